@@ -1,0 +1,112 @@
+"""Fixtures for tests that drive the service over HTTP."""
+
+import contextlib
+import os
+import pathlib
+
+import hypothesis
+import pytest
+
+from tests.support.fake_neutron import FakeNeutron
+from tests.support.lab import Lab
+from tests.support.processes import merge_config
+from tests.support.service import Service, neutron_config
+
+DEPLOYMENT = {
+    "database": os.environ.get("IRONIC_VIF_TEST_DATABASE", "sqlite"),
+    "mode": os.environ.get("IRONIC_VIF_TEST_MODE", "embedded"),
+}
+PEERS = pathlib.Path(__file__).with_name("peers")
+LOG_TAIL_BYTES = 8000
+
+hypothesis.settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[
+        hypothesis.HealthCheck.too_slow,
+        hypothesis.HealthCheck.function_scoped_fixture,
+    ],
+)
+hypothesis.settings.load_profile("repeatable")
+
+
+def pytest_ignore_collect(collection_path, config):
+    """The real peers run only when their directory is named."""
+    if collection_path != PEERS:
+        return None
+    start = config.invocation_params.dir
+    named = ((start / arg.split("::")[0]).resolve() for arg in config.args)
+    return not any(path.is_relative_to(PEERS) for path in named)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """Show the end of each service's log beside a failure."""
+    report = yield
+    if report.failed:
+        fixtures = list(getattr(item, "funcargs", {}).values())
+        for fixture in [*fixtures, *getattr(item, "started_services", ())]:
+            if isinstance(fixture, Service):
+                report.sections.extend(
+                    (f"Log of {process.name}", process.log()[-LOG_TAIL_BYTES:])
+                    for process in fixture.processes
+                )
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared_neutron():
+    with FakeNeutron() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="session")
+def service(shared_neutron):
+    """The service that tests share. Never stop it or expect it empty."""
+    with Service(neutron_config(shared_neutron.url), **DEPLOYMENT) as running:
+        shared_neutron.configure(notify=running.url)
+        yield running
+
+
+@pytest.fixture
+def neutron(shared_neutron, service):
+    """The Neutron of ``service``, with no faults and no records."""
+    shared_neutron.reset(notify=service.url)
+    yield shared_neutron
+    shared_neutron.reset(notify=service.url)
+
+
+@pytest.fixture
+def api(service):
+    return service.api
+
+
+@pytest.fixture
+def lab(api, neutron):
+    return Lab(api, neutron)
+
+
+@pytest.fixture
+def start_service(request):
+    """Start a service for this test alone; it takes ``Service``'s arguments.
+
+    The result has a fake Neutron of its own as ``neutron`` (none with
+    ``neutron=False``), and a ``lab``.
+    """
+    request.node.started_services = []
+    with contextlib.ExitStack() as stack:
+
+        def start(config=None, *, neutron=True, **options):
+            fake = stack.enter_context(FakeNeutron()) if neutron else None
+            if fake:
+                config = merge_config(neutron_config(fake.url), config)
+            started = Service(config, **{**DEPLOYMENT, **options})
+            started.neutron, started.lab = fake, Lab(started.api, fake)
+            if fake:
+                fake.configure(notify=started.url)
+            request.node.started_services.append(stack.enter_context(started))
+            return started
+
+        yield start

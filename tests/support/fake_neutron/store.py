@@ -1,0 +1,140 @@
+"""Neutron's REST conventions over the tables."""
+
+import json
+import re
+import threading
+import urllib.parse
+
+from tests.support.fake_neutron import resources
+from tests.support.fake_neutron.binding import Binder
+from tests.support.fake_neutron.notifier import Notifier
+from tests.support.fake_neutron.ports import Ports
+from tests.support.fake_neutron.tables import RefusalError, bad_request
+
+DEFAULT_CONFIG = {
+    # The root URL that events go to, and whether they are sent.
+    "notify": None,
+    "events": True,
+    "notify_headers": {},
+    # Seconds of silence after each batch. Neutron's is 2.
+    "batch_interval": 0,
+    # Hold each write's reply until its events have been answered.
+    "event_first": False,
+    # Seconds that a bind takes: for all, and by the link's port_id.
+    "bind_delay": 0,
+    "port_delays": {},
+    # Spend that time inside the request, not after it.
+    "bind_in_put": False,
+    # The port_ids that the switch refuses, besides "fail...".
+    "refused_ports": [],
+    # More network ids that no host may share with another network.
+    "service_networks": [],
+    # Close every connection without an answer.
+    "outage": False,
+}
+
+
+def _narrow(row, fields):
+    return {k: row[k] for k in fields if k in row} if fields else row
+
+
+def _check_revision(row, if_match):
+    if if_match is None:
+        return
+    wanted = re.fullmatch(r"revision_number=(\d+)", if_match)
+    if not wanted:
+        raise bad_request("Revision number etag must be revision_number=<int>")
+    if int(wanted[1]) != row["revision_number"]:
+        raise RefusalError(
+            412,
+            "RevisionNumberConstraintFailed",
+            f"Constrained to {wanted[1]}, "
+            f"but current revision is {row['revision_number']}",
+        )
+
+
+class Store:
+    def __init__(self, base_url):
+        self.base_url = base_url
+        self.lock = threading.Lock()
+        self.config = dict(DEFAULT_CONFIG)
+        self.notifier = Notifier(self)
+        self.binder = Binder(self)
+        self.networks = resources.Networks("Network", self)
+        self.segments = resources.Segments("Segment", self)
+        self.subnets = resources.Subnets("Subnet", self)
+        self.security_groups = resources.Resource("SecurityGroup", self)
+        self.ports = Ports("Port", self)
+        self.tables = {
+            "networks": self.networks,
+            "segments": self.segments,
+            "subnets": self.subnets,
+            "security_groups": self.security_groups,
+            "ports": self.ports,
+        }
+        for name, ident in resources.SERVICE_NETWORK_IDS.items():
+            self.networks.create({"id": ident, "name": name})
+
+    def handle(self, method, parts, query, text, if_match):
+        """Answer a request below /v2.0 with a status and a body."""
+        plural = parts[0].replace("-", "_")
+        if plural not in self.tables or len(parts) > 2:
+            raise RefusalError(404, "HTTPNotFound")
+        table, singular = self.tables[plural], plural[:-1]
+        fields = query.get("fields")
+        with self.lock:
+            match method, parts[1:]:
+                case "GET", []:
+                    return 200, self._list(plural, query)
+                case "POST", []:
+                    return 201, self._create(plural, json.loads(text))
+                case "GET", [ident]:
+                    row = table.find(ident)
+                case "PUT", [ident]:
+                    given = dict(json.loads(text)[singular])
+                    _check_revision(table.find(ident), if_match)
+                    row = table.update(table.find(ident), given)
+                case "DELETE", [ident]:
+                    _check_revision(table.find(ident), if_match)
+                    table.delete(table.find(ident))
+                    return 204, None
+                case _:
+                    raise RefusalError(405, "HTTPMethodNotAllowed")
+            return 200, {singular: _narrow(table.view(row), fields)}
+
+    def _create(self, plural, body):
+        table, singular = self.tables[plural], plural[:-1]
+        bulk = plural in body
+        rows = []
+        try:
+            for given in body[plural] if bulk else [body[singular]]:
+                if "id" in given:
+                    raise bad_request("Attribute 'id' not allowed in POST")
+                rows.append(table.view(table.create(given)))
+        except RefusalError:
+            for row in rows:
+                table.delete(row)
+            raise
+        return {plural: rows} if bulk else {singular: rows[0]}
+
+    def _list(self, plural, query):
+        table, filters = self.tables[plural], dict(query)
+        fields = filters.pop("fields", None)
+        limit = int(filters.pop("limit", [0])[0]) or None
+        marker = filters.pop("marker", [""])[0]
+        for ignored in ("sort_key", "sort_dir"):
+            filters.pop(ignored, None)
+        if limit and marker:
+            table.find(marker)
+        table.check_filters(filters)
+        rows = table.select(filters, marker if limit else "", limit)
+        body = {plural: [_narrow(table.view(row), fields) for row in rows]}
+        if limit:
+            body[f"{plural}_links"] = []
+        if len(rows) == limit:
+            following = urllib.parse.urlencode(
+                {**query, "marker": rows[-1]["id"]}, doseq=True
+            )
+            href = f"{self.base_url}{plural.replace('_', '-')}?{following}"
+            body[f"{plural}_links"].append({"rel": "next", "href": href})
+        return body

@@ -1,0 +1,194 @@
+"""Child processes, their ports, their logs and their config files."""
+
+import atexit
+import contextlib
+import os
+import pathlib
+import random
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+
+import psutil
+
+from tests.support.http import eventually
+
+PROJECT_ROOT = pathlib.Path(__file__).parents[2]
+# Below the ephemeral range, so no outgoing connection takes the port while
+# its server restarts.
+_PORTS = range(12000, 25000)
+_reservations = []
+_running = set()
+
+
+def free_port():
+    """Reserve a loopback TCP port for the life of this process.
+
+    The UDP port of the same number is held as the lock, which keeps parallel
+    test runs apart.
+    """
+    while True:
+        address = ("127.0.0.1", random.SystemRandom().choice(_PORTS))
+        lock = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            lock.bind(address)
+            with socket.socket() as probe:
+                probe.bind(address)
+        except OSError:
+            lock.close()
+        else:
+            _reservations.append(lock)
+            return address[1]
+
+
+def command(name):
+    """The path of a command installed beside the running interpreter."""
+    return pathlib.Path(sys.executable).with_name(name)
+
+
+def temporary_directory():
+    return pathlib.Path(tempfile.mkdtemp(prefix="ironic-vif-test-"))
+
+
+def merge_config(*configs):
+    """Lay dicts of sections over each other; the last one wins."""
+    merged = {}
+    for config in configs:
+        for section, options in (config or {}).items():
+            merged.setdefault(section, {}).update(options)
+    return merged
+
+
+def write_config(path, config):
+    """Write an INI file. Lists are joined, and None leaves an option out."""
+    lines = []
+    for section, options in config.items():
+        lines.append(f"[{section}]")
+        for name, value in options.items():
+            if isinstance(value, list | tuple):
+                lines.append(f"{name} = {','.join(map(str, value))}")
+            elif value is not None:
+                lines.append(f"{name} = {value}")
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def run(*argv, env=None, timeout=600, **options):
+    """Run a command to its end and return its output; raise if it fails."""
+    done = subprocess.run(
+        [str(argument) for argument in argv],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        check=False,
+        **options,
+    )
+    if done.returncode:
+        raise RuntimeError(
+            f"{done.args} ended with status {done.returncode}:\n"
+            f"{done.stdout[-4000:]}{done.stderr[-4000:]}"
+        )
+    return done.stdout
+
+
+class Process:
+    """A server that can be started again. Every run appends to one log."""
+
+    def __init__(self, name, argv, directory, env=None):
+        self.name = name
+        self.argv = [str(argument) for argument in argv]
+        self.env = dict(env or {})
+        self.directory = directory
+        self.log_path = directory / f"{name}.log"
+        self._child = None
+
+    @property
+    def pid(self):
+        return self._child.pid
+
+    @property
+    def running(self):
+        return self._child is not None and self._child.poll() is None
+
+    @property
+    def returncode(self):
+        return self._child.poll()
+
+    def start(self):
+        if not self.running:
+            with self.log_path.open("ab") as log:
+                self._child = subprocess.Popen(
+                    self.argv,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=subprocess.STDOUT,
+                    cwd=self.directory,
+                    env={**os.environ, "PYTHONUNBUFFERED": "1", **self.env},
+                )
+            _running.add(self)
+        return self
+
+    def wait_until(self, ready, timeout=120):
+        """Wait for ``ready()``. Fail at once, with the log, on an exit."""
+        try:
+            eventually(lambda: not self.running or ready(), timeout)
+            problem = None if self.running else "exited"
+        except AssertionError as error:
+            problem = f"is not ready ({error})"
+        if problem:
+            raise RuntimeError(f"{self.name} {problem}:\n{self.log()[-6000:]}")
+
+    def stop(self, timeout=30):
+        """Send SIGTERM; kill whatever is left after ``timeout`` seconds."""
+        family = self.family()
+        if family:
+            self._child.terminate()
+            self.resume()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._child.wait(timeout)
+        self._kill(family)
+
+    def kill(self):
+        self._kill(self.family())
+
+    def pause(self):
+        _signal(self.family(), signal.SIGSTOP)
+
+    def resume(self):
+        _signal(self.family(), signal.SIGCONT)
+
+    def log(self):
+        if not self.log_path.exists():
+            return ""
+        return self.log_path.read_text(errors="replace")
+
+    def family(self):
+        """The process and its descendants, as ``psutil.Process``."""
+        if self.running:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                parent = psutil.Process(self.pid)
+                return [parent, *parent.children(recursive=True)]
+        return []
+
+    def _kill(self, family):
+        _signal(family, signal.SIGKILL)
+        if self._child is not None:
+            self._child.wait()
+        _running.discard(self)
+
+
+def _signal(processes, number):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
+@atexit.register
+def _clean_up():
+    for process in list(_running):
+        process.kill()
+    for lock in _reservations:
+        lock.close()

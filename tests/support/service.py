@@ -1,0 +1,177 @@
+"""ironic-vif in real processes, started by its installed commands."""
+
+import contextlib
+import shutil
+
+from tests.support import processes, servers
+from tests.support.http import Client
+
+MODES = ("embedded", "split")
+SERVICE_NETWORKS = (
+    "provisioning",
+    "cleaning",
+    "rescuing",
+    "inspection",
+    "servicing",
+)
+
+
+def neutron_config(url):
+    """Options for a Neutron whose service networks bear their own names."""
+    networks = {f"{name}_network": name for name in SERVICE_NETWORKS}
+    return {"neutron": {"auth_type": "none", "endpoint_override": url, **networks}}
+
+
+class Service:
+    """One deployment. Its ports and its data outlive restarts.
+
+    ``config`` is a dict of sections. ``database`` is one of
+    ``servers.DATABASES``; a ``[database] connection`` or a ``transport_url``
+    in ``config`` is used in place of a temporary one. Use it in a ``with``
+    block, or call ``start`` and at last ``close``.
+    """
+
+    def __init__(
+        self,
+        config=None,
+        mode="embedded",
+        database="sqlite",
+        apis=1,
+        conductors=1,
+        env=None,
+    ):
+        if mode not in MODES:
+            raise ValueError(f"mode {mode!r} is not one of {MODES}")
+        if mode == "embedded" and (apis, conductors) != (1, 1):
+            raise ValueError("the embedded mode is a single process")
+        self.mode = mode
+        self.database = database
+        self.env = env
+        self.directory = processes.temporary_directory()
+        self.config = processes.merge_config(
+            {
+                "DEFAULT": {
+                    "state_path": self.directory,
+                    "auth_strategy": "noauth",
+                },
+                "api": {"host_ip": "127.0.0.1"},
+                "database": {},
+            },
+            config,
+        )
+        self._resources = contextlib.ExitStack()
+        self._resources.callback(shutil.rmtree, self.directory)
+        self._prepared = False
+        self._own_options = {}
+        ports = [processes.free_port() for _ in range(apis)]
+        self.urls = [f"http://127.0.0.1:{port}" for port in ports]
+        self.clients = [Client(url) for url in self.urls]
+        self.url, self.api = self.urls[0], self.clients[0]
+        if mode == "embedded":
+            process = self._process("serve", ["ironic-vif", "serve"], ports[0])
+            self.apis = self.conductors = self.processes = [process]
+        else:
+            self.apis = [
+                self._process(f"api-{n}", ["ironic-vif-api"], port)
+                for n, port in enumerate(ports)
+            ]
+            self.conductors = [
+                self._process(f"conductor-{n}", ["ironic-vif-conductor"])
+                for n in range(conductors)
+            ]
+            self.processes = self.conductors + self.apis
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *error):
+        self.close()
+
+    @property
+    def config_file(self):
+        """The config file of the first API process."""
+        return self._config_path(self.apis[0].name)
+
+    def start(self, wait=True):
+        """Start whatever does not run, with the present ``config``."""
+        if not self._prepared:
+            self._prepare()
+        self._write_configs()
+        for process in self.processes:
+            process.start()
+        if wait:
+            self.wait_until_ready()
+        return self
+
+    def wait_until_ready(self):
+        for process, client in zip(self.apis, self.clients, strict=True):
+            process.wait_until(
+                lambda client=client: client.get("/healthcheck").status == 200
+            )
+
+    def stop(self):
+        for process in reversed(self.processes):
+            process.stop()
+
+    def kill(self):
+        for process in self.processes:
+            process.kill()
+
+    def restart(self, config=None):
+        """Stop, lay ``config`` over the options, and start."""
+        self.stop()
+        self.config = processes.merge_config(self.config, config)
+        return self.start()
+
+    def close(self):
+        """Kill the processes and remove all that they stored."""
+        self.kill()
+        for client in self.clients:
+            client.close()
+        self._resources.close()
+
+    def log(self):
+        return "".join(process.log() for process in self.processes)
+
+    def _config_path(self, name):
+        return self.directory / f"{name}.conf"
+
+    def _process(self, name, words, port=None):
+        host = self.config["DEFAULT"].get("host")
+        if host and self.mode == "split":
+            host = f"{host}-{name}"
+        self._own_options[name] = {
+            "DEFAULT": {"host": host or name},
+            "api": {"port": port},
+        }
+        argv = [processes.command(words[0]), *words[1:]]
+        argv += ["--config-file", self._config_path(name)]
+        return processes.Process(name, argv, self.directory, self.env)
+
+    def _write_configs(self):
+        for name, own in self._own_options.items():
+            processes.write_config(
+                self._config_path(name),
+                processes.merge_config(self.config, own),
+            )
+
+    def _prepare(self):
+        keep = self._resources.enter_context
+        database, default = self.config["database"], self.config["DEFAULT"]
+        if "connection" not in database:
+            database["connection"] = keep(servers.database(self.database))
+        if self.mode == "split" and "transport_url" not in default:
+            default["transport_url"] = keep(servers.virtual_host())
+        self._write_configs()
+        is_sqlite = database["connection"].startswith("sqlite")
+        if self.mode == "split" or not is_sqlite:
+            processes.run(
+                processes.command("ironic-vif-dbsync"),
+                *("--config-file", self.config_file, "upgrade"),
+                env=self.env,
+            )
+        self._prepared = True
