@@ -1,0 +1,1 @@
+"""Attach cloud virtual interfaces to bare-metal NICs."""

@@ -1,0 +1,1 @@
+"""The conductor: admits requests, converges nodes, handles events."""

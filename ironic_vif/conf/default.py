@@ -1,0 +1,46 @@
+"""Options that API and conductor share."""
+
+import os
+import socket
+
+from oslo_config import cfg
+
+_STATE_HOME = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+
+SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
+    (
+        "DEFAULT",
+        [
+            cfg.StrOpt(
+                "host",
+                default=socket.gethostname(),
+                sample_default="<this machine's name>",
+                max_length=255,
+                help="Name of this conductor. Give each conductor its own.",
+            ),
+            cfg.StrOpt(
+                "state_path",
+                default=os.path.join(_STATE_HOME, "ironic-vif"),
+                sample_default="~/.local/state/ironic-vif",
+                help="Directory of the SQLite database, used when [database] connection is unset.",
+            ),
+            cfg.ListOpt(
+                "enabled_network_interfaces",
+                help="Network interfaces that nodes may use. Default: every installed one, "
+                "except those that need Neutron when [neutron] is not configured.",
+            ),
+            cfg.StrOpt(
+                "default_network_interface",
+                help="Network interface of a new node. Default: flat when [neutron] is "
+                "configured and otherwise standalone, or else the first one enabled.",
+            ),
+            cfg.FloatOpt(
+                "rpc_call_timeout",
+                default=15,
+                min=1,
+                help="Seconds within which a conductor must store a request. "
+                "A request that misses this is never stored.",
+            ),
+        ],
+    )
+]

@@ -1,0 +1,41 @@
+"""How to reach Neutron, and which of its networks serve each target."""
+
+from keystoneauth1 import loading
+from oslo_config import cfg
+
+from ironic_vif.model.states import SERVICE_TARGETS
+
+_OPTIONS: list[cfg.Opt] = [
+    *loading.get_auth_common_conf_options(),
+    *loading.get_session_conf_options(),
+    *loading.get_adapter_conf_options(include_deprecated=False),
+    cfg.FloatOpt(
+        "switch_timeout",
+        min=0.1,
+        help="Seconds to wait for the reply to a request that may configure a switch. "
+        "Default: the timeout option if that is set, else 90. Other requests wait for "
+        "timeout, or 10.",
+    ),
+    cfg.BoolOpt(
+        "add_all_ports",
+        default=False,
+        help="Put every port of a node on a service network, not only the PXE-enabled ones. "
+        "The others get no IP address.",
+    ),
+]
+for _target in SERVICE_TARGETS:
+    _OPTIONS += [
+        cfg.StrOpt(
+            f"{_target}_network",
+            help=f"Name or UUID of the network for the {_target} target. A node overrides it "
+            f"with {_target}_network in its driver_info.",
+        ),
+        cfg.ListOpt(
+            f"{_target}_network_security_groups",
+            default=[],
+            help=f"UUIDs of the security groups for ports on the {_target} network.",
+        ),
+    ]
+cfg.set_defaults(_OPTIONS, service_type="network", valid_interfaces=["internal", "public"])
+
+SECTIONS = [("neutron", _OPTIONS)]

@@ -1,0 +1,1 @@
+"""The store: oslo.db, SQLAlchemy Core and Alembic."""

@@ -1,0 +1,89 @@
+"""Questions about attachments that reach beyond one node."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Attachment, Json
+
+_table, _slots = schema.attachments, schema.switch_slots
+_BY_VIF = sa.select(_table).where(_table.c.vif_id == sa.bindparam("vif"))
+_BY_UUID = sa.select(_table).where(_table.c.uuid == sa.bindparam("uuid"))
+_NODES_OF = sa.select(_table.c.vif_id, _table.c.node_uuid).where(
+    _table.c.vif_id.in_(sa.bindparam("vifs", expanding=True))
+)
+_SETTLED = (
+    sa.select(*_table.c["id", "vif_id", "node_uuid", "state", "sent"])
+    .where(
+        _table.c.id > sa.bindparam("after"),
+        _table.c.next_try_at.is_(None),
+        _table.c.vif_id.is_not(None),
+        _table.c.sent.is_not(None),
+        sa.func.coalesce(_table.c.started_at, 0) < sa.bindparam("before"),
+    )
+    .order_by(_table.c.id)
+    .limit(sa.bindparam("limit"))
+)
+_SLOTS = sa.select(_slots).where(_slots.c.switch.in_(sa.bindparam("switches", expanding=True)))
+_QUEUED = (
+    sa.select(_table.c.vif_id, _table.c.node_uuid, _table.c.queued_on)
+    .where(_table.c.queued_on.is_not(None))
+    .order_by(_table.c.started_at)
+)
+
+
+class Settled(NamedTuple):
+    id: int
+    vif_id: str
+    node_uuid: str
+    state: str
+    sent: Json
+
+
+class Queued(NamedTuple):
+    vif_id: str | None
+    node_uuid: str
+    switch: str
+
+
+def by_vif(db: Database, vif_id: str) -> Attachment | None:
+    with db.read() as connection:
+        row = connection.execute(_BY_VIF, {"vif": vif_id}).first()
+    return Attachment(*row) if row else None
+
+
+def by_uuid(db: Database, uuid: str) -> Attachment | None:
+    with db.read() as connection:
+        row = connection.execute(_BY_UUID, {"uuid": uuid}).first()
+    return Attachment(*row) if row else None
+
+
+def nodes_of(db: Database, vif_ids: Collection[str]) -> dict[str, str]:
+    """The node of each of these VIFs that is attached."""
+    with db.read() as connection:
+        return dict(connection.execute(_NODES_OF, {"vifs": list(vif_ids)}).all())
+
+
+def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:
+    """The next attachments that Neutron knows and whose last work began before this time."""
+    with db.read() as connection:
+        rows = connection.execute(_SETTLED, {"after": after, "before": before, "limit": limit})
+        return [Settled(*row) for row in rows]
+
+
+def slots(db: Database, switches: Collection[str]) -> dict[str, dict[int, str]]:
+    """For each switch, which attachment holds which slot."""
+    taken: dict[str, dict[int, str]] = {switch: {} for switch in switches}
+    with db.read() as connection:
+        for switch, slot, holder in connection.execute(_SLOTS, {"switches": list(switches)}):
+            taken[switch][slot] = holder
+    return taken
+
+
+def queued(db: Database) -> list[Queued]:
+    """Attachments that wait for a slot, the longest waiting first."""
+    with db.read() as connection:
+        return [Queued(*row) for row in connection.execute(_QUEUED)]

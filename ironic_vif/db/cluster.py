@@ -1,0 +1,68 @@
+"""Which conductors are alive, and which nodes wait for one.
+
+A node's lease names a run of a conductor and lasts as long as that run's heartbeat,
+so one write renews all of its leases.
+"""
+
+import sqlalchemy as sa
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Conductor
+
+_table, _nodes = schema.conductors, schema.nodes
+_ALL = sa.select(_table).order_by(_table.c.started_at, _table.c.uuid)
+_DUE = (
+    sa.select(_nodes.c.uuid)
+    .where(
+        _nodes.c.due_at <= sa.bindparam("now"),
+        sa.or_(
+            _nodes.c.lease_holder.is_(None),
+            _nodes.c.lease_holder.not_in(sa.bindparam("others", expanding=True)),
+        ),
+    )
+    .order_by(_nodes.c.due_at)
+    .limit(sa.bindparam("limit"))
+)
+
+
+def join(db: Database, me: Conductor) -> None:
+    """Replace this host's earlier run, which ends its leases at once."""
+
+    def write(connection: sa.Connection) -> None:
+        connection.execute(_table.delete().where(_table.c.host == me.host))
+        connection.execute(_table.insert(), schema.insert_values(me))
+
+    db.write(write)
+
+
+def beat(db: Database, me: Conductor, seen_at: float) -> None:
+    me.seen_at = seen_at
+
+    def write(connection: sa.Connection) -> None:
+        update = _table.update().where(_table.c.uuid == me.uuid).values(seen_at=seen_at)
+        if not connection.execute(update).rowcount:
+            connection.execute(_table.insert(), schema.insert_values(me))
+
+    db.write(write)
+
+
+def conductors(db: Database) -> list[Conductor]:
+    """The latest run of each conductor, dead or alive, the oldest first."""
+    with db.read() as connection:
+        return [Conductor(*row) for row in connection.execute(_ALL)]
+
+
+def is_alive(db: Database, conductor: Conductor) -> bool:
+    return bool(db.now() - conductor.seen_at < CONF.conductor.lease_timeout)
+
+
+def alive(db: Database) -> list[Conductor]:
+    return [conductor for conductor in conductors(db) if is_alive(db, conductor)]
+
+
+def due_nodes(db: Database, live_others: list[str], limit: int) -> list[str]:
+    with db.read() as connection:
+        values = {"now": db.now(), "others": live_others, "limit": limit}
+        return list(connection.execute(_DUE, values).scalars())

@@ -1,0 +1,103 @@
+"""History: search it, follow it without gaps, prune it.
+
+Row ids are handed out before commit, so a follower that paged by id could pass an entry
+that commits late. A shared counter would cure that, but make every writer in the fleet
+wait for the slowest. So entries get their sequence numbers after they are committed.
+"""
+
+import contextlib
+from collections.abc import Sequence
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.model.records import HistoryEntry
+
+BATCH = 1000
+
+_table = schema.history
+_UNNUMBERED = (
+    sa.select(_table.c.id).where(_table.c.sequence.is_(None)).order_by(_table.c.id).limit(BATCH)
+)
+_LAST = sa.select(sa.func.coalesce(sa.func.max(_table.c.sequence), 0))
+_NUMBER = sa.update(_table).where(_table.c.id == sa.bindparam("_id"), _table.c.sequence.is_(None))
+_OF_VIF = (
+    sa.select(_table)
+    .where(_table.c.vif_id == sa.bindparam("vif"), _table.c.attachment_uuid.is_not(None))
+    .order_by(_table.c.id.desc())
+    .limit(BATCH)
+)
+
+
+def append(db: Database, entry: HistoryEntry) -> None:
+    """Record something that changed nothing else, such as a refusal."""
+    db.write(lambda connection: connection.execute(sa.insert(_table), schema.insert_values(entry)))
+
+
+def number(db: Database) -> None:
+    """Give every entry that is committed by now its place in the sequence."""
+    while True:
+        with db.read() as connection:
+            if connection.execute(_UNNUMBERED).first() is None:
+                return
+        # Two processes that number at once both claim the next number; one must try again.
+        with contextlib.suppress(ConstraintBroken):
+            if db.write(_number_batch) < BATCH:
+                return
+
+
+def _number_batch(connection: sa.Connection) -> int:
+    last = connection.execute(_LAST).scalar_one()
+    ids = connection.execute(_UNNUMBERED).scalars().all()
+    rows = [{"_id": id_, "sequence": last + step} for step, id_ in enumerate(ids, 1)]
+    if rows and connection.execute(_NUMBER, rows).rowcount != len(rows):
+        raise ConstraintBroken
+    return len(rows)
+
+
+def search(
+    db: Database,
+    conditions: Sequence[sa.ColumnElement[bool]],
+    *,
+    after: int = 0,
+    limit: int,
+    newest_first: bool = False,
+) -> tuple[list[HistoryEntry], int]:
+    """Matching entries past the cursor `after`, and the cursor to go on from."""
+    number(db)
+    with db.read() as connection:
+        last = connection.execute(_LAST).scalar_one()
+        rows = connection.execute(
+            sa.select(_table)
+            .where(_table.c.sequence > after, _table.c.sequence <= last, *conditions)
+            .order_by(_table.c.sequence.desc() if newest_first else _table.c.sequence)
+            .limit(limit)
+        )
+        entries = [HistoryEntry(*row) for row in rows]
+    if len(entries) == limit and not newest_first:
+        return entries, entries[-1].sequence or last
+    return entries, last
+
+
+def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
+    """What lately happened to attachments of this VIF, newest first."""
+    with db.read() as connection:
+        return [HistoryEntry(*row) for row in connection.execute(_OF_VIF, {"vif": vif_id})]
+
+
+def prune(db: Database, before: datetime) -> int:
+    """Delete one batch of old entries. The newest always stays: it holds the count."""
+    with db.read() as connection:
+        last = connection.execute(_LAST).scalar_one()
+        oldest = connection.execute(
+            sa.select(_table.c.id, _table.c.created_at)
+            .where(_table.c.sequence < last)
+            .order_by(_table.c.sequence)
+            .limit(BATCH)
+        )
+        ids = [id_ for id_, created_at in oldest if created_at < before]
+    if ids:
+        db.write(lambda connection: connection.execute(_table.delete().where(_table.c.id.in_(ids))))
+    return len(ids)

@@ -1,0 +1,250 @@
+"""The tables. Their columns match the fields of ironic_vif.model.records, in order."""
+
+import dataclasses
+import json
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import mysql, postgresql
+
+from ironic_vif.model import records
+
+_MYSQL = ("mysql", "mariadb")
+
+
+class JsonText(sa.TypeDecorator[Any]):
+    """JSON as plain text, which all three databases keep exactly as it was given."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def load_dialect_impl(self, dialect: sa.Dialect) -> sa.types.TypeEngine[Any]:
+        return mysql.LONGTEXT() if dialect.name in _MYSQL else sa.Text()
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else json.dumps(value)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        if value is None:
+            return None
+        # Most values are empty, and parsing them would dominate a page's cost.
+        return {} if value == "{}" else [] if value == "[]" else json.loads(value)
+
+
+class CallerText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return value and json.dumps([value.request_id, value.name, value.project])
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return value and records.Caller(*json.loads(value))
+
+
+def string(length: int) -> sa.types.TypeEngine[str]:
+    """Text that compares and sorts by code point everywhere."""
+    return sa.String(length).with_variant(postgresql.VARCHAR(length, collation="C"), "postgresql")
+
+
+ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+UUID = string(36)
+MAC = string(17)
+WORD = string(32)
+NAME = string(255)
+PROSE = (
+    sa.Text()
+    .with_variant(mysql.MEDIUMTEXT(), *_MYSQL)
+    .with_variant(postgresql.TEXT(collation="C"), "postgresql")
+)
+MOMENT = sa.DateTime().with_variant(mysql.DATETIME(fsp=6), *_MYSQL)
+# Seconds since 1970 on the database's clock.
+SECONDS = sa.Double[float]()
+
+metadata = sa.MetaData(
+    naming_convention={
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def _required(name: str, *kind: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, *kind, nullable=False, **options)
+
+
+def _table(name: str, *parts: Any) -> sa.Table:
+    return sa.Table(
+        name,
+        metadata,
+        sa.Column("id", ID, primary_key=True),
+        _required("uuid", UUID, unique=True),
+        *parts,
+        _required("created_at", MOMENT),
+        sa.Column("updated_at", MOMENT),
+    )
+
+
+chassis = _table("chassis", sa.Column("description", NAME), _required("extra", JsonText))
+
+nodes = _table(
+    "nodes",
+    sa.Column("name", NAME, unique=True),
+    _required("driver", NAME),
+    _required("network_interface", NAME),
+    sa.Column("chassis_uuid", UUID, sa.ForeignKey("chassis.uuid"), index=True),
+    sa.Column("instance_uuid", UUID, unique=True),
+    sa.Column("resource_class", string(80), index=True),
+    sa.Column("owner", NAME, index=True),
+    sa.Column("lessee", NAME, index=True),
+    sa.Column("description", PROSE),
+    _required("conductor_group", NAME),
+    sa.Column("shard", NAME, index=True),
+    sa.Column("parent_node", UUID, index=True),
+    _required("maintenance", sa.Boolean),
+    sa.Column("maintenance_reason", PROSE),
+    _required("protected", sa.Boolean),
+    _required("retired", sa.Boolean),
+    _required("extra", JsonText),
+    _required("properties", JsonText),
+    _required("driver_info", JsonText),
+    _required("instance_info", JsonText),
+    _required("traits", JsonText),
+    _required("labels", JsonText),
+    _required("provision_state", WORD),
+    sa.Column("provision_updated_at", MOMENT),
+    sa.Column("last_error", PROSE),
+    _required("managed", sa.Boolean),
+    _required("network_target", WORD),
+    _required("network_state", WORD),
+    sa.Column("network_reason", PROSE),
+    sa.Column("network_failure", PROSE),
+    _required("dhcp_options", JsonText),
+    sa.Column("moved_by", CallerText),
+    _required("generation", sa.BigInteger),
+    sa.Column("lease_holder", UUID),
+    sa.Column("due_at", SECONDS, index=True),
+)
+
+portgroups = _table(
+    "portgroups",
+    _required("node_uuid", UUID, sa.ForeignKey("nodes.uuid"), index=True),
+    sa.Column("name", NAME, unique=True),
+    sa.Column("address", MAC, unique=True),
+    _required("mode", NAME),
+    _required("standalone_ports_supported", sa.Boolean),
+    sa.Column("physical_network", string(64)),
+    sa.Column("category", string(80)),
+    _required("dynamic", sa.Boolean),
+    _required("properties", JsonText),
+    _required("extra", JsonText),
+)
+
+ports = _table(
+    "ports",
+    _required("node_uuid", UUID, sa.ForeignKey("nodes.uuid"), index=True),
+    sa.Column("portgroup_uuid", UUID, sa.ForeignKey("portgroups.uuid"), index=True),
+    sa.Column("name", NAME, unique=True),
+    _required("address", MAC, unique=True),
+    sa.Column("physical_network", string(64)),
+    _required("pxe_enabled", sa.Boolean),
+    _required("is_smartnic", sa.Boolean),
+    _required("available_for_dynamic_portgroup", sa.Boolean),
+    sa.Column("description", NAME),
+    sa.Column("vendor", string(32)),
+    sa.Column("category", string(80)),
+    _required("local_link_connection", JsonText),
+    _required("extra", JsonText),
+)
+
+attachments = _table(
+    "attachments",
+    _required("node_uuid", UUID, sa.ForeignKey("nodes.uuid"), index=True),
+    sa.Column("port_uuid", UUID, sa.ForeignKey("ports.uuid")),
+    sa.Column("portgroup_uuid", UUID, sa.ForeignKey("portgroups.uuid")),
+    sa.Column("address", MAC, index=True),
+    _required("purpose", WORD),
+    sa.Column("vif_id", NAME, unique=True),
+    _required("vif", JsonText),
+    _required("via_extra", sa.Boolean),
+    _required("accepted", sa.Boolean),
+    _required("goal", WORD),
+    _required("state", WORD, index=True),
+    sa.Column("reason", PROSE),
+    sa.Column("failure", string(64)),
+    _required("wired", sa.Boolean),
+    sa.Column("sent", JsonText),
+    _required("borrowed", JsonText),
+    sa.Column("fence", sa.BigInteger),
+    sa.Column("create_open_until", SECONDS),
+    sa.Column("queued_on", UUID, index=True),
+    sa.Column("deadline", SECONDS),
+    sa.Column("next_try_at", SECONDS),
+    _required("failed_tries", sa.Integer),
+    sa.Column("started_at", SECONDS),
+    sa.Column("asked_by", CallerText),
+    sa.UniqueConstraint("port_uuid", "purpose"),
+    sa.UniqueConstraint("portgroup_uuid", "purpose"),
+)
+
+# A row is one bind or unbind in flight; the primary key bounds them across conductors.
+switch_slots = sa.Table(
+    "switch_slots",
+    metadata,
+    sa.Column("switch", UUID, primary_key=True),
+    sa.Column("slot", sa.Integer, primary_key=True, autoincrement=False),
+    _required("attachment_uuid", UUID, index=True),
+)
+
+history = sa.Table(
+    "history",
+    metadata,
+    sa.Column("id", ID, primary_key=True),
+    sa.Column("sequence", sa.BigInteger, unique=True),
+    _required("uuid", UUID),
+    _required("action", WORD),
+    sa.Column("state", WORD),
+    sa.Column("code", string(64)),
+    sa.Column("reason", PROSE),
+    _required("node_uuid", UUID, index=True),
+    sa.Column("node_name", NAME),
+    sa.Column("owner", NAME),
+    sa.Column("lessee", NAME),
+    sa.Column("attachment_uuid", UUID),
+    sa.Column("purpose", WORD),
+    sa.Column("vif_id", NAME, index=True),
+    sa.Column("port_uuid", UUID),
+    sa.Column("portgroup_uuid", UUID),
+    sa.Column("address", MAC, index=True),
+    _required("caller", PROSE),
+    _required("request_id", string(64)),
+    _required("conductor", NAME),
+    _required("created_at", MOMENT),
+)
+
+conductors = sa.Table(
+    "conductors",
+    metadata,
+    sa.Column("uuid", UUID, primary_key=True),
+    _required("host", NAME),
+    _required("started_at", SECONDS),
+    _required("seen_at", SECONDS),
+)
+
+TABLE_OF: dict[type, sa.Table] = {
+    records.Chassis: chassis,
+    records.Node: nodes,
+    records.Portgroup: portgroups,
+    records.Port: ports,
+    records.Attachment: attachments,
+    records.HistoryEntry: history,
+    records.Conductor: conductors,
+}
+_NEW_COLUMNS = {
+    kind: [field.name for field in dataclasses.fields(kind) if field.name != "id"]
+    for kind in TABLE_OF
+}
+
+
+def insert_values(record: object) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in _NEW_COLUMNS[type(record)]}

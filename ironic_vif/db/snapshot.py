@@ -1,0 +1,252 @@
+"""One node and everything on it, read together and written back in one transaction.
+
+Nothing is locked while a snapshot is held. The write compares the node's generation,
+so a writer that worked from old facts, a paused conductor included, changes nothing.
+"""
+
+import dataclasses
+import operator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from oslo_utils import uuidutils
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup, utcnow
+
+Record = Node | Portgroup | Port | Attachment
+R = TypeVar("R", Portgroup, Port)
+
+_KINDS = (Node, Portgroup, Port, Attachment)
+_FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in _KINDS}
+_VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
+_NODE_WIDTH = len(_FIELDS[Node])
+# A change to these alone leaves updated_at as it is.
+_BOOKKEEPING = {"generation", "lease_holder", "due_at", "next_try_at", "failed_tries"}
+
+_nodes, _attachments = schema.nodes, schema.attachments
+_WITH_ATTACHMENTS = sa.select(_nodes, _attachments).select_from(
+    _nodes.outerjoin(_attachments, _attachments.c.node_uuid == _nodes.c.uuid)
+)
+_BY_UUID = _WITH_ATTACHMENTS.where(_nodes.c.uuid == sa.bindparam("ident"))
+_BY_NAME = _WITH_ATTACHMENTS.where(_nodes.c.name == sa.bindparam("ident"))
+_BY_UUIDS = _WITH_ATTACHMENTS.where(_nodes.c.uuid.in_(sa.bindparam("idents", expanding=True)))
+_OF_NODE = {
+    kind: sa.select(table).where(table.c.node_uuid == sa.bindparam("node"))
+    for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
+}
+_INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
+_UPDATE = {
+    kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
+    for kind, table in schema.TABLE_OF.items()
+}
+_UPDATE[Node] = _UPDATE[Node].where(
+    _nodes.c.generation == sa.bindparam("_generation"),
+    # A node that was deleted and enrolled again starts its generations anew.
+    _nodes.c.created_at == sa.bindparam("_created_at"),
+)
+_DELETE = {
+    kind: sa.delete(table).where(table.c.uuid == sa.bindparam("_uuid"))
+    for kind, table in schema.TABLE_OF.items()
+}
+_TAKE_SLOT = sa.insert(schema.switch_slots)
+_FREE_SLOTS = sa.delete(schema.switch_slots).where(
+    schema.switch_slots.c.attachment_uuid == sa.bindparam("_uuid")
+)
+
+
+class Stale(Exception):
+    """The node changed after it was read, or the write came too late. Nothing was written."""
+
+
+class Snapshot:
+    """Change its records and its lists, then save it. A record taken from a list is deleted."""
+
+    def __init__(self, db: Database, node: Node, attachments: list[Attachment]) -> None:
+        self.db = db
+        self.node = node
+        self.attachments = attachments
+        self.history: list[HistoryEntry] = []
+        self.slots_to_take: list[dict[str, Any]] = []
+        self.slots_to_free: set[str] = set()
+        self.deleted = False
+        self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
+        self._remember([node, *attachments])
+
+    @cached_property
+    def ports(self) -> list[Port]:
+        return self._load(Port)
+
+    @cached_property
+    def portgroups(self) -> list[Portgroup]:
+        return self._load(Portgroup)
+
+    def _load(self, kind: type[R]) -> list[R]:
+        with self.db.read() as connection:
+            rows = connection.execute(_OF_NODE[kind], {"node": self.node.uuid}).all()
+        records = [kind(*row) for row in sorted(rows, key=operator.itemgetter(0))]
+        self._remember(records)
+        return records
+
+    def _remember(self, records: Sequence[Record]) -> None:
+        for record in records:
+            self._stored[type(record), record.uuid] = _VALUES[type(record)](record)
+
+    def _records(self) -> list[Record]:
+        loaded = vars(self)
+        return [
+            self.node,
+            *loaded.get("portgroups", ()),
+            *loaded.get("ports", ()),
+            *self.attachments,
+        ]
+
+    def stored(self, record: Record, field: str) -> Any:
+        """The value that the database holds for this field; None for a new record."""
+        values = self._stored.get((type(record), record.uuid))
+        return values and values[_FIELDS[type(record)].index(field)]
+
+    def changed_fields(self, record: Record) -> set[str]:
+        return set(self._changes(record))
+
+    def _changes(self, record: Record) -> dict[str, Any]:
+        kind = type(record)
+        values = _VALUES[kind](record)
+        stored = self._stored.get((kind, record.uuid))
+        if stored is None:
+            return dict(zip(_FIELDS[kind], values, strict=True))
+        return {
+            name: new
+            for name, new, old in zip(_FIELDS[kind], values, stored, strict=True)
+            if new is not old and _differs(new, old)
+        }
+
+    @property
+    def dirty(self) -> bool:
+        records = self._records()
+        return bool(
+            self.history
+            or self.slots_to_take
+            or self.deleted
+            or len(records) != len(self._stored)
+            or any(self._changes(record) for record in records)
+        )
+
+    def _stage(self, writes: "_Writes") -> None:
+        gone = set(self._stored)
+        for record in self._records():
+            kind = type(record)
+            if (kind, record.uuid) not in gone:
+                writes.inserts[kind].append(schema.insert_values(record))
+                continue
+            gone.remove((kind, record.uuid))
+            changes = self._changes(record)
+            if not _BOOKKEEPING.issuperset(changes):
+                changes["updated_at"] = record.updated_at = utcnow()
+            if isinstance(record, Node):
+                changes["_generation"] = record.generation
+                changes["_created_at"] = record.created_at
+                changes["generation"] = record.generation + 1
+            if changes:
+                writes.updates[kind][frozenset(changes)].append({**changes, "_uuid": record.uuid})
+        for gone_kind, uuid in gone:
+            writes.deletes[gone_kind].append({"_uuid": uuid})
+        if self.deleted:
+            writes.deletes[Node].append({"_uuid": self.node.uuid})
+        writes.inserts[HistoryEntry] += map(schema.insert_values, self.history)
+        writes.slots_to_take += self.slots_to_take
+        writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free)
+
+    def _saved(self) -> None:
+        self.node.generation += 1
+        self.history, self.slots_to_take, self.slots_to_free = [], [], set()
+        self._stored.clear()
+        self._remember(self._records())
+
+
+def _differs(new: Any, old: Any) -> bool:
+    # Python holds 1, 1.0 and True to be equal; inside JSON they are not.
+    return bool(new != old or (isinstance(new, dict | list) and repr(new) != repr(old)))
+
+
+class _Writes:
+    """The statements of one transaction, grouped so that many nodes cost few round trips."""
+
+    def __init__(self) -> None:
+        self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
+        self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
+        self.updates: dict[type, dict[frozenset[str], list[dict[str, Any]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        self.slots_to_take: list[dict[str, Any]] = []
+        self.slots_to_free: list[dict[str, Any]] = []
+
+    def after_nodes(self) -> Iterator[tuple[sa.Executable, list[dict[str, Any]]]]:
+        """In an order that the foreign and unique keys accept."""
+        yield _FREE_SLOTS, self.slots_to_free
+        yield _TAKE_SLOT, self.slots_to_take
+        yield _DELETE[Attachment], self.deletes[Attachment]
+        for kind in (Portgroup, Port, Attachment):
+            yield _INSERT[kind], self.inserts[kind]
+            for rows in self.updates[kind].values():
+                yield _UPDATE[kind], rows
+        for parent in (Port, Portgroup, Node):
+            yield _DELETE[parent], self.deletes[parent]
+        yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]
+
+
+def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
+    found: dict[int, tuple[Node, list[Attachment]]] = {}
+    for row in rows:
+        values = tuple(row)
+        if values[0] not in found:
+            found[values[0]] = (Node(*values[:_NODE_WIDTH]), [])
+        if values[_NODE_WIDTH] is not None:
+            found[values[0]][1].append(Attachment(*values[_NODE_WIDTH:]))
+    return [
+        Snapshot(db, node, sorted(attachments, key=operator.attrgetter("id")))
+        for node, attachments in found.values()
+    ]
+
+
+def load(db: Database, ident: str) -> Snapshot:
+    """Read a node by its name or by its UUID in canonical form."""
+    statement = _BY_UUID if len(ident) == 36 and uuidutils.is_uuid_like(ident) else _BY_NAME
+    with db.read() as connection:
+        rows = connection.execute(statement, {"ident": ident}).all()
+    if not rows:
+        raise errors.NodeNotFound(f"Node {ident} could not be found.")
+    return _snapshots(db, rows)[0]
+
+
+def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
+    with db.read() as connection:
+        return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+
+
+def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
+    """Write all of the snapshots or none. Raises Stale or ConstraintBroken."""
+    writes = _Writes()
+    for snapshot in snapshots:
+        snapshot._stage(writes)
+
+    def write(connection: sa.Connection) -> None:
+        for rows in writes.updates[Node].values():
+            if connection.execute(_UPDATE[Node], rows).rowcount != len(rows):
+                raise Stale
+        for statement, rows in writes.after_nodes():
+            if rows:
+                connection.execute(statement, rows)
+        # Checked last, with the rows locked: a process that pauses after this has its
+        # transaction ended by the server, so the commit cannot come much later.
+        if not_after is not None and db.now() > not_after:
+            raise Stale
+
+    db.write(write)
+    for snapshot in snapshots:
+        snapshot._saved()

@@ -1,0 +1,1 @@
+"""Records, states and errors. This layer imports nothing else of ours."""

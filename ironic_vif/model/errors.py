@@ -1,0 +1,164 @@
+"""Errors that reach a client. A code is part of the API and never changes."""
+
+from typing import ClassVar
+
+_BY_CODE: dict[str, type["Error"]] = {}
+
+
+class Error(Exception):
+    """Its text is written for the client: no traceback, SQL or token belongs in it."""
+
+    status: ClassVar[int] = 500
+    code: ClassVar[str] = "internal_error"
+
+    def __init_subclass__(cls) -> None:
+        _BY_CODE.setdefault(cls.code, cls)
+
+
+def from_code(code: str | None, message: str) -> Error:
+    """Rebuild an error that crossed RPC or was stored."""
+    return _BY_CODE.get(code or "", Error)(message)
+
+
+class Invalid(Error):
+    status, code = 400, "invalid"
+
+
+class NotSupported(Invalid):
+    code = "not_supported"
+
+
+class VifUnknown(Invalid):
+    code = "vif_unknown"
+
+
+class VifHeldElsewhere(Invalid):
+    code = "vif_held_elsewhere"
+
+
+class VifNotAttached(Invalid):
+    code = "vif_not_attached"
+
+
+class NoUsableNic(Invalid):
+    code = "no_usable_nic"
+
+
+class MacInUse(Invalid):
+    code = "mac_in_use"
+
+
+class AttachCancelled(Invalid):
+    code = "attach_cancelled"
+
+
+class Unauthorized(Error):
+    status, code = 401, "unauthorized"
+
+
+class Forbidden(Error):
+    status, code = 403, "forbidden"
+
+
+class NodeProtected(Forbidden):
+    code = "node_protected"
+
+
+class NodeObserved(Forbidden):
+    """Neither 400 nor 409, which Nova takes as a finished detach or attach."""
+
+    code = "node_observed"
+
+
+class NotFound(Error):
+    status, code = 404, "not_found"
+
+
+class NodeNotFound(NotFound):
+    code = "node_not_found"
+
+
+class MethodNotAllowed(Error):
+    status, code = 405, "method_not_allowed"
+
+
+class NotAcceptable(Error):
+    status, code = 406, "not_acceptable"
+
+
+class RequestTimeout(Error):
+    status, code = 408, "request_timeout"
+
+
+class Conflict(Error):
+    status, code = 409, "conflict"
+
+
+class Duplicate(Conflict):
+    code = "duplicate"
+
+
+class Outdated(Conflict):
+    """A patch was computed from values that have changed since."""
+
+    code = "outdated"
+
+
+class VifAlreadyAttached(Conflict):
+    code = "vif_already_attached"
+
+
+class TooLarge(Error):
+    status, code = 413, "too_large"
+
+
+class UnsupportedMediaType(Error):
+    status, code = 415, "unsupported_media_type"
+
+
+class BindingFailed(Error):
+    status, code = 502, "binding_failed"
+
+
+class NeutronRefused(Error):
+    status, code = 502, "neutron_refused"
+
+
+class Unavailable(Error):
+    status, code = 503, "unavailable"
+
+
+class NeutronUnavailable(Unavailable):
+    code = "neutron_unavailable"
+
+
+class DatabaseUnavailable(Unavailable):
+    code = "database_unavailable"
+
+
+class ConductorUnavailable(Unavailable):
+    code = "conductor_unavailable"
+
+
+class Overloaded(Unavailable):
+    code = "overloaded"
+
+
+class NodeBusy(Unavailable):
+    """Earlier work must end first. The API waits for it and asks again."""
+
+    code = "node_busy"
+
+
+class DetachPending(Unavailable):
+    code = "detach_pending"
+
+
+class OutcomeUnknown(Unavailable):
+    """The request may or may not have been stored."""
+
+    code = "outcome_unknown"
+
+
+class BindingTimedOut(Error):
+    status, code = 504, "binding_timed_out"

@@ -1,0 +1,230 @@
+"""One class for each kind of stored row; fields are the table's columns, in order.
+
+A change is found by comparing a record with the row that it came from, so assign a
+new dict or list to a field instead of changing the old one in place.
+"""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+from uuid import uuid4
+
+from ironic_vif.model.states import Goal, NetworkState, ProvisionState, Target, VifState
+
+Json = dict[str, Any]
+
+
+def new_uuid() -> str:
+    return str(uuid4())
+
+
+def utcnow() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who asked. It holds no token, so it may cross RPC and be stored."""
+
+    request_id: str
+    name: str
+    # The one project whose resources the caller may see; None for the whole fleet.
+    project: str | None = None
+
+
+@dataclass(slots=True)
+class Chassis:
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    description: str | None = None
+    extra: Json = field(default_factory=dict)
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+
+@dataclass(slots=True)
+class Node:
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    name: str | None = None
+    driver: str = ""
+    network_interface: str = ""
+    chassis_uuid: str | None = None
+    instance_uuid: str | None = None
+    resource_class: str | None = None
+    owner: str | None = None
+    lessee: str | None = None
+    description: str | None = None
+    conductor_group: str = ""
+    shard: str | None = None
+    parent_node: str | None = None
+    maintenance: bool = False
+    maintenance_reason: str | None = None
+    protected: bool = False
+    retired: bool = False
+    extra: Json = field(default_factory=dict)
+    properties: Json = field(default_factory=dict)
+    driver_info: Json = field(default_factory=dict)
+    instance_info: Json = field(default_factory=dict)
+    traits: list[str] = field(default_factory=list)
+    # Ironic's writable fields that mean nothing here, such as deploy_interface.
+    labels: Json = field(default_factory=dict)
+    provision_state: str = ProvisionState.ENROLL
+    provision_updated_at: datetime | None = None
+    last_error: str | None = None
+    managed: bool = True
+    network_target: str = Target.NONE
+    network_state: str = NetworkState.READY
+    network_reason: str | None = None
+    # Why the move to the target was given up; the node then leaves every network.
+    network_failure: str | None = None
+    dhcp_options: list[Json] = field(default_factory=list)
+    # Who set the target; None once the move has ended.
+    moved_by: Caller | None = None
+    # Every write to the node or to anything on it compares and raises this number.
+    generation: int = 0
+    lease_holder: str | None = None
+    due_at: float | None = None
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+
+@dataclass(slots=True)
+class Portgroup:
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    node_uuid: str = ""
+    name: str | None = None
+    address: str | None = None
+    mode: str = "active-backup"
+    standalone_ports_supported: bool = True
+    physical_network: str | None = None
+    category: str | None = None
+    # Made for one attachment, and removed with it.
+    dynamic: bool = False
+    properties: Json = field(default_factory=dict)
+    extra: Json = field(default_factory=dict)
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+
+@dataclass(slots=True)
+class Port:
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    node_uuid: str = ""
+    portgroup_uuid: str | None = None
+    name: str | None = None
+    address: str = ""
+    physical_network: str | None = None
+    pxe_enabled: bool = True
+    is_smartnic: bool = False
+    available_for_dynamic_portgroup: bool = True
+    description: str | None = None
+    vendor: str | None = None
+    category: str | None = None
+    local_link_connection: Json = field(default_factory=dict)
+    extra: Json = field(default_factory=dict)
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+
+Nic = Port | Portgroup
+
+
+@dataclass(slots=True)
+class Attachment:
+    """A VIF on a NIC: a tenant's, or a temporary one on a service network."""
+
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    node_uuid: str = ""
+    port_uuid: str | None = None
+    portgroup_uuid: str | None = None
+    # The NIC's MAC address, for history and search.
+    address: str | None = None
+    purpose: str = Target.TENANT
+    # None until Neutron has made the temporary port.
+    vif_id: str | None = None
+    vif: Json = field(default_factory=dict)
+    # Attached through the NIC's extra.vif_port_id, which goes with the attachment.
+    via_extra: bool = False
+    # The attach succeeded: the VIF is listed from now until its record is gone.
+    accepted: bool = False
+    goal: str = Goal.HELD
+    state: str = VifState.ATTACHING
+    reason: str | None = None
+    # The code of the error that ended the last attach or bind.
+    failure: str | None = None
+    # May be on the wire. Set before a bind is asked for, cleared once an unbind is confirmed.
+    wired: bool = False
+    # The binding last asked for: the base for undoing and for finding drift.
+    sent: Json | None = None
+    # MAC addresses and DHCP client ids that we set, and so must take back.
+    borrowed: list[str] = field(default_factory=list)
+    # The revision named by a PUT that may still land.
+    fence: int | None = None
+    # Until when a create whose reply was lost may still land.
+    create_open_until: float | None = None
+    queued_on: str | None = None
+    deadline: float | None = None
+    # None when the goal is reached.
+    next_try_at: float | None = None
+    failed_tries: int = 0
+    # When the present work began.
+    started_at: float | None = None
+    asked_by: Caller | None = None
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+    @property
+    def nic_uuid(self) -> str | None:
+        return self.port_uuid or self.portgroup_uuid
+
+    @property
+    def settled(self) -> bool:
+        return self.next_try_at is None
+
+    @property
+    def leaving(self) -> bool:
+        return self.goal == Goal.RELEASED
+
+    @property
+    def temporary(self) -> bool:
+        return self.purpose != Target.TENANT
+
+
+@dataclass(slots=True)
+class HistoryEntry:
+    id: int | None = None
+    # Given after the commit, so that it follows commit order without gaps.
+    sequence: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    action: str = ""
+    state: str | None = None
+    code: str | None = None
+    reason: str | None = None
+    node_uuid: str = ""
+    node_name: str | None = None
+    owner: str | None = None
+    lessee: str | None = None
+    attachment_uuid: str | None = None
+    purpose: str | None = None
+    vif_id: str | None = None
+    port_uuid: str | None = None
+    portgroup_uuid: str | None = None
+    address: str | None = None
+    caller: str = ""
+    request_id: str = ""
+    conductor: str = ""
+    created_at: datetime = field(default_factory=utcnow)
+
+
+@dataclass(slots=True)
+class Conductor:
+    """One run of a conductor process."""
+
+    uuid: str
+    host: str
+    started_at: float
+    seen_at: float

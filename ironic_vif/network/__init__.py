@@ -1,0 +1,1 @@
+"""Network interfaces, NIC selection and the Neutron client."""

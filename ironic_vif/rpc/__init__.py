@@ -1,0 +1,1 @@
+"""oslo.messaging between API and conductor."""
