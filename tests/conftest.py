@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import pathlib
 
 import hypothesis
 import pytest
@@ -16,7 +15,6 @@ DEPLOYMENT = {
     "database": os.environ.get("IRONIC_VIF_TEST_DATABASE", "sqlite"),
     "mode": os.environ.get("IRONIC_VIF_TEST_MODE", "embedded"),
 }
-PEERS = pathlib.Path(__file__).with_name("peers")
 LOG_TAIL_BYTES = 8000
 
 hypothesis.settings.register_profile(
@@ -30,15 +28,6 @@ hypothesis.settings.register_profile(
     ],
 )
 hypothesis.settings.load_profile("repeatable")
-
-
-def pytest_ignore_collect(collection_path, config):
-    """The real peers run only when their directory is named."""
-    if collection_path != PEERS:
-        return None
-    start = config.invocation_params.dir
-    named = ((start / arg.split("::")[0]).resolve() for arg in config.args)
-    return not any(path.is_relative_to(PEERS) for path in named)
 
 
 @pytest.hookimpl(wrapper=True)

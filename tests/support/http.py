@@ -82,9 +82,7 @@ class Client:
         sent = {
             "Accept": "application/json",
             "Content-Type": None if data is None else "application/json",
-            "X-OpenStack-Ironic-API-Version": (
-                self.version if version is _DEFAULT else version
-            ),
+            "X-OpenStack-Ironic-API-Version": (self.version if version is _DEFAULT else version),
             **self.headers,
             **(headers or {}),
         }
@@ -119,9 +117,7 @@ class Client:
             try:
                 connection, since = self._idle.pop()
             except IndexError:
-                return http.client.HTTPConnection(
-                    self._root.netloc, timeout=self.timeout
-                )
+                return http.client.HTTPConnection(self._root.netloc, timeout=self.timeout)
             fresh = time.monotonic() - since < MAX_IDLE_SECONDS
             if fresh and not _closed_by_peer(connection.sock):
                 return connection

@@ -20,7 +20,8 @@ def fresh_name(prefix="test"):
 def link(**fields):
     """Link data, on a switch of its own unless ``switch_id`` is given.
 
-    The switch refuses a ``port_id`` that begins with "fail".
+    Both Neutrons read the ``port_id``. "fail..." is refused, "slow:N" keeps the
+    request waiting N seconds, and "late:N" turns ACTIVE N seconds after it.
     """
     return {
         "switch_id": fresh_mac(),
@@ -99,9 +100,7 @@ class Lab:
         return self._in_neutron("port", defaults, fields)
 
     def attach(self, node, vif, headers=None, **fields):
-        return self.api.post(
-            f"/v1/nodes/{node}/vifs", {"id": vif, **fields}, headers=headers
-        )
+        return self.api.post(f"/v1/nodes/{node}/vifs", {"id": vif, **fields}, headers=headers)
 
     def detach(self, node, vif, headers=None):
         return self.api.delete(f"/v1/nodes/{node}/vifs/{vif}", headers=headers)
@@ -120,6 +119,13 @@ class Lab:
         """The port as Neutron has it, or None if it is gone."""
         reply = self.neutron.api.get(f"/v2.0/ports/{vif}")
         return None if reply.status == 404 else reply.ok()["port"]
+
+    def assert_unbound(self, vif):
+        """Assert that neither the service nor Neutron holds a trace of an attachment."""
+        port = self.neutron_port(vif)
+        binding = [port[f"binding:{key}"] for key in ("vif_type", "host_id", "profile")]
+        assert binding == ["unbound", "", {}], port
+        assert self.vif_state(vif) is None
 
     def neutron_ports(self, host=None, **filters):
         path = query("/v2.0/ports", **{"binding:host_id": host}, **filters)

@@ -5,6 +5,7 @@ import contextlib
 import os
 import pathlib
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -75,11 +76,17 @@ def write_config(path, config):
     return path
 
 
+def _environment(extra):
+    # The developer's own OS_* settings must not lead a test to a real cloud.
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("OS_")}
+    return {**inherited, "PYTHONUNBUFFERED": "1", **(extra or {})}
+
+
 def run(*argv, env=None, timeout=600, **options):
     """Run a command to its end and return its output; raise if it fails."""
     done = subprocess.run(
         [str(argument) for argument in argv],
-        env={**os.environ, **(env or {})},
+        env=_environment(env),
         capture_output=True,
         text=True,
         timeout=timeout,
@@ -92,6 +99,40 @@ def run(*argv, env=None, timeout=600, **options):
             f"{done.stdout[-4000:]}{done.stderr[-4000:]}"
         )
     return done.stdout
+
+
+class Managed:
+    """Something to start and close, by hand or in a ``with`` block."""
+
+    def __init__(self):
+        self.resources = contextlib.ExitStack()
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *error):
+        self.close()
+
+    def start(self):
+        raise NotImplementedError
+
+    def close(self):
+        self.resources.close()
+
+    def own_directory(self):
+        """A temporary directory that ``close`` removes."""
+        directory = temporary_directory()
+        self.resources.callback(shutil.rmtree, directory)
+        return directory
+
+    def own_process(self, process):
+        """Start a process that ``close`` kills."""
+        self.resources.callback(process.kill)
+        return process.start()
 
 
 class Process:
@@ -126,7 +167,7 @@ class Process:
                     stdout=log,
                     stderr=subprocess.STDOUT,
                     cwd=self.directory,
-                    env={**os.environ, "PYTHONUNBUFFERED": "1", **self.env},
+                    env=_environment(self.env),
                 )
             _running.add(self)
         return self

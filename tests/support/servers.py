@@ -76,3 +76,10 @@ def virtual_host():
         yield f"{broker}/{name}"
     finally:
         processes.run(*control, "delete_vhost", name)
+
+
+def queues(transport_url):
+    """The names of the queues in a virtual host."""
+    control = shlex.split(address("rabbitmqctl"))
+    name = transport_url.rpartition("/")[2]
+    return processes.run(*control, "list_queues", "-s", "-p", name, "name").split()

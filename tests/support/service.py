@@ -1,7 +1,7 @@
 """ironic-vif in real processes, started by its installed commands."""
 
-import contextlib
-import shutil
+import functools
+import types
 
 from tests.support import processes, servers
 from tests.support.http import Client
@@ -14,6 +14,8 @@ SERVICE_NETWORKS = (
     "inspection",
     "servicing",
 )
+# With no polling to speak of, only an event can end a wait in time.
+EVENTS_ONLY = {"conductor": {"poll_interval": 600, "sweep_interval": 0}}
 
 
 def neutron_config(url):
@@ -22,7 +24,7 @@ def neutron_config(url):
     return {"neutron": {"auth_type": "none", "endpoint_override": url, **networks}}
 
 
-class Service:
+class Service(processes.Managed):
     """One deployment. Its ports and its data outlive restarts.
 
     ``config`` is a dict of sections. ``database`` is one of
@@ -30,6 +32,14 @@ class Service:
     in ``config`` is used in place of a temporary one. Use it in a ``with``
     block, or call ``start`` and at last ``close``.
     """
+
+    COMMANDS = types.MappingProxyType(
+        {
+            "serve": ("ironic-vif", "serve"),
+            "api": ("ironic-vif-api",),
+            "conductor": ("ironic-vif-conductor",),
+        }
+    )
 
     def __init__(
         self,
@@ -44,10 +54,11 @@ class Service:
             raise ValueError(f"mode {mode!r} is not one of {MODES}")
         if mode == "embedded" and (apis, conductors) != (1, 1):
             raise ValueError("the embedded mode is a single process")
+        super().__init__()
         self.mode = mode
         self.database = database
         self.env = env
-        self.directory = processes.temporary_directory()
+        self.directory = self.own_directory()
         self.config = processes.merge_config(
             {
                 "DEFAULT": {
@@ -59,8 +70,6 @@ class Service:
             },
             config,
         )
-        self._resources = contextlib.ExitStack()
-        self._resources.callback(shutil.rmtree, self.directory)
         self._prepared = False
         self._own_options = {}
         ports = [processes.free_port() for _ in range(apis)]
@@ -68,28 +77,12 @@ class Service:
         self.clients = [Client(url) for url in self.urls]
         self.url, self.api = self.urls[0], self.clients[0]
         if mode == "embedded":
-            process = self._process("serve", ["ironic-vif", "serve"], ports[0])
+            process = self._process("serve", ports[0])
             self.apis = self.conductors = self.processes = [process]
         else:
-            self.apis = [
-                self._process(f"api-{n}", ["ironic-vif-api"], port)
-                for n, port in enumerate(ports)
-            ]
-            self.conductors = [
-                self._process(f"conductor-{n}", ["ironic-vif-conductor"])
-                for n in range(conductors)
-            ]
+            self.apis = [self._process(f"api-{n}", port) for n, port in enumerate(ports)]
+            self.conductors = [self._process(f"conductor-{n}") for n in range(conductors)]
             self.processes = self.conductors + self.apis
-
-    def __enter__(self):
-        try:
-            return self.start()
-        except BaseException:
-            self.close()
-            raise
-
-    def __exit__(self, *error):
-        self.close()
 
     @property
     def config_file(self):
@@ -109,9 +102,7 @@ class Service:
 
     def wait_until_ready(self):
         for process, client in zip(self.apis, self.clients, strict=True):
-            process.wait_until(
-                lambda client=client: client.get("/healthcheck").status == 200
-            )
+            process.wait_until(functools.partial(self._is_ready, client))
 
     def stop(self):
         for process in reversed(self.processes):
@@ -132,7 +123,7 @@ class Service:
         self.kill()
         for client in self.clients:
             client.close()
-        self._resources.close()
+        super().close()
 
     def log(self):
         return "".join(process.log() for process in self.processes)
@@ -140,7 +131,13 @@ class Service:
     def _config_path(self, name):
         return self.directory / f"{name}.conf"
 
-    def _process(self, name, words, port=None):
+    def _is_ready(self, client):
+        return client.get("/healthcheck").status == 200
+
+    def _command(self, name):
+        return processes.command(name)
+
+    def _process(self, name, port=None):
         host = self.config["DEFAULT"].get("host")
         if host and self.mode == "split":
             host = f"{host}-{name}"
@@ -148,7 +145,8 @@ class Service:
             "DEFAULT": {"host": host or name},
             "api": {"port": port},
         }
-        argv = [processes.command(words[0]), *words[1:]]
+        program, *words = self.COMMANDS[name.partition("-")[0]]
+        argv = [self._command(program), *words]
         argv += ["--config-file", self._config_path(name)]
         return processes.Process(name, argv, self.directory, self.env)
 
@@ -160,18 +158,21 @@ class Service:
             )
 
     def _prepare(self):
-        keep = self._resources.enter_context
+        keep = self.resources.enter_context
         database, default = self.config["database"], self.config["DEFAULT"]
         if "connection" not in database:
             database["connection"] = keep(servers.database(self.database))
         if self.mode == "split" and "transport_url" not in default:
             default["transport_url"] = keep(servers.virtual_host())
         self._write_configs()
-        is_sqlite = database["connection"].startswith("sqlite")
+        self._create_schema()
+        self._prepared = True
+
+    def _create_schema(self):
+        is_sqlite = self.config["database"]["connection"].startswith("sqlite")
         if self.mode == "split" or not is_sqlite:
             processes.run(
-                processes.command("ironic-vif-dbsync"),
+                self._command("ironic-vif-dbsync"),
                 *("--config-file", self.config_file, "upgrade"),
                 env=self.env,
             )
-        self._prepared = True

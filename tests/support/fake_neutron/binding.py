@@ -1,6 +1,7 @@
 """The switches: what binds, how long it takes, and what was seen meanwhile."""
 
 import collections
+import re
 import threading
 import time
 
@@ -10,6 +11,7 @@ HOST = "binding:host_id"
 PROFILE = "binding:profile"
 VIF_TYPE = "binding:vif_type"
 VNIC_TYPE = "binding:vnic_type"
+DELAY_IN_NAME = re.compile(r"(slow|late):([\d.]+)")
 EVENT_KEYS = ("mac_address", "status", "device_id", HOST, VNIC_TYPE)
 
 
@@ -34,11 +36,10 @@ class Binder:
 
     def bind(self, port):
         """Bind a stored port, and return it as the reply shows it."""
-        ident, config = port["id"], self.store.config
-        ports = self.store.ports
+        ident, ports = port["id"], self.store.ports
         attempt = self._begin(port)
-        delay = self._delay(port)
-        if delay and config["bind_in_put"]:
+        delay, in_put = self._delay(port)
+        if delay and in_put:
             self._sleep_unlocked(delay)
             delay = 0
             if self._attempts.get(ident) is not attempt:
@@ -69,8 +70,7 @@ class Binder:
     def _begin(self, port):
         self._end(port["id"])
         attempt = {
-            f"{link.get('switch_id', '')}/{link.get('switch_info', '')}"
-            for link in _links(port)
+            f"{link.get('switch_id', '')}/{link.get('switch_info', '')}" for link in _links(port)
         }
         self._attempts[port["id"]] = attempt
         for switch in attempt:
@@ -89,22 +89,24 @@ class Binder:
             self.store.lock.acquire()
 
     def _delay(self, port):
+        """The slowest link's seconds, and whether the request waits."""
         config = self.store.config
-        default = config["bind_delay"]
-        delays = (
-            config["port_delays"].get(link.get("port_id"), default)
-            for link in _links(port)
-        )
-        return max(delays, default=default)
+        delays = []
+        for link in _links(port) or [{}]:
+            name = str(link.get("port_id"))
+            if named := DELAY_IN_NAME.match(name):
+                delays.append((float(named[2]), named[1] == "slow"))
+            else:
+                seconds = config["port_delays"].get(name, config["bind_delay"])
+                delays.append((seconds, config["bind_in_put"]))
+        return max(delays)
 
     def _is_refused(self, port):
         if port[VNIC_TYPE] == "normal":
             return False
         names = [str(link.get("port_id")) for link in _links(port)]
         refused = self.store.config["refused_ports"]
-        return not names or any(
-            name.startswith("fail") or name in refused for name in names
-        )
+        return not names or any(name.startswith("fail") or name in refused for name in names)
 
     def _finish(self, ident, attempt):
         with self.store.lock:

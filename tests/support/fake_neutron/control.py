@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import shutil
 import sys
 import threading
 import typing
@@ -21,47 +20,35 @@ class Call(typing.NamedTuple):
     body: dict | None
 
 
-class FakeNeutron:
+class FakeNeutron(processes.Managed):
     """Requests through ``api`` are not counted and meet no fault."""
 
     def __init__(self, own_process=False):
-        self.own_process = own_process
+        super().__init__()
+        self._in_thread = not own_process
         self.port = processes.free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.api = Client(self.url, None, {OBSERVER_HEADER: "yes"})
         self.process = None
-        self._resources = contextlib.ExitStack()
 
     def start(self):
-        undo = self._resources.callback
+        undo = self.resources.callback
         undo(self.api.close)
-        if self.own_process:
-            directory = processes.temporary_directory()
-            undo(shutil.rmtree, directory)
+        if self._in_thread:
+            server = Server(self.port)
+            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+            undo(server.server_close)
+            undo(server.shutdown)
+        else:
             self.process = processes.Process(
                 "fake-neutron",
                 [sys.executable, "-m", __package__, self.port],
-                directory,
+                self.own_directory(),
                 {"PYTHONPATH": str(processes.PROJECT_ROOT)},
-            ).start()
-            undo(self.process.kill)
+            )
+            self.own_process(self.process)
             self.process.wait_until(lambda: self.api.get("/").ok())
-        else:
-            server = Server(self.port)
-            threading.Thread(
-                target=server.serve_forever, args=(0.05,), daemon=True
-            ).start()
-            undo(server.server_close)
-            undo(server.shutdown)
         return self
-
-    def close(self):
-        self._resources.close()
-
-    __enter__ = start
-
-    def __exit__(self, *error):
-        self.close()
 
     def configure(self, **settings):
         """Change some of the settings in ``store.DEFAULT_CONFIG``."""

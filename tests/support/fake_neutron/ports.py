@@ -75,7 +75,7 @@ class Ports(Resource):
             }
         )
         given = {"mac_address": None, **given}
-        row = {**blank, **self._changes(blank, given, CREATE_ONLY)}
+        row = {**blank, **self.changes(blank, given, CREATE_ONLY)}
         if "fixed_ips" in given:
             row["ip_allocation"] = "immediate" if row["fixed_ips"] else "none"
         elif self._is_routed(row) and not row[HOST]:
@@ -85,15 +85,14 @@ class Ports(Resource):
         self.save(row)
         return self.store.binder.bind(row) if row[HOST] else row
 
-    def update(self, old, given):
-        changes = self._changes(old, given)
+    def update(self, old, changes):
         rebinds = bool(changes.keys() & {HOST, PROFILE, VNIC_TYPE})
         if rebinds:
             changes.update(UNBOUND)
         waits_for_ip = old["ip_allocation"] == "deferred"
         if changes.get(HOST) and waits_for_ip and not old["fixed_ips"]:
             changes.setdefault("fixed_ips", self._any_ip({**old, **changes}))
-        row = self.save(revised(old, changes)) if changes else old
+        row = super().update(old, changes)
         if rebinds:
             self.store.binder.release(old, row)
         # Any update tries a failed binding again.
@@ -108,7 +107,7 @@ class Ports(Resource):
         super().delete(row)
         self.store.binder.forget(row)
 
-    def _changes(self, row, given, also_allowed=frozenset()):
+    def changes(self, row, given, also_allowed=frozenset()):
         if unknown := sorted(given.keys() - DEFAULTS.keys() - also_allowed):
             raise bad_request(f"Unrecognized or read-only attributes {unknown}")
         wanted = dict(given)
@@ -122,12 +121,11 @@ class Ports(Resource):
             )
         if "fixed_ips" in given:
             wanted["fixed_ips"] = [
-                self.store.subnets.grant(row["network_id"], wish)
-                for wish in given["fixed_ips"]
+                self.store.subnets.grant(row["network_id"], wish) for wish in given["fixed_ips"]
             ]
         for group in given.get("security_groups") or ():
             self.store.security_groups.find(group)
-        return {k: v for k, v in wanted.items() if v != row[k]}
+        return super().changes(row, wanted)
 
     def _mac(self, row, wanted):
         if wanted is None:

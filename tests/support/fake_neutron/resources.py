@@ -66,8 +66,12 @@ class Resource(Table):
     def create(self, given):
         return self.save(new_row(given))
 
-    def update(self, row, given):
-        return self.save(revised(row, given))
+    def changes(self, row, given):
+        """Validate an update, and keep what differs from the row."""
+        return {key: value for key, value in given.items() if value != row.get(key)}
+
+    def update(self, row, changes):
+        return self.save(revised(row, changes)) if changes else row
 
     def delete(self, row):
         self.remove(row["id"])
@@ -76,9 +80,7 @@ class Resource(Table):
 class Networks(Resource):
     def create(self, given):
         given = dict(given)
-        single = {
-            f"provider:{key}": given.pop(f"provider:{key}", None) for key in PROVIDER
-        }
+        single = {f"provider:{key}": given.pop(f"provider:{key}", None) for key in PROVIDER}
         segments = given.pop("segments", None) or [single]
         row = super().create(
             {
@@ -139,9 +141,7 @@ class NetworkPart(Resource):
 class Segments(NetworkPart):
     def create(self, given):
         kind = given.get("network_type") or "vxlan"
-        return super().create(
-            {**dict.fromkeys(PROVIDER), **given, "network_type": kind}
-        )
+        return super().create({**dict.fromkeys(PROVIDER), **given, "network_type": kind})
 
 
 class Subnets(NetworkPart):

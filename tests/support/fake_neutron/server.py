@@ -106,9 +106,7 @@ class Server(socketserver.ThreadingTCPServer):
             return _refusing(self._control, request)
         if OBSERVER_HEADER in request.headers:
             return _refusing(self._neutron, request)
-        rule = self.faults.pick(
-            request.method, request.target, request.text, new_connection
-        )
+        rule = self.faults.pick(request.method, request.target, request.text, new_connection)
         if self.store.config["outage"]:
             return None
         if "delay" in rule:
@@ -171,8 +169,7 @@ class Server(socketserver.ThreadingTCPServer):
             case ["v2.0", "extensions"]:
                 return {
                     "extensions": [
-                        {"alias": a, "name": a, "description": "", "links": []}
-                        for a in EXTENSIONS
+                        {"alias": a, "name": a, "description": "", "links": []} for a in EXTENSIONS
                     ]
                 }
         raise RefusalError(404, "HTTPNotFound")

@@ -48,8 +48,7 @@ def _check_revision(row, if_match):
         raise RefusalError(
             412,
             "RevisionNumberConstraintFailed",
-            f"Constrained to {wanted[1]}, "
-            f"but current revision is {row['revision_number']}",
+            f"Constrained to {wanted[1]}, but current revision is {row['revision_number']}",
         )
 
 
@@ -92,8 +91,12 @@ class Store:
                     row = table.find(ident)
                 case "PUT", [ident]:
                     given = dict(json.loads(text)[singular])
-                    _check_revision(table.find(ident), if_match)
-                    row = table.update(table.find(ident), given)
+                    row = table.find(ident)
+                    changes = table.changes(row, given)
+                    # Neutron checks the condition only when it writes.
+                    if changes:
+                        _check_revision(row, if_match)
+                    row = table.update(row, changes)
                 case "DELETE", [ident]:
                     _check_revision(table.find(ident), if_match)
                     table.delete(table.find(ident))
@@ -132,9 +135,7 @@ class Store:
         if limit:
             body[f"{plural}_links"] = []
         if len(rows) == limit:
-            following = urllib.parse.urlencode(
-                {**query, "marker": rows[-1]["id"]}, doseq=True
-            )
+            following = urllib.parse.urlencode({**query, "marker": rows[-1]["id"]}, doseq=True)
             href = f"{self.base_url}{plural.replace('_', '-')}?{following}"
             body[f"{plural}_links"].append({"rel": "next", "href": href})
         return body

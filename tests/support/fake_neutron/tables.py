@@ -63,11 +63,7 @@ class Table:
         start = bisect.bisect_right(ids, marker)
         rows = (self.rows[ids[n]] for n in range(start, len(ids)))
         tests = [(key, set(values)) for key, values in filters.items()]
-        matches = (
-            row
-            for row in rows
-            if all(str(row.get(key)) in values for key, values in tests)
-        )
+        matches = (row for row in rows if all(str(row.get(key)) in values for key, values in tests))
         return list(itertools.islice(matches, limit))
 
     def _candidates(self, filters):

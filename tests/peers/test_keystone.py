@@ -1,0 +1,93 @@
+"""Real tokens in front of both this service and Neutron."""
+
+import types
+
+import pytest
+
+from tests.support.http import Client, eventually
+from tests.support.lab import Lab
+from tests.support.service import EVENTS_ONLY
+
+
+@pytest.fixture(scope="module")
+def service(deploy):
+    with deploy(EVENTS_ONLY, secure=True) as running:
+        yield running
+
+
+@pytest.fixture
+def member(keystone, neutron, service):
+    """Makes a member of a new project, as a Lab that acts with their token."""
+
+    def make():
+        credentials = keystone.member()
+        their_neutron = types.SimpleNamespace(api=keystone.client(neutron.url, credentials))
+        lab = Lab(keystone.client(service.url, credentials), their_neutron)
+        lab.project = keystone.project_id(credentials)
+        lab.own_vif = lab.vif(network_id=lab.network(physical_network=None))
+        return lab
+
+    return make
+
+
+@pytest.fixture
+def live_node(lab, neutron):
+    def make(owner, **link):
+        node = lab.node(owner=owner.project)
+        lab.port(node, local_link_connection=lab.link(**link))
+        lab.set_target(node, "tenant")
+        neutron.wait_for_agent(node)
+        return node
+
+    return make
+
+
+@pytest.mark.parametrize("token", [None, "not-a-token"])
+def test_only_discovery_is_open(service, token):
+    stranger = Client(service.url, headers={"X-Auth-Token": token})
+    assert stranger.get("/v1/nodes").status == 401
+    assert stranger.post("/v1/events", {"events": [{"event": "network.bind_port"}]}).status == 401
+    assert stranger.get("/").status == 200
+
+
+def test_the_notifier_authenticates_and_its_events_take_effect(lab, relay, member, live_node):
+    owner = member()
+    node, vif = live_node(owner, port_id="late:1"), owner.own_vif
+
+    owner.attach(node, vif).ok()
+    assert lab.vif_state(vif) == "active"
+    # With the sweep off, nothing but the event tells of this.
+    owner.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
+
+    eventually(lambda: lab.vifs(node) == [])
+    eventually(lambda: len(relay.events_of(vif)) == 2)
+    assert [event["answer"] for event in relay.events_of(vif)] == [204, 204]
+
+
+def test_a_member_cannot_post_events(member):
+    someone = member()
+    event = {"event": "network.delete_port", "port_id": someone.own_vif}
+    assert someone.api.post("/v1/events", {"events": [event]}).status == 403
+
+
+def test_a_member_cannot_attach_another_projects_port(lab, member, live_node):
+    owner, other = member(), member()
+    node = live_node(owner)
+    before = lab.neutron_port(other.own_vif)
+
+    assert owner.attach(node, other.own_vif).status == 400
+    assert other.attach(node, other.own_vif).status == 404
+
+    assert lab.neutron_port(other.own_vif) == before
+    assert lab.vifs(node) == []
+    owner.attach(node, owner.own_vif).ok()
+    assert lab.neutron_port(owner.own_vif)["status"] == "ACTIVE"
+
+
+def test_no_secret_reaches_the_log(service, keystone, member, live_node):
+    owner = member()
+    owner.attach(live_node(owner), owner.own_vif).ok()
+    log = service.log()
+    assert log
+    assert owner.api.headers["X-Auth-Token"] not in log
+    assert keystone.service_user["password"] not in log

@@ -1,0 +1,18 @@
+"""The fake Neutron's contract, run on the real one."""
+
+import uuid
+
+import pytest
+
+from tests.contract.site import Site
+from tests.contract.test_neutron import *  # noqa: F403
+from tests.support.lab import PHYSNET
+
+
+@pytest.fixture(scope="module")
+def site(neutron, relay):
+    hosts = [str(uuid.uuid4()) for _ in range(2)]
+    relay.ports = [{"uuid": host, "node_uuid": host, "physical_network": PHYSNET} for host in hosts]
+    neutron.wait_for_agent(*hosts)
+    yield Site(neutron, relay, hosts)
+    relay.ports = []

@@ -1,0 +1,1 @@
+"""Real OpenStack projects from PyPI, each in its own virtual environment."""
