@@ -50,13 +50,22 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 default=2,
                 min=0,
                 help="Seconds between two batches of the sweep that compares settled VIFs with "
-                "Neutron, 100 at a time. 0 turns the sweep off.",
+                "Neutron, 80 at a time. 0 turns the sweep off.",
             ),
             cfg.FloatOpt(
                 "lease_timeout",
                 default=8,
                 min=1,
                 help="Seconds of silence after which a conductor's nodes are taken over.",
+            ),
+            cfg.HostAddressOpt(
+                "metrics_host_ip",
+                default="127.0.0.1",
+                help="Address on which ironic-vif-conductor serves its metrics.",
+            ),
+            cfg.PortOpt(
+                "metrics_port",
+                help="Port on which ironic-vif-conductor serves its metrics. Default: none.",
             ),
             cfg.FloatOpt(
                 "history_days",

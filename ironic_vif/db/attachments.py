@@ -7,21 +7,22 @@ import sqlalchemy as sa
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
-from ironic_vif.model.records import Attachment, Json
+from ironic_vif.model.records import Attachment
 
 _table, _slots = schema.attachments, schema.switch_slots
 _BY_VIF = sa.select(_table).where(_table.c.vif_id == sa.bindparam("vif"))
 _BY_UUID = sa.select(_table).where(_table.c.uuid == sa.bindparam("uuid"))
-_NODES_OF = sa.select(_table.c.vif_id, _table.c.node_uuid).where(
-    _table.c.vif_id.in_(sa.bindparam("vifs", expanding=True))
+_HOLDERS = (
+    sa.select(_table.c.vif_id, _table.c.node_uuid, schema.nodes.c.network_interface)
+    .join_from(_table, schema.nodes)
+    .where(_table.c.vif_id.in_(sa.bindparam("vifs", expanding=True)))
 )
 _SETTLED = (
-    sa.select(*_table.c["id", "vif_id", "node_uuid", "state", "sent"])
+    sa.select(*_table.c["id", "vif_id", "node_uuid", "seen"])
     .where(
         _table.c.id > sa.bindparam("after"),
         _table.c.next_try_at.is_(None),
-        _table.c.vif_id.is_not(None),
-        _table.c.sent.is_not(None),
+        _table.c.seen.is_not(None),
         sa.func.coalesce(_table.c.started_at, 0) < sa.bindparam("before"),
     )
     .order_by(_table.c.id)
@@ -39,12 +40,16 @@ class Settled(NamedTuple):
     id: int
     vif_id: str
     node_uuid: str
-    state: str
-    sent: Json
+    seen: str
+
+
+class Holder(NamedTuple):
+    node_uuid: str
+    network_interface: str
 
 
 class Queued(NamedTuple):
-    vif_id: str | None
+    vif_id: str
     node_uuid: str
     switch: str
 
@@ -61,10 +66,11 @@ def by_uuid(db: Database, uuid: str) -> Attachment | None:
     return Attachment(*row) if row else None
 
 
-def nodes_of(db: Database, vif_ids: Collection[str]) -> dict[str, str]:
+def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
     """The node of each of these VIFs that is attached."""
     with db.read() as connection:
-        return dict(connection.execute(_NODES_OF, {"vifs": list(vif_ids)}).all())
+        rows = connection.execute(_HOLDERS, {"vifs": list(vif_ids)})
+        return {vif: Holder(node, interface) for vif, node, interface in rows}
 
 
 def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:

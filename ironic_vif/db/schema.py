@@ -174,6 +174,7 @@ attachments = _table(
     sa.Column("failure", string(64)),
     _required("wired", sa.Boolean),
     sa.Column("sent", JsonText),
+    sa.Column("seen", WORD),
     _required("borrowed", JsonText),
     sa.Column("fence", sa.BigInteger),
     sa.Column("create_open_until", SECONDS),

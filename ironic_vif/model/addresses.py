@@ -1,4 +1,4 @@
-"""MAC addresses and switch ids, in the spellings that vendors and people use."""
+"""MAC addresses, switch ids and UUIDs, in the spellings that vendors and people use."""
 
 import re
 
@@ -9,6 +9,7 @@ _GROUPS = re.compile(
     r"[0-9a-f]{4}([.:\- ])[0-9a-f]{4}\1[0-9a-f]{4}|[0-9a-f]{6}[:\-]?[0-9a-f]{6}",
 )
 _DATAPATH_ID = re.compile(r"[0-9a-f]{16}")
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _BROADCAST = "ff:ff:ff:ff:ff:ff"
 
 
@@ -41,3 +42,8 @@ def switch_id(text: str) -> str:
             "00:00:00:00:00:00 as switch_id."
         )
     return canonical
+
+
+def canonical_id(text: str) -> str:
+    """A UUID in lower case; any other id as it is."""
+    return text.lower() if _UUID.fullmatch(text) else text

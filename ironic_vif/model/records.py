@@ -160,7 +160,9 @@ class Attachment:
     wired: bool = False
     # The binding last asked for: the base for undoing and for finding drift.
     sent: Json | None = None
-    # MAC addresses and DHCP client ids that we set, and so must take back.
+    # A digest of the port as last read, by which the sweep tells what has changed.
+    seen: str | None = None
+    # MAC addresses, DHCP client ids and smart NIC hosts that we set, and so must take back.
     borrowed: list[str] = field(default_factory=list)
     # The revision named by a PUT that may still land.
     fence: int | None = None

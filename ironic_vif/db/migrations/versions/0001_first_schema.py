@@ -211,6 +211,7 @@ def upgrade() -> None:
         sa.Column("failure", _string(64)),
         sa.Column("wired", sa.Boolean, nullable=False),
         sa.Column("sent", JSON),
+        sa.Column("seen", WORD),
         sa.Column("borrowed", JSON, nullable=False),
         sa.Column("fence", sa.BigInteger),
         sa.Column("create_open_until", sa.Double),

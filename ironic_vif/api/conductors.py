@@ -1,0 +1,121 @@
+"""Ask a conductor, and stay with the request until its true answer is known."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from oslo_log import log
+
+from ironic_vif.api.outcomes import Outcomes
+from ironic_vif.api.waiting import Seats, Waiting
+from ironic_vif.conf import CONF
+from ironic_vif.db.engine import Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import Caller, Json
+from ironic_vif.rpc import messages
+from ironic_vif.rpc.announcements import Listener
+from ironic_vif.rpc.transport import Transport
+
+LOG = log.getLogger(__name__)
+
+CALLS_IN_FLIGHT = 64
+LOOK_UP_SECONDS = 0.5
+BUSY_RETRY_SECONDS = 1.0
+
+
+class Conductors:
+    def __init__(self, db: Database, transport: Transport, waiting: Waiting) -> None:
+        self._db = db
+        self._transport = transport
+        self._waiting = waiting
+        self._outcomes = Outcomes(db, waiting)
+        self._seats = Seats("changes are in progress")
+        self._listener = None
+        if not transport.in_process:
+            self._listener = Listener(transport, waiting.wake)
+            self._listener.start()
+            # oslo.messaging may block past its own timeout, so calls run where we can leave them.
+            self._callers = ThreadPoolExecutor(CALLS_IN_FLIGHT, "rpc")
+
+    def available(self) -> bool:
+        return self._listener is None or self._listener.hears_a_conductor()
+
+    def events(self, caller: Caller, events: list[Any]) -> list[str | None]:
+        reply = self._call(caller, "events", {"events": events}, self._deadline())
+        if error := messages.error_in(reply):
+            raise error
+        return list(reply["result"])
+
+    def query(self, caller: Caller, method: str, node_ident: str, **arguments: Any) -> Any:
+        """Run an operation that only reads."""
+        message = {"node": node_ident, "arguments": arguments}
+        reply = self._call(caller, method, message, self._deadline())
+        if error := messages.error_in(reply):
+            raise error
+        return reply["result"]
+
+    def request(
+        self,
+        caller: Caller,
+        method: str,
+        node_ident: str,
+        /,
+        *,
+        wait: bool = True,
+        attaches: str | None = None,
+        **arguments: Any,
+    ) -> Any:
+        """Run an operation, queueing behind earlier work and waiting for its own.
+
+        `attaches` names a VIF that the operation may attach. If the reply is lost, the
+        store then decides the answer, so that an error always means "not attached".
+        """
+        message = {"node": node_ident, "arguments": arguments}
+
+        def ask() -> tuple[bool, Json]:
+            deadline = self._deadline()
+            try:
+                reply = self._call(caller, method, message, deadline)
+                error = messages.error_in(reply)
+            except errors.OutcomeUnknown as unknown:
+                reply, error = messages.failure(unknown), unknown
+            if attaches and isinstance(error, errors.OutcomeUnknown):
+                reply = self._outcomes.find_lost_attach(caller, attaches, deadline)
+            return not isinstance(error, errors.NodeBusy), reply
+
+        with self._seats.take():
+            done, reply = ask()
+            give_up = time.monotonic() + CONF.api.max_wait
+            while not done and time.monotonic() < give_up:
+                reply = self._waiting.until(reply["node"], ask, BUSY_RETRY_SECONDS, drains=False)
+                done = not isinstance(messages.error_in(reply), errors.NodeBusy)
+            if error := messages.error_in(reply):
+                raise error
+            for pending in reply["pending"] if wait else ():
+                self._outcomes.wait(reply["node"], messages.Pending(*pending))
+        return reply["result"]
+
+    def _deadline(self) -> float:
+        return float(self._db.now() + CONF.rpc_call_timeout)
+
+    def _call(self, caller: Caller, method: str, arguments: Json, deadline: float) -> Json:
+        """Raises OutcomeUnknown if the message may have been sent but no reply came."""
+        context = messages.make_context(caller, deadline)
+        if self._listener is None:
+            return self._transport.call_conductor(context, method, arguments)
+        if not self.available():
+            raise errors.ConductorUnavailable("No conductor can be reached.")
+        call = self._callers.submit(self._transport.call_conductor, context, method, arguments)
+        while self.available() and self._db.now() < deadline:
+            try:
+                return call.result(LOOK_UP_SECONDS)
+            except TimeoutError:
+                continue
+            except Exception as failure:
+                LOG.warning("The call %s failed: %r", method, failure.__cause__ or failure)
+                break
+        if call.cancel():
+            raise errors.ConductorUnavailable("No conductor could be reached in time.")
+        raise errors.OutcomeUnknown(
+            "No conductor answered. The request either took effect or never will."
+        )

@@ -1,0 +1,109 @@
+"""Learn from the store how an attach, a detach or a rebind ended."""
+
+import contextlib
+import time
+from collections.abc import Callable
+
+from ironic_vif.api.waiting import POLL_SECONDS, Waiting
+from ironic_vif.conf import CONF
+from ironic_vif.db import attachments, history
+from ironic_vif.db.engine import IDLE_TRANSACTION_SECONDS, Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, Caller, Json
+from ironic_vif.model.states import Action
+from ironic_vif.rpc.messages import Pending, Work
+
+# A commit that passed its deadline check has landed or died within this time.
+LATE_COMMIT_SECONDS = IDLE_TRANSACTION_SECONDS + 1
+# How long a failed attach's answer is held back for its undoing to end.
+UNDO_SECONDS = 10
+LOST_REPLY_POLL_SECONDS = 0.5
+
+# The time at which to stop waiting, and the error to give then.
+Verdict = tuple[float, errors.Error | None]
+_NOW = 0.0
+
+
+class Outcomes:
+    def __init__(self, db: Database, waiting: Waiting) -> None:
+        self._db = db
+        self._waiting = waiting
+
+    def wait(self, node_uuid: str, pending: Pending) -> None:
+        """Return when the work has succeeded, or raise its error."""
+        judges: dict[str, Callable[[Pending, Attachment | None], Verdict]] = {
+            Work.ATTACH: self._judge_attach,
+            Work.DETACH: _judge_detach,
+            Work.REBIND: _judge_rebind,
+        }
+        # While the database is away nothing is known, and an attach must not be called failed.
+        patience = CONF.conductor.bind_timeout if pending.work == Work.ATTACH else 0
+        unknown = errors.OutcomeUnknown("The database failed. The change goes on when it is back.")
+        verdict: Verdict = (self._db.now() + patience, unknown)
+
+        def check() -> tuple[bool, None]:
+            nonlocal verdict
+            try:
+                verdict = judges[pending.work](pending, attachments.by_uuid(self._db, pending.uuid))
+            except errors.DatabaseUnavailable:
+                verdict = (verdict[0] if patience else _NOW, unknown)
+            return self._db.now() >= verdict[0], None
+
+        left = 0.0
+        while True:
+            self._waiting.until(node_uuid, check, min(left, POLL_SECONDS * 2), drains=False)
+            left = verdict[0] - self._db.now()
+            if left <= 0:
+                break
+        if verdict[1]:
+            raise verdict[1]
+
+    def _judge_attach(self, pending: Pending, record: Attachment | None) -> Verdict:
+        if record is None:
+            return _NOW, self._past_error(pending)
+        if record.accepted:
+            return _NOW, None
+        if record.leaving:
+            undone_by = _NOW if record.failed_tries else (record.started_at or 0) + UNDO_SECONDS
+            return undone_by, errors.from_code(record.failure, record.reason or "")
+        late = errors.BindingTimedOut(f"VIF {pending.vif_id} could not be attached in time.")
+        return (record.deadline or 0) + LATE_COMMIT_SECONDS, late
+
+    def _past_error(self, pending: Pending) -> errors.Error | None:
+        for entry in history.of_vif(self._db, pending.vif_id):
+            if entry.attachment_uuid == pending.uuid:
+                if entry.action == Action.ATTACH_FAILED:
+                    return errors.from_code(entry.code, entry.reason or "")
+                if entry.action == Action.ATTACH:
+                    return None
+        return errors.AttachCancelled(f"VIF {pending.vif_id} is not attached.")
+
+    def find_lost_attach(self, caller: Caller, vif_id: str, deadline: float) -> Json:
+        """The reply that a conductor would have sent, once the request can no longer be stored."""
+        while True:
+            now = self._db.now()
+            with contextlib.suppress(errors.DatabaseUnavailable):
+                for entry in history.of_vif(self._db, vif_id):
+                    if entry.request_id == caller.request_id and entry.attachment_uuid:
+                        pending = Pending(Work.ATTACH, entry.attachment_uuid, vif_id)
+                        return {"result": None, "pending": [pending], "node": entry.node_uuid}
+                if now > deadline + LATE_COMMIT_SECONDS:
+                    raise errors.ConductorUnavailable("No conductor answered. Nothing was changed.")
+            if now > deadline + CONF.conductor.bind_timeout:
+                raise errors.OutcomeUnknown("The database failed. List the node's VIFs later.")
+            time.sleep(LOST_REPLY_POLL_SECONDS)
+
+
+def _judge_detach(pending: Pending, record: Attachment | None) -> Verdict:
+    if record is None:
+        return _NOW, None
+    cause = record.reason if record.failed_tries else "The unbinding is not confirmed yet."
+    error = errors.DetachPending(f"{cause} The detach of VIF {pending.vif_id} goes on by itself.")
+    return (_NOW if record.failed_tries else record.deadline or 0), error
+
+
+def _judge_rebind(pending: Pending, record: Attachment | None) -> Verdict:
+    """The NIC's change is stored whatever comes of it; the VIF's state tells the rest."""
+    if record is None or record.settled or record.failed_tries:
+        return _NOW, None
+    return (record.started_at or 0) + CONF.conductor.change_timeout, None

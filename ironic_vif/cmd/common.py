@@ -1,0 +1,63 @@
+"""What the server commands share: options, logging, plain start-up errors and signals."""
+
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from typing import NoReturn
+
+from oslo_config import cfg
+from oslo_log import log
+
+from ironic_vif.conf import CONF, checks
+from ironic_vif.db.migration import WrongSchema
+from ironic_vif.model import errors
+from ironic_vif.network.registry import Misconfigured
+
+_QUIET = ["alembic=WARN", "openstack=WARN", "keystoneauth=WARN", "oslo_db=WARN", "sqlalchemy=WARN"]
+
+
+def configure(program: str, argv: Sequence[str], config_files: list[str] | None = None) -> None:
+    log.register_options(CONF)
+    log.set_defaults(default_log_levels=[*log.get_default_log_levels(), *_QUIET])
+    CONF(
+        argv,
+        project="ironic-vif",
+        prog=program,
+        version=metadata.version("ironic-vif"),
+        default_config_files=config_files,
+    )
+    log.setup(CONF, "ironic-vif")
+    checks.check_options(CONF)
+
+
+@contextlib.contextmanager
+def starting(program: str) -> Iterator[None]:
+    """Report what an operator can mend in one line, without a traceback."""
+    try:
+        yield
+    except (cfg.Error, Misconfigured, WrongSchema, errors.Error, OSError, ValueError) as problem:
+        sys.exit(f"{program}: {problem}")
+
+
+def wait_for_signal() -> None:
+    # What start-up made lives for ever, so the collector need not walk it again.
+    gc.freeze()
+    stop = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+    while not stop.wait(1):
+        pass
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
+def leave() -> NoReturn:
+    """Exit without joining threads that a dead broker or Neutron still blocks."""
+    logging.shutdown()
+    os._exit(0)

@@ -1,0 +1,32 @@
+"""ironic-vif-conductor: a conductor of a split deployment."""
+
+import sys
+
+import prometheus_client
+
+from ironic_vif.cmd import common
+from ironic_vif.conductor.manager import Manager
+from ironic_vif.conf import CONF
+from ironic_vif.db import migration
+from ironic_vif.db.engine import Database
+from ironic_vif.rpc.announcements import Announcer
+from ironic_vif.rpc.transport import Transport
+
+PROGRAM = "ironic-vif-conductor"
+
+
+def main() -> None:
+    with common.starting(PROGRAM):
+        common.configure(PROGRAM, sys.argv[1:])
+        db = Database()
+        migration.check(db)
+        transport = Transport(in_process=False)
+        announcer = Announcer(transport)
+        manager = Manager(db, transport, announcer.announce)
+        if port := CONF.conductor.metrics_port:
+            prometheus_client.start_http_server(port, CONF.conductor.metrics_host_ip)
+        manager.start()
+        announcer.start()
+    common.wait_for_signal()
+    manager.stop()
+    common.leave()

@@ -1,0 +1,39 @@
+"""ironic-vif serve: API and conductor in one process."""
+
+from collections.abc import Sequence
+
+from ironic_vif.api import app
+from ironic_vif.api.conductors import Conductors
+from ironic_vif.api.server import Server
+from ironic_vif.api.waiting import Waiting
+from ironic_vif.cmd import common
+from ironic_vif.conductor.manager import Manager
+from ironic_vif.db import migration
+from ironic_vif.db.engine import Database
+from ironic_vif.rpc.announcements import Announcer
+from ironic_vif.rpc.transport import Transport, broker_is_configured
+
+PROGRAM = "ironic-vif serve"
+
+
+def main(argv: Sequence[str]) -> None:
+    with common.starting(PROGRAM):
+        common.configure(PROGRAM, argv)
+        db = Database()
+        if db.dialect == "sqlite" or migration.version(db) is None:
+            migration.upgrade(db)
+        migration.check(db)
+        transport = Transport(in_process=not broker_is_configured())
+        waiting = Waiting()
+        announcer = None if transport.in_process else Announcer(transport)
+        manager = Manager(db, transport, announcer.announce if announcer else waiting.wake)
+        server = Server(app.build(db, Conductors(db, transport, waiting), waiting))
+        manager.start()
+        if announcer:
+            announcer.start()
+        server.start()
+    common.wait_for_signal()
+    waiting.drain()
+    server.stop()
+    manager.stop()
+    common.leave()

@@ -1,0 +1,99 @@
+"""Assemble a conductor and run its threads."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+
+from oslo_log import log
+
+from ironic_vif.conductor.admission import Admission
+from ironic_vif.conductor.dispatcher import Dispatcher
+from ironic_vif.conductor.endpoint import Endpoint
+from ironic_vif.conductor.membership import Membership
+from ironic_vif.conductor.sweep import Sweep
+from ironic_vif.conductor.workers import Workers
+from ironic_vif.conf import CONF
+from ironic_vif.db import history
+from ironic_vif.db.engine import Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import HistoryEntry, utcnow
+from ironic_vif.network import registry, session
+from ironic_vif.network.client import NeutronClient
+from ironic_vif.network.task import Services
+from ironic_vif.rpc.notifications import Notifications
+from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
+
+LOG = log.getLogger(__name__)
+
+BEATS_PER_LEASE = 4
+HISTORY_CHORE_SECONDS = 5
+DRAIN_SECONDS = 30
+AFTER_FAILURE_SECONDS = 0.5
+
+
+class Manager:
+    def __init__(self, db: Database, transport: Transport, announce: Callable[[str], None]) -> None:
+        """`announce` is told the UUID of each node that has changed, to wake its waiters."""
+        registry.default_name()
+        self._db = db
+        self._announce = announce
+        self._notifications = Notifications(transport)
+        self._membership = Membership(db)
+        neutron = NeutronClient() if session.configured() else None
+        services = Services(db, neutron, self._membership.me.uuid, self._committed)
+        self._workers = Workers(services, self._membership)
+        self._dispatcher = Dispatcher(services, self._workers, self._membership)
+        self._sweep = Sweep(services, self._dispatcher)
+        admission = Admission(services, self._workers, self._membership)
+        self._server = transport.server(CONDUCTOR_TOPIC, Endpoint(db, admission, self._dispatcher))
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        self._membership.join()
+        self._repeat(self._membership.beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
+        self._repeat(self._dispatcher.step, 0)
+        self._repeat(self._tend_history, HISTORY_CHORE_SECONDS)
+        if CONF.conductor.sweep_interval:
+            self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
+        self._server.start()
+
+    def stop(self) -> None:
+        self._server.stop()
+        self._workers.stop(DRAIN_SECONDS)
+        self._stopping.set()
+        self._notifications.flush()
+        with contextlib.suppress(errors.Unavailable):
+            self._membership.leave()
+
+    def _committed(self, node_uuid: str, entries: list[HistoryEntry], freed_slots: bool) -> None:
+        self._announce(node_uuid)
+        self._notifications.send(entries)
+        if freed_slots:
+            self._dispatcher.slots_freed()
+
+    def _sweep_if_oldest(self) -> None:
+        if self._membership.is_oldest():
+            self._sweep.step()
+
+    def _tend_history(self) -> None:
+        if self._membership.is_oldest():
+            history.number(self._db)
+            if days := CONF.conductor.history_days:
+                while history.prune(self._db, utcnow() - timedelta(days=days)) == history.BATCH:
+                    pass
+
+    def _repeat(self, job: Callable[[], None], seconds: float) -> None:
+        def loop() -> None:
+            pause = seconds
+            while not self._stopping.wait(pause):
+                pause = max(seconds, AFTER_FAILURE_SECONDS)
+                try:
+                    job()
+                    pause = seconds
+                except errors.Error as error:
+                    LOG.debug("%s must wait: %s", job.__qualname__, error)
+                except Exception:
+                    LOG.exception("%s failed", job.__qualname__)
+
+        threading.Thread(target=loop, name=job.__qualname__, daemon=True).start()

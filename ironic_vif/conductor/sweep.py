@@ -1,0 +1,35 @@
+"""Compare settled VIFs with Neutron, a batch at a time, to cover for lost events."""
+
+import time
+
+from ironic_vif.conductor.dispatcher import Dispatcher
+from ironic_vif.conf import CONF
+from ironic_vif.db import attachments
+from ironic_vif.network.client import IDS_PER_REQUEST
+from ironic_vif.network.task import Services
+
+# A small fleet is swept once in this many intervals, and a fresh record is left for as long.
+INTERVALS_OF_REST = 2
+
+
+class Sweep:
+    def __init__(self, services: Services, dispatcher: Dispatcher) -> None:
+        self._services = services
+        self._dispatcher = dispatcher
+        self._after = 0
+        self._rest_until = 0.0
+
+    def step(self) -> None:
+        db, neutron = self._services.db, self._services.neutron
+        if neutron is None or time.monotonic() < self._rest_until:
+            return
+        rest = INTERVALS_OF_REST * CONF.conductor.sweep_interval
+        batch = attachments.settled(db, self._after, db.now() - rest, IDS_PER_REQUEST)
+        ports = neutron.ports([each.vif_id for each in batch])
+        for each in batch:
+            if each.vif_id not in ports or ports[each.vif_id].digest != each.seen:
+                self._dispatcher.hint({each.node_uuid: {each.vif_id: None}})
+        if len(batch) == IDS_PER_REQUEST:
+            self._after = batch[-1].id
+        else:
+            self._after, self._rest_until = 0, time.monotonic() + rest

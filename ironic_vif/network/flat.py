@@ -1,0 +1,27 @@
+"""For sites whose switch ports are set up by hand: tell Neutron, and do not wait."""
+
+from ironic_vif.model.records import Attachment, Json
+from ironic_vif.model.states import SERVICE_TARGETS, Target
+from ironic_vif.network import binding
+from ironic_vif.network.neutron import NeutronInterface
+from ironic_vif.network.port import NeutronPort
+from ironic_vif.network.task import Task
+
+
+class FlatInterface(NeutronInterface):
+    needs_link = False
+    waits_for_active = False
+
+    def purpose_for(self, target: str) -> str:
+        # A flat node is provisioned over the tenant's own network.
+        return Target.TENANT if target == Target.PROVISIONING else target
+
+    def _names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
+        # Here a host alone may bind the port, so it must go while a service port is bound.
+        in_service = self.purpose_for(task.node.network_target) in SERVICE_TARGETS or any(
+            other.temporary and other.wired for other in task.attachments
+        )
+        return not in_service and super()._names_host(task, attachment, port)
+
+    def _bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
+        return None if port.bound else binding.request_for(wanted)

@@ -1,0 +1,61 @@
+"""The installed network interfaces, loaded by stevedore."""
+
+import functools
+from typing import TYPE_CHECKING, Any
+
+import stevedore
+
+from ironic_vif.conf import CONF
+from ironic_vif.model import errors
+from ironic_vif.network import session
+
+if TYPE_CHECKING:
+    from ironic_vif.network.base import NetworkInterface
+
+NAMESPACE = "ironic_vif.network_interfaces"
+
+
+class Misconfigured(Exception):
+    pass
+
+
+@functools.cache
+def _installed() -> dict[str, "NetworkInterface"]:
+    manager: stevedore.ExtensionManager[Any] = stevedore.ExtensionManager(
+        NAMESPACE, invoke_on_load=True
+    )
+    return {extension.name: extension.obj for extension in manager if extension.obj}
+
+
+@functools.cache
+def enabled() -> dict[str, "NetworkInterface"]:
+    """The interfaces that a node may be given."""
+    usable = {
+        name: interface
+        for name, interface in sorted(_installed().items())
+        if session.configured() or not interface.uses_neutron
+    }
+    names = CONF.enabled_network_interfaces or list(usable)
+    for name in names:
+        if name not in usable:
+            lacks = "needs a [neutron] section" if name in _installed() else "is not installed"
+            raise Misconfigured(f"[DEFAULT] enabled_network_interfaces names {name}, which {lacks}")
+    return {name: usable[name] for name in names}
+
+
+def default_name() -> str:
+    name: str | None = CONF.default_network_interface
+    if name is None:
+        usual = "flat" if session.configured() else "standalone"
+        return usual if usual in enabled() else next(iter(enabled()))
+    if name not in enabled():
+        raise Misconfigured(f"[DEFAULT] default_network_interface is {name}, which is not enabled")
+    return name
+
+
+def get(name: str) -> "NetworkInterface":
+    """A node's interface, enabled or not: its VIFs must still be able to leave."""
+    try:
+        return _installed()[name]
+    except KeyError:
+        raise errors.Unavailable(f"The network interface {name} is not installed.") from None

@@ -1,0 +1,111 @@
+"""Which NIC or bond gets a VIF, and why not the others. All pure."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from ironic_vif.model.records import Nic, Port, Portgroup
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What a VIF asks of its NIC."""
+
+    # Empty if any will do.
+    physical_networks: Collection[str] = ()
+    needs_link: bool = False
+    port_uuid: str | None = None
+    portgroup_uuid: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    nic: Nic
+    # Why this NIC cannot be used; None if it can.
+    objection: str | None
+
+
+def label(nic: Nic) -> str:
+    kind = "port" if isinstance(nic, Port) else "portgroup"
+    return f"{kind} {nic.name or nic.address or nic.uuid}"
+
+
+def members(nic: Nic, ports: Sequence[Port]) -> list[Port]:
+    if isinstance(nic, Port):
+        return [nic]
+    return [port for port in ports if port.portgroup_uuid == nic.uuid]
+
+
+def link_objection(port: Port, needs_link: bool) -> str | None:
+    link = port.local_link_connection
+    # InfiniBand ports are known by their client id, not by a switch port.
+    if port.extra.get("client-id"):
+        return None
+    if port.is_smartnic and not (link.get("hostname") and link.get("port_id")):
+        return "is a smart NIC without hostname and port_id in its local_link_connection"
+    if needs_link and not link:
+        return "has no local_link_connection"
+    if needs_link and link.get("network_type") == "unmanaged":
+        return "is on an unmanaged network"
+    if not port.is_smartnic and link.get("hostname") and not link.get("switch_id"):
+        return "has a smart NIC's local_link_connection, but is_smartnic is false"
+    return None
+
+
+def judge(
+    ports: Sequence[Port], groups: Sequence[Portgroup], held: Mapping[str, str], wish: Wish
+) -> list[Verdict]:
+    """A verdict on every NIC, the best usable one first. `held` maps a NIC to its VIF."""
+    # A bond cannot be used once a member carries a VIF; its other members then stand alone.
+    broken_up = {port.portgroup_uuid for port in ports if port.uuid in held}
+
+    def own_objection(nic: Nic) -> str | None:
+        if nic.uuid in held:
+            return f"already carries VIF {held[nic.uuid]}"
+        cables = members(nic, ports)
+        if not cables:
+            return "has no member ports"
+        for port in cables:
+            objection = link_objection(port, wish.needs_link) or _physnet_objection(port, wish)
+            if objection:
+                return objection if port is nic else f"has {label(port)}, which {objection}"
+        return None
+
+    def objection(nic: Nic) -> str | None:
+        if (wish.port_uuid or wish.portgroup_uuid or nic.uuid) != nic.uuid:
+            return "is not the one asked for"
+        if isinstance(nic, Portgroup):
+            if nic.uuid in broken_up:
+                return "has a member port that carries a VIF"
+        elif nic.portgroup_uuid and (
+            nic.portgroup_uuid in held or nic.portgroup_uuid not in broken_up
+        ):
+            return f"is a member of portgroup {nic.portgroup_uuid}"
+        return own_objection(nic)
+
+    def rank(verdict: Verdict) -> tuple[bool, bool, bool, bool]:
+        nic = verdict.nic
+        matches = any(p.physical_network in wish.physical_networks for p in members(nic, ports))
+        is_port = isinstance(nic, Port)
+        no_pxe = isinstance(nic, Port) and not nic.pxe_enabled
+        return verdict.objection is not None, not matches, is_port, no_pxe
+
+    nics: list[Nic] = [*ports, *groups]
+    return sorted((Verdict(nic, objection(nic)) for nic in nics), key=rank)
+
+
+def _physnet_objection(port: Port, wish: Wish) -> str | None:
+    wanted = wish.physical_networks
+    if wanted and port.physical_network and port.physical_network not in wanted:
+        return f"is on physical network {port.physical_network}, not {' or '.join(sorted(wanted))}"
+    return None
+
+
+def explain(verdicts: Sequence[Verdict], wish: Wish) -> str:
+    """Why no NIC will do."""
+    if not verdicts:
+        return "the node has no ports"
+    reasons = [f"{label(verdict.nic)} {verdict.objection}" for verdict in verdicts]
+    asked = wish.port_uuid or wish.portgroup_uuid
+    if asked and all(verdict.nic.uuid != asked for verdict in verdicts):
+        reasons.insert(0, f"the node has no {'port' if wish.port_uuid else 'portgroup'} {asked}")
+    return "; ".join(reasons)

@@ -1,0 +1,131 @@
+"""The temporary Neutron ports that put a node on a service network.
+
+A port is made unbound and then bound like any VIF. A create cannot be made conditional,
+so this way one that lands late never puts the node on a network.
+"""
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import attachments
+from ironic_vif.db.snapshot import Stale
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, Json, Node, Port
+from ironic_vif.network import binding, session, writes
+from ironic_vif.network.port import CLIENT_ID_OPTION, NeutronPort
+from ironic_vif.network.task import Task
+
+NAME_PREFIX = "ironic-vif-"
+DEVICE_OWNER = "baremetal:none"
+# How long after we stopped waiting for its reply a create is still looked for.
+LATE_CREATE_SECONDS = 20
+
+
+def network_name(node: Node, target: str) -> str:
+    option = f"{target}_network"
+    name = node.driver_info.get(option) or CONF.neutron[option]
+    if not name or not isinstance(name, str):
+        raise errors.Invalid(
+            f"No {target} network is known. Set [neutron] {option}, "
+            f"or {option} in the node's driver_info."
+        )
+    return name
+
+
+def _by_name(task: Task, attachment: Attachment) -> list[NeutronPort]:
+    return list(task.neutron.find_ports({"name": NAME_PREFIX + attachment.uuid}))
+
+
+def create(task: Task, attachment: Attachment) -> None:
+    """Give the attachment its port: the one that an earlier try made, or a new one."""
+    found = _by_name(task, attachment) if attachment.create_open_until else []
+    port = found[0] if found else _create(task, attachment)
+    attachment.vif_id = port.id
+    task.neutron_ports[port.id] = port
+    try:
+        task.commit()
+    except Stale:
+        # Paused for so long that the record is gone, we alone know of this port.
+        if attachments.by_uuid(task.db, attachment.uuid) is None:
+            task.neutron.delete_port(port.id, session.request_timeout())
+        raise
+
+
+def _create(task: Task, attachment: Attachment) -> NeutronPort:
+    neutron = task.neutron
+    values = _values(task, attachment)
+    attachment.vif = {**attachment.vif, "network_id": values["network_id"]}
+    earlier = attachment.create_open_until
+    attachment.create_open_until = task.db.now() + session.request_timeout() + LATE_CREATE_SECONDS
+    task.commit()
+    try:
+        port = neutron.create_port(values)
+    except errors.NeutronUnavailable:
+        if not (found := _by_name(task, attachment)):
+            raise
+        port = found[0]
+    except errors.MacInUse:
+        attachment.create_open_until = earlier
+        return _resolve_mac_clash(task, attachment, values)
+    except errors.Error:
+        attachment.create_open_until = earlier
+        neutron.forget_network_names()
+        raise
+    attachment.create_open_until = earlier
+    return port
+
+
+def _resolve_mac_clash(task: Task, attachment: Attachment, values: Json) -> NeutronPort:
+    mac = values["mac_address"]
+    holder = task.neutron.mac_holder(values["network_id"], mac)
+    if holder and holder.name == values["name"]:
+        return holder
+    if holder and not (holder.name.startswith(NAME_PREFIX) and holder.device_id == task.node.uuid):
+        raise writes.mac_in_use(task, attachment, mac, holder)
+    if holder:
+        # A create of an earlier move landed late. The commit proves that our facts are current.
+        task.commit()
+        task.neutron.delete_port(holder.id, session.switch_timeout())
+    raise errors.NeutronUnavailable("An earlier temporary port was still in the way.")
+
+
+def _values(task: Task, attachment: Attachment) -> Json:
+    nic, target = task.nic(attachment), attachment.purpose
+    assert isinstance(nic, Port)
+    values: Json = {
+        "name": NAME_PREFIX + attachment.uuid,
+        "network_id": task.neutron.network_id(network_name(task.node, target)),
+        "mac_address": nic.address,
+        "device_id": task.node.uuid,
+        "device_owner": DEVICE_OWNER,
+        "binding:vnic_type": binding.wired(task.node.uuid, nic, [nic]).vnic_type,
+    }
+    options = list(attachment.vif["dhcp_options"])
+    if client_id := binding.client_id(nic):
+        options.append({"opt_name": CLIENT_ID_OPTION, "opt_value": client_id})
+    if options:
+        values["extra_dhcp_opts"] = options
+    if groups := CONF.neutron[f"{target}_network_security_groups"]:
+        values["security_groups"] = groups
+    if not nic.pxe_enabled:
+        values["fixed_ips"] = []
+    return values
+
+
+def remove(task: Task, attachment: Attachment) -> None:
+    if attachment.create_open_until:
+        closed = task.db.now() >= attachment.create_open_until
+        ports = _by_name(task, attachment)
+    else:
+        closed = True
+        ports = []
+    if attachment.vif_id and not ports and (port := writes.read(task, attachment)):
+        ports = [port]
+    for port in ports:
+        if not writes.delete(task, attachment, port):
+            return
+    if closed:
+        task.drop(attachment)
+        return
+    # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
+    task.settle(attachment, attachment.state, wired=False)
+    attachment.port_uuid = attachment.vif_id = attachment.seen = None
+    task.look_again(attachment, CONF.conductor.poll_interval)

@@ -1,0 +1,123 @@
+"""The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
+
+import os
+import threading
+import time
+import urllib.request
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from keystoneauth1 import exceptions, loading, noauth, session
+from oslo_context import context
+from oslo_log import log
+
+from ironic_vif import metrics
+from ironic_vif.conf import CONF
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json
+
+if TYPE_CHECKING:
+    from openstack.proxy import Proxy
+
+LOG = log.getLogger(__name__)
+
+TIMEOUTS_TO_OPEN_BREAKER = 3
+
+
+def configured() -> bool:
+    section = CONF.neutron
+    return bool(section.auth_type or section.auth_section or section.endpoint_override)
+
+
+def request_timeout() -> float:
+    return float(CONF.neutron.timeout or 10)
+
+
+def switch_timeout() -> float:
+    return float(CONF.neutron.switch_timeout or CONF.neutron.timeout or 90)
+
+
+class NeutronTimedOut(errors.NeutronUnavailable):
+    pass
+
+
+class Reply(NamedTuple):
+    status: int
+    body: Json
+
+
+class Session:
+    def __init__(self) -> None:
+        # Imported here, as a service without Neutron should not pay for it.
+        from openstack import connection
+
+        auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
+        keystone_session = loading.load_session_from_conf_options(
+            CONF, "neutron", auth=auth, timeout=request_timeout()
+        )
+        _tune(keystone_session)
+        self._connection = connection.Connection(
+            session=keystone_session, oslo_conf=CONF, service_types=["network"]
+        )
+        self._proxy: Proxy | None = None
+        self._timeouts_in_a_row = 0
+        self._probing = threading.Lock()
+
+    def request(
+        self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
+    ) -> Reply:
+        """Send one request, once. NeutronUnavailable leaves open whether it took effect."""
+        if self._timeouts_in_a_row < TIMEOUTS_TO_OPEN_BREAKER:
+            return self._send(method, path, headers or {}, options)
+        # Neutron hangs. One request finds out whether it still does; the others fail at once.
+        if not self._probing.acquire(blocking=False):
+            raise errors.NeutronUnavailable("Neutron is not answering.")
+        try:
+            return self._send(method, path, headers or {}, options)
+        finally:
+            self._probing.release()
+
+    def _send(self, method: str, path: str, headers: dict[str, str], options: Json) -> Reply:
+        if current := context.get_current():
+            headers["X-OpenStack-Request-ID"] = current.global_id
+        began = time.monotonic()
+        try:
+            if self._proxy is None:
+                self._proxy = self._connection.network
+            response = self._proxy.request(
+                path, method, headers=headers, connect_retries=0, log=False, **options
+            )
+        except Exception as failure:
+            # Discovery, authentication and transport each raise from another family.
+            metrics.NEUTRON_CALLS.labels(method, "no_reply").inc()
+            LOG.warning("Neutron did not answer %s %s: %s", method, path, failure)
+            slow = time.monotonic() - began >= request_timeout()
+            if not (slow or isinstance(failure, exceptions.ConnectTimeout)):
+                self._timeouts_in_a_row = 0
+                raise errors.NeutronUnavailable("Neutron could not be reached.") from None
+            # A slow write may be one slow switch, which must not shut out the others.
+            self._timeouts_in_a_row += method == "GET"
+            raise NeutronTimedOut("Neutron did not answer in time.") from None
+        self._timeouts_in_a_row = 0
+        status = response.status_code
+        metrics.NEUTRON_CALLS.labels(method, str(status)).inc()
+        if status >= 500 or status in (408, 429):
+            raise errors.NeutronUnavailable(f"Neutron answered {status}.")
+        try:
+            body = response.json() if response.content else {}
+        except ValueError:
+            body = {}
+        return Reply(status, body if isinstance(body, dict) else {})
+
+
+def _tune(keystone_session: session.Session) -> None:
+    requests_session = keystone_session.session
+    for scheme in ("http://", "https://"):
+        requests_session.mount(
+            scheme, session.TCPKeepAliveAdapter(pool_maxsize=CONF.conductor.workers_pool_size)
+        )
+    # Reading the environment costs a third of each request; without proxies, read it once.
+    if not {"http", "https", "all"} & set(urllib.request.getproxies()):
+        requests_session.trust_env = False
+        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+        if bundle and keystone_session.verify is True:
+            keystone_session.verify = bundle

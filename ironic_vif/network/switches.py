@@ -1,0 +1,48 @@
+"""Bound the work in flight on each switch."""
+
+import hashlib
+import json
+import random
+from collections.abc import Sequence
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import attachments
+from ironic_vif.model.records import Attachment, Json
+from ironic_vif.network.task import NeedsWorker, Pace, Task
+
+
+def key(link: Json) -> str:
+    """switch_id alone may be a dummy, so switch_info counts too."""
+    identity = [link.get("switch_id") or link.get("hostname"), link.get("switch_info")]
+    return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
+
+
+def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool:
+    """Claim a slot on each switch with the next commit, or join the queue and return False."""
+    if not links:
+        return True
+    if task.pace is Pace.REQUEST:
+        raise NeedsWorker
+    claims, holds_some = [], False
+    full = None
+    for switch, taken in attachments.slots(task.db, {key(link) for link in links}).items():
+        if attachment.uuid in taken.values():
+            holds_some = True
+            continue
+        free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]
+        if free:
+            slot = random.choice(free)
+            claims.append({"switch": switch, "slot": slot, "attachment_uuid": attachment.uuid})
+        else:
+            full = switch
+    attachment.queued_on = full
+    if full:
+        # Holding one switch while waiting for another could deadlock.
+        if holds_some:
+            task.snapshot.slots_to_free.add(attachment.uuid)
+        task.look_again(attachment, CONF.conductor.poll_interval)
+        return False
+    task.snapshot.slots_to_free.discard(attachment.uuid)
+    task.snapshot.slots_to_take += claims
+    attachment.wired = True
+    return True

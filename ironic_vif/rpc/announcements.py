@@ -1,0 +1,84 @@
+"""Conductors tell every API process which nodes have changed.
+
+They also speak when nothing has, so silence tells an API that the broker or every
+conductor is away, and it can refuse at once instead of blocking in a call.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+
+from oslo_log import log
+
+from ironic_vif.model.records import Json
+from ironic_vif.rpc.transport import API_TOPIC, ENDPOINT_TARGET, Transport
+
+LOG = log.getLogger(__name__)
+
+BEAT_SECONDS = 1.0
+SILENCE_SECONDS = 5.0
+# Under load, changes are gathered for this long so that they share a message.
+GATHER_SECONDS = 0.03
+
+
+class Announcer:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._lock = threading.Lock()
+        self._changed: set[str] = set()
+        self._wake = threading.Event()
+
+    def start(self) -> None:
+        threading.Thread(target=self._run, name="announcer", daemon=True).start()
+
+    def announce(self, node_uuid: str) -> None:
+        with self._lock:
+            self._changed.add(node_uuid)
+        self._wake.set()
+
+    def _run(self) -> None:
+        while True:
+            self._wake.clear()
+            with self._lock:
+                nodes, self._changed = list(self._changed), set()
+            try:
+                self._transport.tell_apis("changed", {"nodes": nodes})
+            except Exception as failure:
+                # Waiters also poll, so a lost announcement only delays them.
+                LOG.warning("Could not reach the API processes: %s", failure)
+                time.sleep(BEAT_SECONDS)
+            time.sleep(GATHER_SECONDS)
+            self._wake.wait(BEAT_SECONDS)
+
+
+class Listener:
+    def __init__(self, transport: Transport, on_change: Callable[[str], None]) -> None:
+        self._on_change = on_change
+        self._heard = threading.Event()
+        self._heard_at = time.monotonic()
+        self._server = transport.server(API_TOPIC, _Endpoint(self._hear))
+
+    def start(self) -> None:
+        # In the background, as the API must answer version discovery without a broker.
+        threading.Thread(target=self._server.start, name="listener", daemon=True).start()
+
+    def _hear(self, nodes: list[str]) -> None:
+        self._heard_at = time.monotonic()
+        self._heard.set()
+        for node_uuid in nodes:
+            self._on_change(node_uuid)
+
+    def hears_a_conductor(self) -> bool:
+        """Just after start, this waits for the first announcement."""
+        left = self._heard_at + SILENCE_SECONDS - time.monotonic()
+        return left > 0 and self._heard.wait(left)
+
+
+class _Endpoint:
+    target = ENDPOINT_TARGET
+
+    def __init__(self, hear: Callable[[list[str]], None]) -> None:
+        self._hear = hear
+
+    def changed(self, context: Json, nodes: list[str]) -> None:
+        self._hear(nodes)

@@ -1,0 +1,92 @@
+"""A thin, typed face on oslo.messaging."""
+
+import threading
+from typing import Any
+
+import oslo_messaging
+from oslo_config import cfg
+from oslo_messaging import transport as oslo_transport
+from oslo_messaging.rpc import server as oslo_server
+
+from ironic_vif.conf import CONF
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json
+
+IN_PROCESS_URL = "inprocess:/"
+CONDUCTOR_TOPIC = "ironic-vif.conductor"
+API_TOPIC = "ironic-vif.api"
+# Raise the minor number when a method or an argument is added. Upgrade conductors first.
+VERSION = "1.0"
+ENDPOINT_TARGET = oslo_messaging.Target(version=VERSION)
+STOP_SECONDS = 20
+
+CONF.register_opts(oslo_transport._transport_opts)
+oslo_messaging.set_transport_defaults(control_exchange="ironic-vif")
+
+
+def broker_is_configured() -> bool:
+    location = CONF.get_location("transport_url")
+    return location is not None and location.location is not cfg.Locations.opt_default
+
+
+class _SameThreadServer(oslo_server.RPCServer):  # type: ignore[misc]
+    """In one process the caller's thread would only wait, so it does the work itself."""
+
+    def _on_incoming(self, incoming: Any) -> None:
+        self._process_incoming(incoming)
+
+
+class Server:
+    def __init__(self, server: Any) -> None:
+        self._server = server
+
+    def start(self) -> None:
+        """Blocks while the broker is away."""
+        self._server.start()
+
+    def stop(self) -> None:
+        """Take no more messages and let those in hand end, but do not wait for a dead broker."""
+
+        def stop() -> None:
+            self._server.stop()
+            self._server.wait()
+
+        thread = threading.Thread(target=stop, daemon=True)
+        thread.start()
+        thread.join(STOP_SECONDS)
+
+
+class Transport:
+    def __init__(self, *, in_process: bool) -> None:
+        self.in_process = in_process
+        self._transport = oslo_messaging.get_rpc_transport(
+            CONF, IN_PROCESS_URL if in_process else None
+        )
+        self._conductors = self._client(topic=CONDUCTOR_TOPIC)
+        self._apis = self._client(topic=API_TOPIC, fanout=True)
+
+    def _client(self, **target: Any) -> Any:
+        client = oslo_messaging.get_rpc_client(
+            self._transport, oslo_messaging.Target(version=VERSION, **target)
+        )
+        return client.prepare(timeout=CONF.rpc_call_timeout, retry=1)
+
+    def server(self, topic: str, endpoint: object) -> Server:
+        return Server(
+            oslo_messaging.get_rpc_server(
+                self._transport,
+                oslo_messaging.Target(topic=topic, server=CONF.host),
+                [endpoint],
+                server_cls=_SameThreadServer if self.in_process else oslo_server.RPCServer,
+            )
+        )
+
+    def call_conductor(self, context: Json, method: str, arguments: Json) -> Json:
+        try:
+            reply: Json = self._conductors.call(context, method, **arguments)
+        except oslo_messaging.MessagingException as failure:
+            raise errors.OutcomeUnknown("No conductor answered.") from failure
+        return reply
+
+    def tell_apis(self, method: str, arguments: Json) -> None:
+        self._apis.cast({}, method, **arguments)
