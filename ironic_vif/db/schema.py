@@ -94,6 +94,7 @@ nodes = _table(
     _required("network_interface", NAME),
     sa.Column("chassis_uuid", UUID, sa.ForeignKey("chassis.uuid"), index=True),
     sa.Column("instance_uuid", UUID, unique=True),
+    sa.Column("instance_name", NAME),
     sa.Column("resource_class", string(80), index=True),
     sa.Column("owner", NAME, index=True),
     sa.Column("lessee", NAME, index=True),

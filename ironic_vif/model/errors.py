@@ -78,6 +78,12 @@ class NodeNotFound(NotFound):
     code = "node_not_found"
 
 
+class OutOfScope(NotFound):
+    """One of Ironic's routes for power, boot, images or storage."""
+
+    code = "out_of_scope"
+
+
 class MethodNotAllowed(Error):
     status, code = 405, "method_not_allowed"
 
@@ -92,6 +98,10 @@ class RequestTimeout(Error):
 
 class Conflict(Error):
     status, code = 409, "conflict"
+
+
+class WrongState(Conflict):
+    code = "wrong_state"
 
 
 class Duplicate(Conflict):

@@ -51,6 +51,7 @@ class Node:
     network_interface: str = ""
     chassis_uuid: str | None = None
     instance_uuid: str | None = None
+    instance_name: str | None = None
     resource_class: str | None = None
     owner: str | None = None
     lessee: str | None = None

@@ -97,6 +97,7 @@ def upgrade() -> None:
         sa.Column("network_interface", NAME, nullable=False),
         sa.Column("chassis_uuid", UUID),
         sa.Column("instance_uuid", UUID),
+        sa.Column("instance_name", NAME),
         sa.Column("resource_class", _string(80)),
         sa.Column("owner", NAME),
         sa.Column("lessee", NAME),

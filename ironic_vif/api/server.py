@@ -1,0 +1,124 @@
+"""The built-in HTTP server."""
+
+import contextlib
+import resource
+import socket
+import ssl
+import threading
+from collections.abc import Iterable
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from cheroot import wsgi
+from oslo_log import log
+
+from ironic_vif.api.auth import noauth
+from ironic_vif.api.dispatch import OVERLOADED
+from ironic_vif.api.web.connection import Connection
+from ironic_vif.api.web.workers import Workers
+from ironic_vif.conf import CONF
+
+LOG = log.getLogger(__name__)
+
+BACKLOG = 4096
+# Requests that neither wait nor change anything, beside the most that do.
+QUICK_REQUESTS = 500
+# Threads beyond the limit, which answer version discovery and tell everyone else 503.
+SHEDDING_THREADS = 100
+
+
+class _Cheroot(wsgi.Server):
+    ConnectionClass = Connection
+    keep_alive_conn_limit = None  # type: ignore[assignment]
+
+    def __init__(self, app: WSGIApplication) -> None:
+        super().__init__(
+            (CONF.api.host_ip, CONF.api.port),
+            self._admit,
+            server_name="ironic-vif",
+            request_queue_size=BACKLOG,
+            timeout=CONF.api.keep_alive_timeout,
+            shutdown_timeout=CONF.api.drain_timeout,
+        )
+        self.max_request_header_size = CONF.api.max_header_size
+        self.tls = _tls() if CONF.api.enable_ssl_api else None
+        self._app = app
+        self._limit = CONF.api.max_requests or 2 * CONF.api.max_waiters + QUICK_REQUESTS
+        self._seats = threading.Semaphore(self._limit)
+        self.requests: Any = Workers(self._serve, self._limit + SHEDDING_THREADS)
+
+    def process_conn(self, connection: Any) -> None:
+        if connection.last_used is None:
+            # A new connection takes no thread until it has something to say.
+            self.put_conn(connection)
+        else:
+            self.requests.put(connection)
+
+    def _serve(self, connection: Connection) -> None:
+        kept = False
+        try:
+            if connection.serve_one():
+                # The selector refuses a connection once the server has begun to stop.
+                with contextlib.suppress(ValueError):
+                    self.put_conn(connection)
+                    kept = True
+        finally:
+            if not kept:
+                connection.close()
+
+    def _admit(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if not self._seats.acquire(blocking=False):
+            return self._app({**environ, OVERLOADED: True}, start_response)
+        try:
+            return self._app(environ, start_response)
+        finally:
+            self._seats.release()
+
+    def error_log(self, msg: Any = "", level: int = 20, traceback: bool = False) -> None:
+        LOG.log(level, "%s", msg, exc_info=traceback)
+
+
+def _tls() -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        # A password keeps OpenSSL from asking for one on the terminal.
+        context.load_cert_chain(CONF.api.cert_file or "", CONF.api.key_file, password="")
+    except OSError as fault:
+        raise ValueError(f"[api] cert_file and key_file cannot be used: {fault}") from None
+    return context
+
+
+def _refuse_open_noauth() -> None:
+    if CONF.auth_strategy == "noauth" and not CONF.api.allow_remote_noauth:
+        found = socket.getaddrinfo(CONF.api.host_ip, CONF.api.port, type=socket.SOCK_STREAM)
+        if not all(noauth.is_loopback(entry[4][0]) for entry in found):
+            raise ValueError(f"[api] host_ip is {CONF.api.host_ip}. {noauth.REMOTE_ADVICE}")
+
+
+def _allow_many_connections() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+class Server:
+    """A wrong option raises ValueError, and an address that cannot be bound OSError."""
+
+    def __init__(self, app: WSGIApplication) -> None:
+        _refuse_open_noauth()
+        self._cheroot = _Cheroot(app)
+
+    @property
+    def url(self) -> str:
+        host, port = self._cheroot.bind_addr
+        scheme = "https" if self._cheroot.tls else "http"
+        return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+
+    def start(self) -> None:
+        _allow_many_connections()
+        self._cheroot.prepare()
+        threading.Thread(target=self._cheroot.serve, name="http-accept", daemon=True).start()
+
+    def stop(self) -> None:
+        """Take no more requests, and wait for those in progress."""
+        self._cheroot.stop()

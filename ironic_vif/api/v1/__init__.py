@@ -1,0 +1,1 @@
+"""The handlers of the routes, one module for each resource."""

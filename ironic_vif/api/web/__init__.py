@@ -1,0 +1,1 @@
+"""The HTTP machinery, which knows no resource."""

@@ -1,0 +1,115 @@
+"""Change and delete nodes, under Ironic's state rules. Importing it declares the NICs' too."""
+
+from ironic_vif.conductor import inventory_nics, targets  # noqa: F401
+from ironic_vif.conductor.inventory_rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operation import operation
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json, Node
+from ironic_vif.model.states import Action, Target
+from ironic_vif.model.states import ProvisionState as State
+from ironic_vif.network.task import Repeat, Task
+
+MAX_TRAITS = 50
+
+_UNUSED = (State.ENROLL, State.MANAGEABLE, State.AVAILABLE)
+_MOVING = (State.DEPLOYING, State.ADOPTING, State.DELETING)
+
+
+@operation
+def node_update(task: Task, changes: Json, expected: Json) -> None:
+    node = task.node
+    require_unchanged(node, expected)
+    _check_update(task, changes)
+    labels_before = node.labels
+    assign(node, changes)
+    if not node.maintenance:
+        node.maintenance_reason = None
+    for flag in ("protected", "retired"):
+        reason = f"{flag}_reason"
+        if not getattr(node, flag) and reason in node.labels:
+            if flag not in changes and node.labels[reason] != labels_before.get(reason):
+                raise errors.Invalid(f"{reason} can be set only while {flag} is true.")
+            node.labels = {key: value for key, value in node.labels.items() if key != reason}
+    inventory.refuse_duplicate(task.db, node, changes)
+    if "chassis_uuid" in changes:
+        inventory.refuse_unknown_chassis(task.db, node)
+    # Storing both makes a deletion of the parent, or a link the other way, start over.
+    if (parent := changes.get("parent_node")) and task.also(parent).node.parent_node == node.uuid:
+        raise errors.Invalid("A node cannot be its own ancestor.")
+
+
+def _check_update(task: Task, changes: Json) -> None:
+    node, state = task.node, task.node.provision_state
+    if state in _MOVING and not (node.maintenance and changes == {"instance_uuid": None}):
+        raise errors.WrongState(f"Node {node.uuid} cannot be changed while it is {state}.")
+    if changes.get("protected") and state != State.ACTIVE:
+        raise errors.WrongState(f"Only an active node can be protected; {node.uuid} is {state}.")
+    if changes.get("retired") and state == State.AVAILABLE:
+        raise errors.WrongState(f"Node {node.uuid} cannot be retired while it is available.")
+    if changes.get("instance_uuid") and node.instance_uuid:
+        raise errors.Conflict(f"Node {node.uuid} already has the instance {node.instance_uuid}.")
+    if "resource_class" in changes and node.resource_class and state not in _UNUSED:
+        raise errors.WrongState(f"Node {node.uuid} keeps its resource_class while it is {state}.")
+    relabelled = _interface_labels(changes.get("labels", node.labels)) != _interface_labels(
+        node.labels
+    )
+    if ("network_interface" in changes or relabelled) and not changes.get("maintenance"):
+        require_state(node, _UNUSED, "change an interface")
+    if "network_interface" in changes and (task.attachments or node.moved_by):
+        raise errors.Conflict(
+            f"Node {node.uuid} keeps its network_interface while it has VIFs or service ports. "
+            "Detach them and set its network target to none."
+        )
+
+
+def _interface_labels(labels: Json) -> Json:
+    return {name: value for name, value in labels.items() if name.endswith("_interface")}
+
+
+@operation
+def node_maintenance(task: Task, on: bool, reason: str | None) -> None:
+    task.node.maintenance, task.node.maintenance_reason = on, reason
+
+
+@operation
+def node_delete(task: Task) -> None:
+    node = task.node
+    if node.protected:
+        raise errors.NodeProtected(f"Node {node.uuid} is protected.")
+    if node.instance_uuid and not node.maintenance:
+        raise errors.Conflict(f"Node {node.uuid} has the instance {node.instance_uuid}.")
+    require_state(node, (*_UNUSED, State.ADOPT_FAILED), "delete it")
+    if node.managed and task.attachments and node.network_target != Target.NONE:
+        # Otherwise new service ports could take the place of those that are released.
+        targets.move(task, Target.NONE, [])
+        raise Repeat
+    task.release_first(task.attachments)
+    for child in inventory.find_all(task.db, Node, "parent_node", node.uuid):
+        try:
+            task.also(child.uuid).node.parent_node = None
+        except errors.NodeNotFound:
+            continue
+    task.ports.clear()
+    task.portgroups.clear()
+    task.snapshot.deleted = True
+    task.note(Action.NODE_DELETED)
+
+
+@operation
+def traits_set(task: Task, traits: list[str]) -> None:
+    if len(set(traits)) > MAX_TRAITS:
+        raise errors.Invalid(f"A node can have at most {MAX_TRAITS} traits.")
+    task.node.traits = sorted(set(traits))
+
+
+@operation
+def trait_add(task: Task, trait: str) -> None:
+    traits_set(task, [*task.node.traits, trait])
+
+
+@operation
+def trait_remove(task: Task, trait: str) -> None:
+    if trait not in task.node.traits:
+        raise errors.NotFound(f"Node {task.node.uuid} does not have the trait {trait}.")
+    task.node.traits = [other for other in task.node.traits if other != trait]

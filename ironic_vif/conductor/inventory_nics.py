@@ -1,0 +1,209 @@
+"""Create, change and delete ports and portgroups, without ever losing track of a VIF."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from ironic_vif.conductor.inventory_rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operation import operation
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model.states import ProvisionState as State
+from ironic_vif.network.task import Task
+
+N = TypeVar("N", Port, Portgroup)
+
+LEGACY_KEY = "vif_port_id"
+
+_REWIRABLE = (State.ENROLL, State.MANAGEABLE)
+_WIRING = {
+    "node_uuid",
+    "portgroup_uuid",
+    "pxe_enabled",
+    "local_link_connection",
+    "physical_network",
+}
+
+
+@operation
+def port_create(task: Task, values: Json) -> None:
+    port = Port(**values)
+    inventory.refuse_duplicate(task.db, port, values)
+    if group := _group_of(task, port):
+        # PXE is on by default, except where the bond forbids it.
+        port.pxe_enabled = values.get("pxe_enabled", group.standalone_ports_supported)
+        _share_physnet(task, port, group)
+    task.ports.append(port)
+    task.interface.port_changed(task, port)
+    _follow_legacy_key(task, port, None)
+
+
+@operation
+def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
+    node, port = task.node, _find(task.ports, uuid)
+    _require_unchanged(port, changes, expected)
+    in_use = node.provision_state == State.ACTIVE or node.instance_uuid
+    if "address" in changes and in_use and not node.maintenance:
+        raise errors.WrongState(
+            f"Cannot change a MAC address while node {node.uuid} is active or has an instance. "
+            "Put it in maintenance first."
+        )
+    if wiring := sorted(changes.keys() & _WIRING):
+        require_state(node, _REWIRABLE, f"change a port's {' or '.join(wiring)}")
+    old_vif = port.extra.get(LEGACY_KEY)
+    home = _change(task, port, changes)
+    group = _group_of(home, port)
+    if group and changes.keys() & {"portgroup_uuid", "physical_network"}:
+        _share_physnet(home, port, group)
+    task.interface.port_changed(task, port)
+    if home is not task:
+        # The row stays in the old node's snapshot, so that it is updated and not made anew.
+        home.ports.append(port)
+        home.interface.port_changed(home, port)
+        home.ports.pop()
+    _follow_legacy_key(task, port, old_vif)
+
+
+@operation
+def port_delete(task: Task, uuid: str) -> None:
+    port = _find(task.ports, uuid)
+    group = _group_of(task, port)
+    last_member = group is not None and _members(task, group) == [port]
+    _free(task, [port, group] if group and last_member else [port], "delete the port")
+    task.ports.remove(port)
+    task.interface.port_changed(task, port)
+
+
+@operation
+def portgroup_create(task: Task, values: Json) -> None:
+    group = Portgroup(**values)
+    inventory.refuse_duplicate(task.db, group, values)
+    task.portgroups.append(group)
+    task.interface.portgroup_changed(task, group)
+    _follow_legacy_key(task, group, None)
+
+
+@operation
+def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
+    group = _find(task.portgroups, uuid)
+    _require_unchanged(group, changes, expected)
+    if "node_uuid" in changes:
+        require_state(task.node, _REWIRABLE, "move a portgroup")
+        _require_empty(task, group)
+    old_vif = group.extra.get(LEGACY_KEY)
+    _change(task, group, changes)
+    if "physical_network" in changes:
+        for port in _members(task, group):
+            port.physical_network = group.physical_network
+            task.interface.port_changed(task, port)
+    task.interface.portgroup_changed(task, group)
+    _follow_legacy_key(task, group, old_vif)
+
+
+@operation
+def portgroup_delete(task: Task, uuid: str) -> None:
+    group = _find(task.portgroups, uuid)
+    _require_empty(task, group)
+    _free(task, [group], "delete the portgroup")
+    task.portgroups.remove(group)
+    task.interface.portgroup_changed(task, group)
+
+
+def _find(nics: Sequence[N], uuid: str) -> N:
+    for nic in nics:
+        if nic.uuid == uuid:
+            return nic
+    raise errors.Outdated(f"Another request moved or deleted {uuid} at the same time.")
+
+
+def _members(task: Task, group: Portgroup) -> list[Port]:
+    return [port for port in task.ports if port.portgroup_uuid == group.uuid]
+
+
+def _group_of(task: Task, port: Port) -> Portgroup | None:
+    if port.portgroup_uuid is None:
+        return None
+    for group in task.portgroups:
+        if group.uuid == port.portgroup_uuid:
+            return group
+    raise errors.Invalid(f"Node {task.node.uuid} has no portgroup {port.portgroup_uuid}.")
+
+
+def _require_empty(task: Task, group: Portgroup) -> None:
+    if _members(task, group):
+        raise errors.Invalid(f"Portgroup {group.uuid} still has ports.")
+
+
+def _share_physnet(task: Task, port: Port, group: Portgroup) -> None:
+    """A bond lies in one physical network, which its first member may name."""
+    others = [member for member in _members(task, group) if member is not port]
+    if not others and group.physical_network is None:
+        group.physical_network = port.physical_network
+    shared = others[0].physical_network if others else group.physical_network
+    if port.physical_network != shared:
+        raise errors.Conflict(
+            f"Portgroup {group.uuid} is in the physical network {shared!r}, so a port in "
+            f"{port.physical_network!r} cannot be a member."
+        )
+
+
+def _free(task: Task, nics: Sequence[Nic], action: str) -> None:
+    """Return once these NICs carry nothing. Only maintenance lets their VIFs be detached."""
+    held = [attachment for nic in nics for attachment in task.attachments_on(nic)]
+    staying = [attachment for attachment in held if not attachment.leaving]
+    if staying and not task.node.maintenance:
+        what = f"VIF {staying[0].vif_id}" if staying[0].vif_id else "a service port"
+        raise errors.WrongState(
+            f"Cannot {action} while {what} uses it. Detach that, or put the node in maintenance."
+        )
+    task.release_first(held)
+
+
+def _require_unchanged(nic: Nic, changes: Json, expected: Json) -> None:
+    # Replacing extra.vif_port_id detaches the old VIF first, and that takes the key away.
+    old_vif = expected.get("extra", {}).get(LEGACY_KEY)
+    if old_vif and LEGACY_KEY not in nic.extra and changes["extra"].get(LEGACY_KEY) != old_vif:
+        rest = {key: value for key, value in expected["extra"].items() if key != LEGACY_KEY}
+        expected = {**expected, "extra": rest}
+    require_unchanged(nic, expected)
+
+
+def _change(task: Task, nic: Nic, changes: Json) -> Task:
+    """Clear the way for the changes and make them. Returns the task of the NIC's node."""
+    inventory.refuse_duplicate(task.db, type(nic)(id=nic.id, **changes), changes)
+    old_vif = nic.extra.get(LEGACY_KEY)
+    new_vif = changes.get("extra", nic.extra).get(LEGACY_KEY)
+    home = task
+    if "node_uuid" in changes:
+        if new_vif not in (None, old_vif):
+            raise errors.Invalid(f"Move the NIC first, and set extra.{LEGACY_KEY} afterwards.")
+        if task.node.moved_by:
+            task.wait_for([])
+        try:
+            home = task.also(changes["node_uuid"])
+        except errors.NodeNotFound as missing:
+            raise errors.Invalid(str(missing)) from None
+        _free(task, [nic], "move the NIC")
+    elif new_vif not in (None, old_vif):
+        task.release_first(
+            each for each in task.attachments_on(nic) if each.vif_id == old_vif and old_vif
+        )
+    assign(nic, changes)
+    return home
+
+
+def _follow_legacy_key(task: Task, nic: Nic, old_vif: str | None) -> None:
+    """Setting or removing extra.vif_port_id attaches or detaches on this very NIC."""
+    new_vif = nic.extra.get(LEGACY_KEY)
+    if new_vif == old_vif:
+        return
+    here = [each.vif_id for each in task.attachments_on(nic) if not each.leaving]
+    if new_vif is None:
+        if old_vif and old_vif in here:
+            task.interface.vif_detach(task, old_vif)
+        return
+    if new_vif not in here:
+        selector = "port_uuid" if isinstance(nic, Port) else "portgroup_uuid"
+        task.interface.vif_attach(task, {"id": new_vif, selector: nic.uuid})
+    if attachment := task.attachment(new_vif):
+        attachment.via_extra = True
