@@ -1,0 +1,26 @@
+import concurrent.futures
+
+import pytest
+
+from tests.support.lab import link
+
+
+@pytest.fixture
+def background():
+    """Runs a request that is expected to block; gives its future."""
+    with concurrent.futures.ThreadPoolExecutor(80) as pool:
+        yield pool.submit
+
+
+@pytest.fixture
+def live(lab):
+    """Makes a node on the tenant network, with a port for each switch port named."""
+
+    def make(*switch_ports, lab=lab, **fields):
+        node = lab.node(**fields)
+        for name in switch_ports or ("eth0",):
+            lab.port(node, local_link_connection=link(port_id=name))
+        lab.set_target(node, "tenant")
+        return node
+
+    return make
