@@ -105,6 +105,9 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "vif:list_all": (_FLEET_READER, "List every VIF."),
     "history:list": (_ANY_READER, "Read what happened while the caller's project had a node."),
     "history:list_all": (_FLEET_READER, "Read all history."),
+    "audit:list": (_ANY_READER, "Audit the nodes that the caller's project owns or leases."),
+    "audit:list_all": (_FLEET_READER, "Audit every node."),
+    "audit:repair": (_OWNER_MANAGER, "Repair what the audit finds on a node."),
     "metrics:get": (_FLEET_READER, "Read the Prometheus metrics."),
 }
 

@@ -1,6 +1,7 @@
 """Every route. To add one, add its line here and its rule in policy.py."""
 
 from ironic_vif.api.v1 import (
+    audit,
     chassis,
     cluster,
     discovery,
@@ -69,6 +70,8 @@ ROUTES = [
     Route("GET", "/v1/history", history.search, ANY_VERSION, _lists("history")),
     Route("GET", f"{_NODE}/history", history.of_node, 78, "node:history:get"),
     Route("GET", f"{_NODE}/history/{{entry}}", history.show, 78, "node:history:get"),
+    Route("GET", "/v1/audit", audit.show, ANY_VERSION, _lists("audit")),
+    Route("POST", "/v1/audit/repair", audit.repair, ANY_VERSION, "audit:repair"),
     Route("GET", "/v1/ports", ports.index, 1, _lists("port")),
     Route("GET", "/v1/ports/detail", ports.index, 1, _lists("port")),
     Route("GET", f"{_NODE}/ports", ports.index, 1, _lists("port")),

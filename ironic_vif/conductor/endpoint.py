@@ -21,7 +21,7 @@ from ironic_vif.rpc.transport import ENDPOINT_TARGET
 
 LOG = log.getLogger(__name__)
 
-_OPERATION_MODULES = ("inventory", "provision", "targets", "vifs")
+_OPERATION_MODULES = ("inventory", "provision", "repair", "targets", "vifs")
 
 
 class Endpoint:

@@ -240,7 +240,7 @@ class Task:
             nic = self.nic(attachment)
             nic.extra = {key: value for key, value in nic.extra.items() if key != "vif_port_id"}
         self.attachments.remove(attachment)
-        if attachment.accepted or attachment.temporary:
+        if attachment.accepted or attachment.temporary or not attachment.nic_uuid:
             self.note(Action.DETACH, attachment, state=DETACHED, reason=reason)
         else:
             self.note(Action.VIF_STATE, attachment, state=DETACHED, reason="The attach was undone.")

@@ -1,0 +1,97 @@
+"""The audit's reads: whole nodes, many at a time, and the fleet's cabling."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema, snapshot
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Attachment, Json, Nic, Node, Port, Portgroup
+
+ROWS_PER_READ = 10_000
+
+_nodes, _ports, _groups = schema.nodes, schema.ports, schema.portgroups
+
+
+@dataclass
+class Wiring:
+    """A node and everything on it."""
+
+    node: Node
+    attachments: list[Attachment]
+    ports: list[Port]
+    portgroups: list[Portgroup]
+
+    @property
+    def nics(self) -> list[Nic]:
+        return [*self.ports, *self.portgroups]
+
+
+class Cable(NamedTuple):
+    node_uuid: str
+    address: str
+    link: Json
+
+
+def node_uuids(db: Database, conditions: Sequence[sa.ColumnElement[bool]]) -> list[str]:
+    with db.read() as connection:
+        statement = sa.select(_nodes.c.uuid).where(*conditions).order_by(_nodes.c.id)
+        return list(connection.execute(statement).scalars())
+
+
+def wirings(db: Database, uuids: Collection[str]) -> list[Wiring]:
+    found = {
+        each.node.uuid: Wiring(each.node, each.attachments, [], [])
+        for each in snapshot.load_many(db, uuids)
+    }
+    with db.read() as connection:
+        ports, groups = (
+            connection.execute(
+                sa.select(table).where(table.c.node_uuid.in_(list(found))).order_by(table.c.id)
+            ).all()
+            for table in (_ports, _groups)
+        )
+    for row in ports:
+        found[row.node_uuid].ports.append(Port(*row))
+    for row in groups:
+        found[row.node_uuid].portgroups.append(Portgroup(*row))
+    return [found[uuid] for uuid in uuids if uuid in found]
+
+
+def generations(db: Database, uuids: Collection[str]) -> dict[str, int]:
+    statement = sa.select(_nodes.c.uuid, _nodes.c.generation).where(_nodes.c.uuid.in_(list(uuids)))
+    with db.read() as connection:
+        return {row.uuid: row.generation for row in connection.execute(statement)}
+
+
+def cables(db: Database) -> Iterator[Cable]:
+    return _cables(db, sa.true())
+
+
+def cables_near(db: Database, node_uuid: str) -> Iterator[Cable]:
+    """At least every cable that goes to one of this node's switches."""
+    own = _cables(db, _ports.c.node_uuid == node_uuid)
+    switches = {cable.link.get("switch_id") or cable.link.get("hostname") for cable in own}
+    text = sa.type_coerce(_ports.c.local_link_connection, sa.Text)
+    near = [text.contains(json.dumps(each), autoescape=True) for each in switches if each]
+    return _cables(db, sa.or_(sa.false(), *near))
+
+
+def _cables(db: Database, condition: sa.ColumnElement[bool]) -> Iterator[Cable]:
+    statement = (
+        sa.select(*_ports.c["id", "node_uuid", "address", "local_link_connection"])
+        .where(_ports.c.id > sa.bindparam("after"), condition)
+        .order_by(_ports.c.id)
+        .limit(ROWS_PER_READ)
+    )
+    after = 0
+    while True:
+        with db.read() as connection:
+            rows = connection.execute(statement, {"after": after}).all()
+        yield from (Cable(*row[1:]) for row in rows)
+        if len(rows) < ROWS_PER_READ:
+            return
+        after = rows[-1].id

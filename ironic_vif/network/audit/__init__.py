@@ -1,0 +1,1 @@
+"""Compare the records with Neutron and with each other. Nothing here writes."""

@@ -1,0 +1,169 @@
+"""Judge one node against what Neutron showed. All pure."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ironic_vif.db.audit import Wiring
+from ironic_vif.model.records import Attachment, Json, Nic
+from ironic_vif.model.states import Goal, VifState
+from ironic_vif.network import binding, selection
+from ironic_vif.network.audit.findings import Finding, Kind
+from ironic_vif.network.binding import Binding
+from ironic_vif.network.port import NeutronPort
+from ironic_vif.network.service_ports import NAME_PREFIX
+
+
+@dataclass(frozen=True)
+class Evidence:
+    wiring: Wiring
+    uses_neutron: bool
+    waits_for_active: bool
+    # The ports of the node's settled records. None for one that Neutron confirmed gone.
+    recorded: Mapping[str, NeutronPort | None]
+    # Ports that name the node or hold one of its MAC addresses, and have no record on it.
+    strays: Sequence[NeutronPort]
+    # Those of them that have a record on another node.
+    held_elsewhere: frozenset[str]
+    now: float
+
+
+def examine(evidence: Evidence, project: str | None) -> list[Finding]:
+    findings = [
+        *(found for each in evidence.wiring.attachments for found in _of_record(evidence, each)),
+        *(found for port in evidence.strays if (found := _of_stray(evidence, port, project))),
+    ]
+    if evidence.wiring.node.managed and evidence.uses_neutron:
+        return findings
+    return [replace(finding, repair=None) for finding in findings]
+
+
+def is_temporary(port: NeutronPort) -> bool:
+    return port.name.startswith(NAME_PREFIX)
+
+
+def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
+    node_uuid, vif = attachment.node_uuid, attachment.vif_id
+
+    def finding(kind: Kind, detail: str, repair: str | None = None) -> Finding:
+        return Finding(kind, node_uuid, vif or attachment.uuid, detail, vif, repair)
+
+    if not attachment.settled:
+        if _is_stuck(attachment, evidence.now):
+            what = f"VIF {vif}" if vif else f"The {attachment.purpose} port"
+            seconds = evidence.now - (attachment.started_at or 0)
+            cause = attachment.reason or "Nothing has confirmed the change."
+            yield finding(
+                Kind.STUCK, f"{what} has been {attachment.state} for {seconds:.0f} s. {cause}"
+            )
+        return
+    if vif is None or vif not in evidence.recorded:
+        return
+    port = evidence.recorded[vif]
+    if port is None:
+        yield finding(
+            Kind.PORT_GONE,
+            f"VIF {vif} holds a NIC, but Neutron no longer has its port.",
+            "Forget the VIF and free its NIC.",
+        )
+    elif port.bound and port.host != node_uuid and port.host not in attachment.borrowed:
+        yield finding(
+            Kind.DRIFT,
+            f"Neutron port {vif} is bound to another host. Unbind it there, or detach it here.",
+        )
+    elif drift := _drift(evidence, attachment, port):
+        yield finding(
+            Kind.DRIFT,
+            f"Neutron port {vif} has {' and '.join(drift)}.",
+            "Bind the VIF again, which may interrupt its traffic."
+            if attachment.goal == Goal.WIRED
+            else "Take the VIF off the wire and give it its NIC's MAC address.",
+        )
+    elif attachment.state == VifState.ERROR and evidence.wiring.node.managed:
+        yield finding(
+            Kind.DRIFT,
+            f"VIF {vif} is in error. {attachment.reason or ''}".strip(),
+            "Bring the VIF and its Neutron port in line with the NIC.",
+        )
+
+
+def _is_stuck(attachment: Attachment, now: float) -> bool:
+    watching_for_a_late_create = attachment.leaving and now < (attachment.create_open_until or 0)
+    return now > (attachment.deadline or now) and not watching_for_a_late_create
+
+
+def _drift(evidence: Evidence, attachment: Attachment, port: NeutronPort) -> list[str]:
+    wiring = evidence.wiring
+    nic = next((each for each in wiring.nics if each.uuid == attachment.nic_uuid), None)
+    if nic is None:
+        return []
+    wired = attachment.goal == Goal.WIRED
+    full = binding.wired(wiring.node.uuid, nic, selection.members(nic, wiring.ports))
+    if not wiring.node.managed:
+        wanted = _as_any_manager_would(port, full, wired)
+    elif wired:
+        wanted = Binding(**attachment.sent) if attachment.sent else full
+    else:
+        # Off the wire the host is only a name, which Nova may change.
+        sent = Binding(**attachment.sent or {})
+        wanted = Binding(port.host, mac=sent.mac, client_id=sent.client_id)
+    drift = binding.differences(port, wanted)
+    if wanted.client_id not in (None, port.client_id):
+        drift.append("another DHCP client id" if port.client_id else "no DHCP client id")
+    # On an observed node, a port that is merely DOWN may be its manager's work in flight.
+    down = not port.active if wiring.node.managed else port.failed
+    if wired and evidence.waits_for_active and down:
+        drift.append(f"the status {port.status}" if port.bound else f"the state {port.vif_type}")
+    return drift
+
+
+def _as_any_manager_would(port: NeutronPort, full: Binding, wired: bool) -> Binding:
+    """Another manager writes profiles in its own way; host, MAC and switch ports must agree."""
+    if not wired:
+        return Binding(port.host, port.profile, mac=full.mac)
+    same_cables = not full.links or _switch_ports(port.links) == _switch_ports(full.links)
+    return Binding(full.host, port.profile if same_cables else full.profile, mac=full.mac)
+
+
+def _switch_ports(links: Sequence[Json]) -> set[tuple[str, str]]:
+    return {(str(link.get("switch_id")).lower(), str(link.get("port_id"))) for link in links}
+
+
+def _of_stray(evidence: Evidence, port: NeutronPort, project: str | None) -> Finding | None:
+    node = evidence.wiring.node
+    visible = project in (None, port.project_id)
+    name = f"Neutron port {port.id}" if visible else "A Neutron port of another project"
+    nic = _nic_with_mac(evidence.wiring, port.mac)
+
+    def finding(kind: Kind, detail: str, repair: str | None) -> Finding:
+        if not visible:
+            return Finding(kind, node.uuid, port.id, detail)
+        return Finding(kind, node.uuid, port.id, detail, port.id, repair)
+
+    if port.id in evidence.held_elsewhere:
+        if port.host != node.uuid or not port.bound:
+            return None
+        detail = f"{name} is bound to the node, but attached to another. Detach it there first."
+        return finding(Kind.UNRECORDED_BINDING, detail, None)
+    if is_temporary(port) and port.device_id == node.uuid:
+        return finding(
+            Kind.LEAKED_PORT,
+            f"{name} was made for a service network, and is no longer in use.",
+            "Delete the port." if port.host in ("", node.uuid) else None,
+        )
+    if port.host == node.uuid:
+        relation = "is bound to the node" if port.bound else "names the node as its host"
+        return finding(
+            Kind.UNRECORDED_BINDING,
+            f"{name} {relation}, but is not attached to it.",
+            "Unbind the port and give it a new MAC address." if nic else "Unbind the port.",
+        )
+    if nic is None:
+        return None
+    detail = f"{name} holds {port.mac}, the MAC address of {selection.label(nic)}."
+    if port.host:
+        return finding(Kind.STALE_MAC, f"{detail} It names another host, so it is left so.", None)
+    return finding(Kind.STALE_MAC, detail, "Give the port a new MAC address.")
+
+
+def _nic_with_mac(wiring: Wiring, mac: str) -> Nic | None:
+    return next((nic for nic in wiring.nics if nic.address == mac), None)

@@ -1,0 +1,44 @@
+"""What the audit reports."""
+
+import hashlib
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ironic_vif.model.records import Json
+
+
+class Kind(StrEnum):
+    PORT_GONE = "port_gone"
+    DRIFT = "drift"
+    UNRECORDED_BINDING = "unrecorded_binding"
+    STALE_MAC = "stale_mac"
+    LEAKED_PORT = "leaked_port"
+    SHARED_SWITCH_PORT = "shared_switch_port"
+    STUCK = "stuck"
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: Kind
+    node_uuid: str
+    # What it is about, so that the same fault has the same id in every audit.
+    subject: str
+    detail: str
+    # None if it is about no VIF, or about one that the caller may not see.
+    vif: str | None = None
+    repair: str | None = None
+
+    @property
+    def id(self) -> str:
+        identity = f"{self.kind} {self.node_uuid} {self.subject}"
+        return hashlib.blake2s(identity.encode(errors="replace"), digest_size=8).hexdigest()
+
+    def as_json(self) -> Json:
+        return {
+            "id": self.id,
+            "kind": self.kind,
+            "vif": self.vif,
+            "node_uuid": self.node_uuid,
+            "detail": self.detail,
+            "repair": self.repair,
+        }

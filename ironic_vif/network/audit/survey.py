@@ -1,0 +1,147 @@
+"""Gather the audit's evidence, in few reads of the store and of Neutron."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from ironic_vif.db import attachments
+from ironic_vif.db import audit as store
+from ironic_vif.db.audit import Wiring
+from ironic_vif.db.engine import Database
+from ironic_vif.model import errors
+from ironic_vif.network import registry, service_ports
+from ironic_vif.network.audit import cabling, checks
+from ironic_vif.network.audit.findings import Finding, Kind
+from ironic_vif.network.client import NeutronClient
+from ironic_vif.network.port import NeutronPort
+
+# Filters with longer names than "id" must fit Neutron's request line too.
+BATCH = 60
+BATCHES_AT_ONCE = 4
+LOOKS_AT_A_BUSY_NODE = 3
+
+
+class Survey:
+    """`project` is the caller's, or None for a caller who may see everything."""
+
+    def __init__(self, db: Database, neutron: NeutronClient | None, project: str | None) -> None:
+        self._db = db
+        self._neutron = neutron
+        self._project = project
+
+    def nodes(self, uuids: Sequence[str]) -> list[Finding]:
+        with ThreadPoolExecutor(BATCHES_AT_ONCE, "audit") as pool:
+            findings = [each for found in pool.map(self.batch, _batches(uuids)) for each in found]
+        db = self._db
+        cables = store.cables_near(db, uuids[0]) if len(uuids) == 1 else store.cables(db)
+        return [*findings, *cabling.shared_switch_ports(cables, set(uuids), self._project)]
+
+    def ports_of_lost_nodes(self) -> Iterator[Finding]:
+        """These may be another deployment's, so they have no repair."""
+        if self._neutron is None:
+            return
+        found = self._neutron.find_ports({"device_owner": service_ports.DEVICE_OWNER})
+        temporary = {port.id: port for port in found if checks.is_temporary(port)}
+        for ids in _batches(list(temporary)):
+            known = store.generations(self._db, {temporary[each].device_id for each in ids})
+            lost = [each for each in ids if temporary[each].device_id not in known]
+            # Read again: the node may have been deleted, with its ports, since the list was made.
+            for port in self._neutron.ports(lost).values():
+                detail = f"Neutron port {port.id} was made for a node that is not enrolled here."
+                yield Finding(Kind.LEAKED_PORT, port.device_id, port.id, detail, port.id)
+
+    def batch(self, uuids: Sequence[str]) -> list[Finding]:
+        """Intent is stored before any write, so a node that did not change had none land."""
+        sure: list[Finding] = []
+        looks: list[list[Finding]] = []
+        while uuids and len(looks) < LOOKS_AT_A_BUSY_NODE:
+            wirings = store.wirings(self._db, uuids)
+            read_at = {each.node.uuid: each.node.generation for each in wirings}
+            found = [
+                finding
+                for evidence in self.gather(wirings)
+                for finding in checks.examine(evidence, self._project)
+            ]
+            if not found:
+                return sure
+            present = store.generations(self._db, {each.node_uuid for each in found})
+            uuids = [uuid for uuid, generation in present.items() if generation != read_at[uuid]]
+            found = [each for each in found if each.node_uuid in present]
+            sure += [each for each in found if each.node_uuid not in uuids]
+            looks.append([each for each in found if each.node_uuid in uuids])
+        # Of a node that never holds still, report what every look showed.
+        lasting = functools.reduce(set.intersection, ({f.id for f in look} for look in looks))
+        return sure + [each for each in looks[-1] if each.id in lasting]
+
+    def gather(self, wirings: Sequence[Wiring]) -> list[checks.Evidence]:
+        """Read Neutron for nodes that were read from the store just before."""
+        now = self._db.now()
+        related = self._related_ports(wirings)
+        known = {port.id: port for ports in related.values() for port in ports.values()}
+        interfaces = [registry.get(each.node.network_interface) for each in wirings]
+        settled = [
+            [each.vif_id for each in wiring.attachments if each.vif_id and each.settled]
+            if interface.uses_neutron
+            else []
+            for wiring, interface in zip(wirings, interfaces, strict=True)
+        ]
+        ports = self._read([vif for vifs in settled for vif in vifs], known)
+        strays = [_strays(each, related[each.node.uuid].values()) for each in wirings]
+        stray_ids = [port.id for each in strays for port in each]
+        held = frozenset(
+            vif for ids in _batches(stray_ids) for vif in attachments.holders(self._db, ids)
+        )
+        return [
+            checks.Evidence(
+                wiring,
+                interface.uses_neutron,
+                getattr(interface, "waits_for_active", False),
+                {vif: ports[vif] for vif in vifs},
+                own_strays,
+                held,
+                now,
+            )
+            for wiring, interface, vifs, own_strays in zip(
+                wirings, interfaces, settled, strays, strict=True
+            )
+        ]
+
+    def _related_ports(self, wirings: Sequence[Wiring]) -> dict[str, dict[str, NeutronPort]]:
+        """By node, the ports that name it as host or device, or hold one of its MACs."""
+        related: dict[str, dict[str, NeutronPort]] = defaultdict(dict)
+        if self._neutron is None:
+            return related
+        uuids = [each.node.uuid for each in wirings]
+        node_of = {
+            nic.address: each.node.uuid for each in wirings for nic in each.nics if nic.address
+        }
+        searches = {"binding:host_id": uuids, "device_id": uuids, "mac_address": list(node_of)}
+        for key, values in searches.items():
+            for batch in _batches(values):
+                for port in self._neutron.find_ports({key: batch}):
+                    for node_uuid in (port.host, port.device_id, node_of.get(port.mac, "")):
+                        related[node_uuid][port.id] = port
+        return related
+
+    def _read(
+        self, vifs: Sequence[str], known: dict[str, NeutronPort]
+    ) -> dict[str, NeutronPort | None]:
+        if not vifs:
+            return {}
+        if self._neutron is None:
+            raise errors.NeutronUnavailable("This process has no [neutron] configuration.")
+        found = known | self._neutron.ports([vif for vif in vifs if vif not in known])
+        # A list that lacks a port proves nothing; only Neutron's "not found" for it does.
+        return {vif: found.get(vif) or self._neutron.port(vif) for vif in vifs}
+
+
+def _strays(wiring: Wiring, ports: Collection[NeutronPort]) -> list[NeutronPort]:
+    ids = {each.vif_id for each in wiring.attachments}
+    # A temporary port is known by its name before its id is stored.
+    names = {service_ports.NAME_PREFIX + each.uuid for each in wiring.attachments}
+    return [port for port in ports if port.id not in ids and port.name not in names]
+
+
+def _batches(values: Sequence[str]) -> list[Sequence[str]]:
+    return [values[start : start + BATCH] for start in range(0, len(values), BATCH)]
