@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 import webob
-from oslo_middleware import http_proxy_to_wsgi
+from oslo_config import cfg
 
 from ironic_vif.api import auth
 from ironic_vif.api.call import Backend
@@ -18,12 +18,19 @@ from ironic_vif.db.engine import Database
 
 def build(db: Database, conductors: Conductors, waiting: Waiting) -> WSGIApplication:
     app: WSGIApplication = Dispatcher(ROUTES, Backend(db, conductors, waiting), auth.configured())
-    proxy = http_proxy_to_wsgi.HTTPProxyToWSGI(None, CONF)
-    if not CONF.oslo_middleware.enable_proxy_headers_parsing:
-        return app
+    return _behind_proxy(app) if CONF.oslo_middleware.enable_proxy_headers_parsing else app
 
-    def behind_proxy(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+
+def _behind_proxy(app: WSGIApplication) -> WSGIApplication:
+    # Imported late, and so with an option of its own, because it would slow every start.
+    from oslo_middleware import http_proxy_to_wsgi
+
+    options = cfg.ConfigOpts()
+    proxy = http_proxy_to_wsgi.HTTPProxyToWSGI(None, options)
+    options.set_override("enable_proxy_headers_parsing", True, "oslo_middleware")
+
+    def as_forwarded(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         proxy.process_request(webob.Request(environ))
         return app(environ, start_response)
 
-    return behind_proxy
+    return as_forwarded

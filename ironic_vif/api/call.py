@@ -1,7 +1,6 @@
 """One request as a handler sees it, and the only way from a request to a node."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 import webob
@@ -12,7 +11,6 @@ from ironic_vif.api.conductors import Conductors
 from ironic_vif.api.waiting import Waiting
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.routing import ANY_VERSION, Route
-from ironic_vif.conf import CONF
 from ironic_vif.db import inventory
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
@@ -38,6 +36,7 @@ class Call:
     path: dict[str, str]
     query: Json
     body: Any
+    base_url: str
 
     def __init__(self, backend: Backend, request: webob.Request, request_id: str) -> None:
         self.db, self.conductors, self.waiting = backend.db, backend.conductors, backend.waiting
@@ -53,10 +52,6 @@ class Call:
     @property
     def caller(self) -> Caller:
         return Caller(self.request_id, self.identity.name, self.identity.project)
-
-    @cached_property
-    def base_url(self) -> str:
-        return str(CONF.api.public_endpoint or self.request.application_url).rstrip("/")
 
     def url(self, path: str) -> str:
         return f"{self.base_url}/v1/{path}"

@@ -4,8 +4,10 @@ import functools
 import re
 import time
 import urllib.parse
+import wsgiref.util
 from collections.abc import Sequence
 from typing import Any
+from wsgiref.types import WSGIEnvironment
 
 import pecan
 import webob
@@ -21,6 +23,7 @@ from ironic_vif.api.v1 import out_of_scope
 from ironic_vif.api.web import body, reply, shapes
 from ironic_vif.api.web.reply import Reply
 from ironic_vif.api.web.routing import PUBLIC, Route, Table
+from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 
 LOG = log.getLogger(__name__)
@@ -39,6 +42,7 @@ OVERLOADED = "ironic_vif.overloaded"
 
 _ANONYMOUS = Identity("-")
 _REQUEST_ID = re.compile(r"req-[0-9a-f-]{36}")
+_BASE_URL = re.compile(r"https?://[A-Za-z0-9._:\[\]%-]+(/[A-Za-z0-9._~%/-]*)?")
 _CONSTANT_HEADERS = [
     ("X-OpenStack-Ironic-API-Minimum-Version", f"1.{versions.MINIMUM}"),
     ("X-OpenStack-Ironic-API-Maximum-Version", f"1.{versions.MAXIMUM}"),
@@ -50,7 +54,7 @@ class _Request(webob.Request):
     """Shows Pecan no arguments, which it would parse without limits and mix with the path's."""
 
     GET = params = json = webob.multidict.MultiDict()  # type: ignore[assignment]
-    content_type = ""  # type: ignore[assignment]
+    content_type = ""
 
     @property
     def path_info(self) -> str:  # type: ignore[override]
@@ -61,6 +65,7 @@ class _Steps(pecan.hooks.PecanHook):  # type: ignore[misc]
     def __init__(self, backend: Backend, authenticate: Authenticator) -> None:
         self._backend = backend
         self._authenticate = authenticate
+        self._public_endpoint: str = (CONF.api.public_endpoint or "").rstrip("/")
 
     def on_route(self, state: Any) -> None:
         request = state.request
@@ -82,6 +87,7 @@ class _Steps(pecan.hooks.PecanHook):  # type: ignore[misc]
             notes["context"].user_id = call.identity.name
         if route.produces and not _acceptable(environ.get("HTTP_ACCEPT", ""), route.produces):
             raise errors.NotAcceptable(f"This route answers only with {route.produces}.")
+        call.base_url = self._public_endpoint or _base_url(environ)
         call.path = {name: shapes.IDENT.parse(name, value) for name, value in call.path.items()}
         query = environ.get("QUERY_STRING")
         call.query = route.query.parse(_parameters(query)) if query else {}
@@ -186,6 +192,13 @@ def _response(notes: dict[str, Any], answer: Reply) -> webob.Response:
     if data:
         headers.append(("Content-Type", answer.content_type))
     return webob.Response(data, answer.status, headers)
+
+
+def _base_url(environ: WSGIEnvironment) -> str:
+    url = wsgiref.util.application_uri(environ).rstrip("/")
+    if not _BASE_URL.fullmatch(url):
+        raise errors.Invalid("The Host header, or a proxy's Forwarded header, is malformed.")
+    return url
 
 
 @functools.lru_cache(maxsize=64)

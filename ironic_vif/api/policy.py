@@ -132,7 +132,7 @@ def list_rules() -> list[policy.RuleDefault]:
     rules = [policy.RuleDefault(name, check) for name, check in _BASE_RULES.items()]
     for short_name, (who, text) in _RULES.items():
         name = f"baremetal:{short_name}"
-        description = "\n    ".join([text, *routes[short_name]])
+        description = f"{text}\n\n" + "".join(f"  {route}\n" for route in routes[short_name])
         scopes = ["system", "project"]
         rules.append(policy.RuleDefault(name, " or ".join(who), description, scope_types=scopes))
     return rules

@@ -114,9 +114,10 @@ class Admission:
             except NeedsWorker:
                 task.commit()
                 handed_on = True
-        except (snapshot.Stale, ConstraintBroken, errors.Unavailable):
+        except Exception:
             if task.on_stored:
                 raise
+            # The intent is stored, so only its outcome may be the answer.
             self._workers.kick(node_uuid)
         finally:
             if handed_on:

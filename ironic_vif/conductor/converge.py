@@ -83,7 +83,7 @@ def note_event(task: Task, attachment: Attachment, before: str, by: Caller, name
 
 
 def _handle(task: Task, attachment: Attachment, error: errors.Error) -> None:
-    LOG.warning("VIF %s on node %s: %s", attachment.vif_id, task.node.uuid, error)
+    LOG.warning("VIF %s on node %s: %r", attachment.vif_id, task.node.uuid, error)
     if attachment.settled:
         # Only a read failed; the sweep will come by again.
         return

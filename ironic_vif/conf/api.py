@@ -129,4 +129,13 @@ _LIMITS: list[cfg.Opt] = [
     ),
 ]
 
-SECTIONS: list[tuple[str, list[cfg.Opt]]] = [("DEFAULT", _DEFAULT), ("api", _ACCESS + _LIMITS)]
+_PROXY: list[cfg.Opt] = [
+    cfg.BoolOpt(
+        "enable_proxy_headers_parsing",
+        default=False,
+        help="Take the client's address and the links' root from the Forwarded or X-Forwarded "
+        "headers. Set it only if every request passes a proxy that sets them.",
+    )
+]
+
+SECTIONS = [("DEFAULT", _DEFAULT), ("api", _ACCESS + _LIMITS), ("oslo_middleware", _PROXY)]

@@ -29,14 +29,13 @@ _VIFS_ON = {
 
 
 @functools.cache
-def _select(kind: type, field: str) -> sa.Executable:
-    table = schema.TABLE_OF[kind]
+def _select(table: sa.Table, field: str) -> sa.Executable:
     return sa.select(table).where(table.c[field] == sa.bindparam("value"))
 
 
 def find_all(db: Database, kind: type[R], field: str, value: str) -> list[R]:
     with db.read() as connection:
-        rows = connection.execute(_select(kind, field), {"value": value}).all()
+        rows = connection.execute(_select(schema.TABLE_OF[kind], field), {"value": value}).all()
     return [kind(*row) for row in sorted(rows, key=lambda row: row[0])]
 
 

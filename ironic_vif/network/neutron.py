@@ -153,12 +153,9 @@ class NeutronInterface(RecordingInterface):
     def _conclude(
         self, task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding
     ) -> None:
-        if attachment.leaving:
-            task.drop(attachment)
-            return
         attachment.sent = wanted.as_json()
-        if attachment.goal == Goal.HELD:
-            task.settle(attachment, VifState.ATTACHED, wired=False)
+        if attachment.goal != Goal.WIRED:
+            task.off_the_wire(attachment)
             return
         waited = task.db.now() - (attachment.started_at or 0)
         if port.active or not self.waits_for_active:

@@ -161,6 +161,11 @@ class RecordingInterface(NetworkInterface):
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         """Raise an error if the VIF cannot take the NIC's new MAC address."""
 
+    def observe(self, task: Task, attachment: Attachment) -> None:
+        """With nothing outside to read, the manager's word is taken."""
+        wired = attachment.goal == Goal.WIRED
+        task.settle(attachment, VifState.ACTIVE if wired else VifState.ATTACHED, wired=wired)
+
     def vanished(self, task: Task, attachment: Attachment, reason: str) -> None:
         """The VIF has ceased to exist, and with it any binding."""
         if not attachment.leaving and task.node.managed:

@@ -127,5 +127,5 @@ def remove(task: Task, attachment: Attachment) -> None:
         return
     # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
     task.settle(attachment, attachment.state, wired=False)
-    attachment.port_uuid = attachment.vif_id = attachment.seen = None
+    attachment.port_uuid = attachment.address = attachment.vif_id = attachment.seen = None
     task.look_again(attachment, CONF.conductor.poll_interval)

@@ -1,5 +1,6 @@
 """The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
 
+import contextlib
 import os
 import threading
 import time
@@ -40,6 +41,10 @@ class NeutronTimedOut(errors.NeutronUnavailable):
     pass
 
 
+class _Unreachable(errors.NeutronUnavailable):
+    pass
+
+
 class Reply(NamedTuple):
     status: int
     body: Json
@@ -65,8 +70,12 @@ class Session:
     def request(
         self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
     ) -> Reply:
-        """Send one request, once. NeutronUnavailable leaves open whether it took effect."""
+        """A write is sent once, and NeutronUnavailable leaves open whether it took effect."""
         if self._timeouts_in_a_row < TIMEOUTS_TO_OPEN_BREAKER:
+            if method == "GET":
+                # A kept-alive connection may close just as it is used; a read is safe to repeat.
+                with contextlib.suppress(_Unreachable):
+                    return self._send(method, path, headers or {}, options)
             return self._send(method, path, headers or {}, options)
         # Neutron hangs. One request finds out whether it still does; the others fail at once.
         if not self._probing.acquire(blocking=False):
@@ -93,7 +102,7 @@ class Session:
             slow = time.monotonic() - began >= request_timeout()
             if not (slow or isinstance(failure, exceptions.ConnectTimeout)):
                 self._timeouts_in_a_row = 0
-                raise errors.NeutronUnavailable("Neutron could not be reached.") from None
+                raise _Unreachable("Neutron could not be reached.") from None
             # A slow write may be one slow switch, which must not shut out the others.
             self._timeouts_in_a_row += method == "GET"
             raise NeutronTimedOut("Neutron did not answer in time.") from None

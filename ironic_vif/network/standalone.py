@@ -31,7 +31,7 @@ class StandaloneInterface(RecordingInterface):
             if attachment.wired and waits:
                 task.look_again(attachment, _UNTIL_DEADLINE)
             else:
-                _unbound(task, attachment)
+                task.off_the_wire(attachment)
         elif not waits:
             task.settle(attachment, VifState.ACTIVE, wired=True)
         elif task.overdue(attachment):
@@ -39,10 +39,6 @@ class StandaloneInterface(RecordingInterface):
         else:
             attachment.state, attachment.wired = VifState.BINDING, True
             task.look_again(attachment, _UNTIL_DEADLINE)
-
-    def observe(self, task: Task, attachment: Attachment) -> None:
-        wired = attachment.goal == Goal.WIRED
-        task.settle(attachment, VifState.ACTIVE if wired else VifState.ATTACHED, wired=wired)
 
     def apply_event(self, task: Task, attachment: Attachment, event: Json) -> None:
         name, status, vif_id = event["event"], event["status"].upper(), attachment.vif_id
@@ -60,14 +56,7 @@ class StandaloneInterface(RecordingInterface):
         elif status == "ERROR":
             return
         elif attachment.goal != Goal.WIRED:
-            _unbound(task, attachment)
+            task.off_the_wire(attachment)
         elif attachment.state == VifState.ACTIVE:
             reason = f"An event reported VIF {vif_id} as unbound."
             task.settle(attachment, VifState.ERROR, wired=False, reason=reason)
-
-
-def _unbound(task: Task, attachment: Attachment) -> None:
-    if attachment.leaving:
-        task.drop(attachment)
-    else:
-        task.settle(attachment, VifState.ATTACHED, wired=False)

@@ -198,6 +198,13 @@ class Task:
         if reason or not attachment.failure:
             attachment.reason = reason
 
+    def off_the_wire(self, attachment: Attachment) -> None:
+        """The VIF is confirmed unbound, which completes a detach or a move away."""
+        if attachment.leaving:
+            self.drop(attachment)
+        else:
+            self.settle(attachment, VifState.ATTACHED, wired=False)
+
     def look_again(self, attachment: Attachment, seconds: float) -> None:
         """The work goes on elsewhere."""
         now = self.db.now()

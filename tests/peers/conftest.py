@@ -31,7 +31,9 @@ def cloud(relay):
             jobs = [pool.submit(keystone.start), pool.submit(neutron.prepare)]
         for job in jobs:
             job.result()
-        neutron.start()
+        # Neutron discovers the API once, as it starts, and with no token.
+        with Service(keystone.middleware_config()) as first, relay.leading_to(first.url):
+            neutron.start()
         keystone.register("network", neutron.url)
         yield keystone, neutron
 

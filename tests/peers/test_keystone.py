@@ -6,12 +6,11 @@ import pytest
 
 from tests.support.http import Client, eventually
 from tests.support.lab import Lab
-from tests.support.service import EVENTS_ONLY
 
 
 @pytest.fixture(scope="module")
 def service(deploy):
-    with deploy(EVENTS_ONLY, secure=True) as running:
+    with deploy({"conductor": {"sweep_interval": 0}}, secure=True) as running:
         yield running
 
 

@@ -28,8 +28,6 @@ class Relay(processes.Managed):
         self.ports = []
         self._losing = False
         self._service = None
-        self._open = threading.Event()
-        self._open.set()
 
     def start(self):
         server = http.server.ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
@@ -48,14 +46,6 @@ class Relay(processes.Managed):
             self._service = None
 
     @contextlib.contextmanager
-    def holding_events(self):
-        self._open.clear()
-        try:
-            yield
-        finally:
-            self._open.set()
-
-    @contextlib.contextmanager
     def losing_events(self):
         self._losing = True
         try:
@@ -70,7 +60,6 @@ class Relay(processes.Managed):
         """The status, headers and text for one request."""
         if not path.endswith("/events"):
             return self._pass_on(method, path, headers, body)
-        self._open.wait()
         if self._losing:
             return 503, {}, ""
         answer = self._pass_on(method, path, headers, body)

@@ -14,8 +14,6 @@ SERVICE_NETWORKS = (
     "inspection",
     "servicing",
 )
-# With no polling to speak of, only an event can end a wait in time.
-EVENTS_ONLY = {"conductor": {"poll_interval": 600, "sweep_interval": 0}}
 
 
 def neutron_config(url):

@@ -191,3 +191,16 @@ class TestWithShortTimeoutsAndNoEvents:
         assert 201 in held.release()
         assert lab.neutron_ports(host=node) == []
         eventually(lambda: lab.neutron_ports(device_id=node) == [])
+
+
+def test_a_neutron_that_is_out_at_first_use_is_found_later(start_service):
+    service = start_service(IMPATIENT)
+    lab = service.lab
+    node, vif = lab.node(), lab.vif()
+    lab.port(node)
+    with service.neutron.outage():
+        assert refusal(lab.attach(node, vif)) == (503, "neutron_unavailable")
+    service.neutron.fail(status=503, times=None)
+    assert refusal(lab.attach(node, vif)) == (503, "neutron_unavailable")
+    service.neutron.clear_faults()
+    assert lab.attach(node, vif).status == 204

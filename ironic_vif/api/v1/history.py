@@ -12,7 +12,7 @@ from ironic_vif.model.records import HistoryEntry, Json
 from ironic_vif.model.states import Action
 
 _table = schema.history
-_READERS = {
+_READERS: dict[str, resource.Reader] = {
     **resource.columns(
         "uuid action state code reason node_uuid node_name purpose port_uuid portgroup_uuid "
         "address caller request_id conductor"

@@ -68,7 +68,9 @@ def show(call: Call) -> Json:
         "reason": now.node.network_reason,
         "managed": now.node.managed,
         "vifs": [vifs.view(record) for record in now.attachments if not record.temporary],
-        "service_ports": [vifs.view(record) for record in now.attachments if record.temporary],
+        "service_ports": [
+            vifs.view(record) for record in now.attachments if record.temporary and record.nic_uuid
+        ],
     }
 
 

@@ -128,8 +128,8 @@ class _Request(server.HTTPRequest):
 
     def send_headers(self) -> None:
         unread = getattr(self.rfile, "remaining", 0)
-        status = self.status[:3]
-        if self.chunked_read or not 0 <= unread <= SKIPPED_BYTES or status in (b"408", b"413"):
+        status = int(self.status[:3])
+        if self.chunked_read or not 0 <= unread <= SKIPPED_BYTES or status in (408, 413):
             self.close_connection = self.conn.input_may_remain = True
         elif unread:
             self.conn.input_may_remain = True

@@ -43,7 +43,9 @@ class Shape:
         self._required = required
         self._keys = {name: f"key{number}" for number, name in enumerate(kinds)}
         attributes = {key: types.wsattr(kinds[name], name=name) for name, key in self._keys.items()}
-        self._type = type(types.Base)("Shape", (types.Base,), attributes)
+        # Without a given order, WSME looks for one by parsing source files, which is slow.
+        order = {"_wsme_attr_order": list(attributes)}
+        self._type = type(types.Base)("Shape", (types.Base,), {**attributes, **order})
 
     def parse(self, value: Any, *, partial: bool = False) -> Json:
         """The keys that were given, with their values in stored form."""

@@ -1,0 +1,83 @@
+"""The examples in the README and the manual work as printed."""
+
+import json
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.conftest import DEPLOYMENT
+from tests.manual import readme
+from tests.support.lab import Lab, link
+from tests.support.processes import PROJECT_ROOT
+from tests.support.service import Service
+
+EXAMPLES = PROJECT_ROOT / "doc" / "source" / "examples"
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    """A service with no Neutron, which finds the example package on its path."""
+    project = tomllib.loads((EXAMPLES / "plugins" / "pyproject.toml").read_text())["project"]
+    site = tmp_path_factory.mktemp("site")
+    metadata = site / "example_plugins-1.0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Name: example-plugins\nVersion: 1.0\n")
+    (metadata / "entry_points.txt").write_text(
+        "".join(
+            f"[{group}]\n{name} = {target}\n"
+            for group, points in project["entry-points"].items()
+            for name, target in points.items()
+        )
+    )
+    env = {"PYTHONPATH": f"{site}:{EXAMPLES / 'plugins'}"}
+    with Service(env=env, **DEPLOYMENT) as service:
+        yield service
+
+
+def test_the_readme_example(plain):
+    shown = readme.run_first_vif(plain.url)
+    assert (shown["id"], shown["state"], shown["vif"]["vlan"]) == ("blue", "active", 100)
+
+
+def test_the_controller_takes_a_standalone_node_to_ready(plain):
+    lab = Lab(plain.api)
+    node = lab.node(network_interface="standalone")
+    lab.port(node, local_link_connection=link(port_id="Eth1/7"))
+    lab.attach(node, "green", vlan=42).ok()
+    command = [sys.executable, EXAMPLES / "switch_controller.py", plain.url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as controller:
+        try:
+            lab.set_target(node, "provisioning")
+            lab.set_target(node, "tenant")
+            assert lab.vif_state("green") == "active"
+            assert lab.detach(node, "green").status == 204
+        finally:
+            controller.kill()
+        vlans = [line.split()[-1] for line in controller.stdout if "Eth1/7" in line]
+    assert vlans == ["4000", "None", "42", "None"]
+
+
+def test_an_interface_from_another_package_gets_the_vif_whole(plain):
+    lab = Lab(plain.api)
+    node = lab.node(network_interface="spool")
+    lab.port(node)
+    lab.set_target(node, "tenant")
+    assert lab.attach(node, "red").error["faultstring"] == "The VIF needs a vlan."
+    vif = {"id": "red", "vlan": 7, "qos": {"rates": [1.5, None, True], "名": "😀"}}
+    plain.api.post(f"/v1/nodes/{node}/vifs", vif).ok()
+    (spooled,) = plain.directory.glob("*.vif")
+    assert json.loads(spooled.read_text()) == vif
+    lab.detach(node, "red").ok()
+    assert not spooled.exists()
+
+
+def test_an_event_handler_from_another_package_takes_its_events(plain):
+    lab = Lab(plain.api)
+    node = lab.node(network_interface="noop")
+    events = [{"event": "storage.attach", "node": node}, {"event": "storage.attach"}]
+    reply = plain.api.post("/v1/events", {"events": events})
+    assert reply.status == 207
+    assert "needs node" in reply.text
+    assert [entry["reason"] for entry in lab.history(node=node)] == ["storage.attach"]
