@@ -21,6 +21,7 @@ from ironic_vif.model.records import HistoryEntry, utcnow
 from ironic_vif.network import registry, session
 from ironic_vif.network.client import NeutronClient
 from ironic_vif.network.task import Services
+from ironic_vif.network.traits import steering
 from ironic_vif.rpc.notifications import Notifications
 from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 
@@ -36,6 +37,7 @@ class Manager:
     def __init__(self, db: Database, transport: Transport, announce: Callable[[str], None]) -> None:
         """`announce` is told the UUID of each node that has changed, to wake its waiters."""
         registry.default_name()
+        steering.check_file()
         self._db = db
         self._announce = announce
         self._notifications = Notifications(transport)

@@ -76,6 +76,33 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
         ],
     ),
     (
+        "conductor",
+        [
+            cfg.BoolOpt(
+                "enable_trait_based_networking",
+                default=False,
+                help="Choose each VIF's NIC by the traits in its node's instance_info.",
+            ),
+            cfg.StrOpt(
+                "trait_based_networking_config_file",
+                default="/etc/ironic-vif/trait_based_networking.yaml",
+                help="YAML file that defines those traits. It is read again when it changes.",
+            ),
+            cfg.BoolOpt(
+                "trait_based_networking_raise_when_no_match",
+                default=True,
+                help="Refuse an attach for which the traits choose no NIC. "
+                "If false, the ordinary order chooses one.",
+            ),
+            cfg.BoolOpt(
+                "trait_based_networking_enable_default_trait",
+                default=True,
+                help="For a node with none of the traits, use CUSTOM_DEFAULT_TBN_TRAIT, "
+                "or the ordinary order if the file does not define it.",
+            ),
+        ],
+    ),
+    (
         "standalone",
         [
             cfg.BoolOpt(

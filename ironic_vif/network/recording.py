@@ -12,6 +12,7 @@ from ironic_vif.model.states import SERVICE_TARGETS, Goal, Target, VifState
 from ironic_vif.network import binding, selection
 from ironic_vif.network.base import NetworkInterface
 from ironic_vif.network.task import Task
+from ironic_vif.network.traits import steering
 
 _PORT_WIRING = {"address", "local_link_connection", "physical_network", "is_smartnic"}
 _GROUP_WIRING = {"address", "mode", "properties", "physical_network"}
@@ -29,11 +30,12 @@ class RecordingInterface(NetworkInterface):
 
     def vif_attach(self, task: Task, vif: Json) -> None:
         wish = self._wish(task, vif)
-        best = self._judge(task, wish)
+        best = self._judge(task, vif, wish)
         if best and best[0].objection is None:
+            _form_bond(task, best[0])
             task.awaited.append(task.hold(best[0].nic, vif["id"], vif, Target.TENANT))
             return
-        soon = self._judge(task, wish, count_leaving=False)
+        soon = self._judge(task, vif, wish, count_leaving=False)
         if soon and soon[0].objection is None:
             task.wait_for(each for each in task.attachments if each.leaving)
         raise errors.NoUsableNic(
@@ -42,7 +44,7 @@ class RecordingInterface(NetworkInterface):
         )
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
-        verdicts = self._judge(task, self._wish(task, vif))
+        verdicts = self._judge(task, vif, self._wish(task, vif))
         return [
             {
                 "kind": "port" if isinstance(verdict.nic, Port) else "portgroup",
@@ -85,7 +87,7 @@ class RecordingInterface(NetworkInterface):
         )
 
     def _judge(
-        self, task: Task, wish: selection.Wish, *, count_leaving: bool = True
+        self, task: Task, vif: Json, wish: selection.Wish, *, count_leaving: bool = True
     ) -> list[selection.Verdict]:
         held = {
             each.nic_uuid: each.vif_id
@@ -93,7 +95,10 @@ class RecordingInterface(NetworkInterface):
             if each.nic_uuid and each.vif_id and not each.temporary
             if count_leaving or not each.leaving
         }
-        return selection.judge(task.ports, task.portgroups, held, wish)
+        ports, groups = task.ports, task.portgroups
+        if not count_leaving:
+            ports, groups = selection.without_idle_dynamic_groups(ports, groups, held)
+        return steering.steer(task.node, selection.judge(ports, groups, held, wish), vif)
 
     def vif_detach(self, task: Task, vif_id: str) -> None:
         attachment = task.attachment(vif_id)
@@ -206,6 +211,14 @@ class RecordingInterface(NetworkInterface):
                 f"{selection.explain(verdicts, selection.Wish())}."
             )
         return usable
+
+
+def _form_bond(task: Task, verdict: selection.Verdict) -> None:
+    if isinstance(verdict.nic, Portgroup) and verdict.new_members:
+        verdict.nic.mode = CONF.default_portgroup_mode
+        task.portgroups.append(verdict.nic)
+        for port in verdict.new_members:
+            port.portgroup_uuid = verdict.nic.uuid
 
 
 def _refuse_if_observed(task: Task) -> None:

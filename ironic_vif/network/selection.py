@@ -1,7 +1,7 @@
 """Which NIC or bond gets a VIF, and why not the others. All pure."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ironic_vif.model.records import Nic, Port, Portgroup
 
@@ -22,6 +22,8 @@ class Verdict:
     nic: Nic
     # Why this NIC cannot be used; None if it can.
     objection: str | None
+    # For a dynamic portgroup that does not exist yet: the ports that it would bond.
+    new_members: Sequence[Port] = ()
 
 
 def label(nic: Nic) -> str:
@@ -91,6 +93,17 @@ def judge(
 
     nics: list[Nic] = [*ports, *groups]
     return sorted((Verdict(nic, objection(nic)) for nic in nics), key=rank)
+
+
+def without_idle_dynamic_groups(
+    ports: Sequence[Port], groups: Sequence[Portgroup], held: Mapping[str, str]
+) -> tuple[list[Port], list[Portgroup]]:
+    """The NICs as they will be once each dynamic portgroup has gone with its VIF."""
+    going = {group.uuid for group in groups if group.dynamic and group.uuid not in held}
+    return (
+        [replace(p, portgroup_uuid=None) if p.portgroup_uuid in going else p for p in ports],
+        [group for group in groups if group.uuid not in going],
+    )
 
 
 def _physnet_objection(port: Port, wish: Wish) -> str | None:

@@ -21,7 +21,7 @@ from ironic_vif.model.records import (
     Portgroup,
 )
 from ironic_vif.model.states import DETACHED, Action, Goal, Target, VifState
-from ironic_vif.network import registry
+from ironic_vif.network import registry, selection
 from ironic_vif.network.client import NeutronClient
 from ironic_vif.network.port import NeutronPort
 
@@ -243,14 +243,21 @@ class Task:
     def drop(self, attachment: Attachment, reason: str | None = None) -> None:
         """Delete the record and free the NIC. Nothing of it may be left outside."""
         self._free_slots(attachment)
-        if attachment.via_extra:
-            nic = self.nic(attachment)
-            nic.extra = {key: value for key, value in nic.extra.items() if key != "vif_port_id"}
+        if attachment.via_extra or attachment.portgroup_uuid:
+            self._vacate(self.nic(attachment), attachment)
         self.attachments.remove(attachment)
         if attachment.accepted or attachment.temporary or not attachment.nic_uuid:
             self.note(Action.DETACH, attachment, state=DETACHED, reason=reason)
         else:
             self.note(Action.VIF_STATE, attachment, state=DETACHED, reason="The attach was undone.")
+
+    def _vacate(self, nic: Nic, attachment: Attachment) -> None:
+        if attachment.via_extra:
+            nic.extra = {key: value for key, value in nic.extra.items() if key != "vif_port_id"}
+        if isinstance(nic, Portgroup) and nic.dynamic:
+            for port in selection.members(nic, self.ports):
+                port.portgroup_uuid = None
+            self.portgroups.remove(nic)
 
     def wait_for(self, attachments: Iterable[Attachment]) -> None:
         """End the request for now: it must wait until the work on these has ended."""

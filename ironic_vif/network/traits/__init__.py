@@ -1,0 +1,1 @@
+"""Choose NICs by the rules of a traits file, in the format of Ironic's."""

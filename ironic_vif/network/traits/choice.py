@@ -1,0 +1,77 @@
+"""Which NIC the traits choose, or which free ports they bond. All pure."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.network.selection import Verdict
+from ironic_vif.network.traits.filters import Filter
+
+
+class Verb(StrEnum):
+    ATTACH_PORT = "attach_port"
+    ATTACH_PORTGROUP = "attach_portgroup"
+    GROUP = "group_and_attach_ports"
+    # Ironic's files may name it, but it has no meaning there yet.
+    BOND = "bond_ports"
+
+
+@dataclass(frozen=True)
+class Rule:
+    verb: Verb
+    matches: Filter
+    min_count: int
+    max_count: int | None
+
+
+@dataclass(frozen=True)
+class Trait:
+    name: str
+    order: int
+    rules: Sequence[Rule]
+
+
+def choose(traits: Sequence[Trait], verdicts: Sequence[Verdict], vif: Json) -> Verdict | None:
+    """The choice of the first rule that finds one among the usable NICs, the newest first."""
+    usable = [verdict.nic for verdict in verdicts if verdict.objection is None]
+    usable.sort(key=lambda nic: nic.id or 0, reverse=True)
+    for trait in traits:
+        for rule in trait.rules:
+            if chosen := _apply(rule, [nic for nic in usable if rule.matches(nic, vif)]):
+                return chosen
+    return None
+
+
+def overrule(verdicts: Sequence[Verdict], chosen: Verdict | None, why_not: str) -> list[Verdict]:
+    """The verdicts with the chosen NIC first, and with no other usable."""
+    others = [
+        replace(verdict, objection=verdict.objection or why_not)
+        for verdict in verdicts
+        if chosen is None or verdict.nic is not chosen.nic
+    ]
+    return [chosen, *others] if chosen else others
+
+
+def _apply(rule: Rule, nics: Sequence[Nic]) -> Verdict | None:
+    if rule.verb == Verb.GROUP:
+        return _bond(rule, [nic for nic in nics if isinstance(nic, Port)])
+    kind = {Verb.ATTACH_PORT: Port, Verb.ATTACH_PORTGROUP: Portgroup}.get(rule.verb)
+    found = [nic for nic in nics if type(nic) is kind]
+    return Verdict(found[0], None) if len(found) >= max(rule.min_count, 1) else None
+
+
+def _bond(rule: Rule, ports: Sequence[Port]) -> Verdict | None:
+    by_network: dict[str | None, list[Port]] = defaultdict(list)
+    for port in ports:
+        if port.available_for_dynamic_portgroup and not port.portgroup_uuid:
+            by_network[port.physical_network].append(port)
+    for physical_network, free in by_network.items():
+        if len(free) >= rule.min_count:
+            group = Portgroup(
+                node_uuid=free[0].node_uuid, physical_network=physical_network, dynamic=True
+            )
+            group.name = f"tbn_dyn_portgroup_{group.uuid}"
+            return Verdict(group, None, free[: rule.max_count])
+    return None

@@ -1,0 +1,33 @@
+"""Let a node's traits overrule the ordinary order of its NICs."""
+
+from ironic_vif.conf import CONF
+from ironic_vif.model.records import Json, Node
+from ironic_vif.network.selection import Verdict
+from ironic_vif.network.traits import choice, file
+
+DEFAULT_TRAIT = "CUSTOM_DEFAULT_TBN_TRAIT"
+
+
+def check_file() -> None:
+    if CONF.conductor.enable_trait_based_networking:
+        file.current()
+
+
+def steer(node: Node, verdicts: list[Verdict], vif: Json) -> list[Verdict]:
+    options = CONF.conductor
+    if not options.enable_trait_based_networking:
+        return verdicts
+    known, named = file.current(), node.instance_info.get("traits")
+    traits = [each for each in known.values() if isinstance(named, list) and each.name in named]
+    if not traits and options.trait_based_networking_enable_default_trait:
+        if DEFAULT_TRAIT not in known:
+            return verdicts
+        traits = [known[DEFAULT_TRAIT]]
+    traits.sort(key=lambda trait: trait.order)
+    chosen = choice.choose(traits, verdicts, vif)
+    if chosen is None and not options.trait_based_networking_raise_when_no_match:
+        return verdicts
+    why_not = f"is not chosen by the trait {' or '.join(trait.name for trait in traits)}"
+    if not traits:
+        why_not = "needs a trait of the traits file in the node's instance_info"
+    return choice.overrule(verdicts, chosen, why_not)
