@@ -145,7 +145,8 @@ class Call:
 
     def inquire(self, operation: str, **arguments: Any) -> Any:
         """Have a conductor answer a question about the path's node."""
-        return self.conductors.query(self.caller, operation, self._node_ident(), **arguments)
+        node = self._node_ident()
+        return self.conductors.call(self.caller, operation, node=node, arguments=arguments)
 
     def _node_ident(self) -> str:
         # The conductor reads the node anyway, so without a policy the API need not.

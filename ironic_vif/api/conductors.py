@@ -40,15 +40,8 @@ class Conductors:
     def available(self) -> bool:
         return self._listener is None or self._listener.hears_a_conductor()
 
-    def events(self, caller: Caller, events: list[Any]) -> list[str | None]:
-        reply = self._call(caller, "events", {"events": events}, self._deadline())
-        if error := messages.error_in(reply):
-            raise error
-        return list(reply["result"])
-
-    def query(self, caller: Caller, method: str, node_ident: str, **arguments: Any) -> Any:
-        """Run an operation that only reads."""
-        message = {"node": node_ident, "arguments": arguments}
+    def call(self, caller: Caller, method: str, **message: Any) -> Any:
+        """Call a method whose reply is its whole answer."""
         reply = self._call(caller, method, message, self._deadline())
         if error := messages.error_in(reply):
             raise error

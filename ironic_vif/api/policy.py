@@ -108,6 +108,7 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "audit:list": (_ANY_READER, "Audit the nodes that the caller's project owns or leases."),
     "audit:list_all": (_FLEET_READER, "Audit every node."),
     "audit:repair": (_OWNER_MANAGER, "Repair what the audit finds on a node."),
+    "inventory:import": (_system("admin", "service"), "Create and change nodes and NICs in bulk."),
     "metrics:get": (_FLEET_READER, "Read the Prometheus metrics."),
 }
 

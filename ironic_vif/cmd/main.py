@@ -9,4 +9,6 @@ def main() -> None:
 
         serve.main(sys.argv[2:])
     else:
-        sys.exit("usage: ironic-vif serve [--config-file FILE]")
+        from ironic_vif.client import app
+
+        sys.exit(app.main(sys.argv[1:]))

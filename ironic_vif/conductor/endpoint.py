@@ -1,4 +1,4 @@
-"""The conductor's RPC methods: one for each operation, and one for events."""
+"""The conductor's RPC methods: one for each operation, one for events and one for imports."""
 
 import functools
 import importlib
@@ -7,15 +7,15 @@ from typing import Any
 
 from oslo_log import log
 
+from ironic_vif.conductor import importing
 from ironic_vif.conductor.admission import Admission, Request
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import EventContext, EventRouter
 from ironic_vif.conductor.operation import OPERATIONS, Operation
 from ironic_vif.conductor.workers import log_as
-from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.network.task import Task
+from ironic_vif.network.task import Services, Task
 from ironic_vif.rpc import messages
 from ironic_vif.rpc.transport import ENDPOINT_TARGET
 
@@ -27,8 +27,8 @@ _OPERATION_MODULES = ("inventory", "provision", "repair", "targets", "vifs")
 class Endpoint:
     target = ENDPOINT_TARGET
 
-    def __init__(self, db: Database, admission: Admission, dispatcher: Dispatcher) -> None:
-        self._db = db
+    def __init__(self, services: Services, admission: Admission, dispatcher: Dispatcher) -> None:
+        self._services = services
         self._admission = admission
         self._dispatcher = dispatcher
         self._router = EventRouter()
@@ -58,8 +58,13 @@ class Endpoint:
         def change_node(ident: str, change: Callable[[Task], None]) -> object:
             return self._admission.admit(Request(caller, ident, deadline, change))
 
-        event_context = EventContext(caller, self._db, change_node, self._dispatcher.hint)
+        event_context = EventContext(caller, self._services.db, change_node, self._dispatcher.hint)
         return _answer(lambda: (self._router.route(event_context, events), []))
+
+    def inventory_import(self, context: Json, request: Json) -> Json:
+        caller, deadline = messages.read_context(context)
+        log_as(caller)
+        return _answer(lambda: (importing.run(self._services, caller, deadline, request), []))
 
 
 def _answer(work: Callable[[], tuple[Any, list[messages.Pending]]]) -> Json:

@@ -56,7 +56,9 @@ def _check_update(task: Task, changes: Json) -> None:
     )
     if ("network_interface" in changes or relabelled) and not changes.get("maintenance"):
         require_state(node, _UNUSED, "change an interface")
-    if "network_interface" in changes and (task.attachments or node.moved_by):
+    if "network_interface" in changes and (
+        task.attachments or node.moved_by or task.interface.vif_list(task)
+    ):
         raise errors.Conflict(
             f"Node {node.uuid} keeps its network_interface while it has VIFs or service ports. "
             "Detach them and set its network target to none."

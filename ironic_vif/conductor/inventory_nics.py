@@ -6,7 +6,7 @@ from typing import TypeVar
 from ironic_vif.conductor.inventory_rules import assign, require_state, require_unchanged
 from ironic_vif.conductor.operation import operation
 from ironic_vif.db import inventory
-from ironic_vif.model import errors
+from ironic_vif.model import errors, links
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network.task import Task
@@ -27,8 +27,13 @@ _WIRING = {
 
 @operation
 def port_create(task: Task, values: Json) -> None:
+    inventory.refuse_duplicate(task.db, Port(**values), values)
+    add_port(task, values)
+
+
+def add_port(task: Task, values: Json) -> None:
     port = Port(**values)
-    inventory.refuse_duplicate(task.db, port, values)
+    _check_smart_nic(port)
     if group := _group_of(task, port):
         # PXE is on by default, except where the bond forbids it.
         port.pxe_enabled = values.get("pxe_enabled", group.standalone_ports_supported)
@@ -52,6 +57,7 @@ def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
         require_state(node, _REWIRABLE, f"change a port's {' or '.join(wiring)}")
     old_vif = port.extra.get(LEGACY_KEY)
     home = _change(task, port, changes)
+    _check_smart_nic(port)
     group = _group_of(home, port)
     if group and changes.keys() & {"portgroup_uuid", "physical_network"}:
         _share_physnet(home, port, group)
@@ -76,8 +82,12 @@ def port_delete(task: Task, uuid: str) -> None:
 
 @operation
 def portgroup_create(task: Task, values: Json) -> None:
+    inventory.refuse_duplicate(task.db, Portgroup(**values), values)
+    add_portgroup(task, values)
+
+
+def add_portgroup(task: Task, values: Json) -> None:
     group = Portgroup(**values)
-    inventory.refuse_duplicate(task.db, group, values)
     task.portgroups.append(group)
     task.interface.portgroup_changed(task, group)
     _follow_legacy_key(task, group, None)
@@ -116,6 +126,11 @@ def _find(nics: Sequence[N], uuid: str) -> N:
     raise errors.Outdated(f"Another request moved or deleted {uuid} at the same time.")
 
 
+def _check_smart_nic(port: Port) -> None:
+    if port.is_smartnic and not port.local_link_connection.keys() >= links.SMART_NIC_KEYS:
+        raise errors.Invalid("A smart NIC needs port_id and hostname in local_link_connection.")
+
+
 def _members(task: Task, group: Portgroup) -> list[Port]:
     return [port for port in task.ports if port.portgroup_uuid == group.uuid]
 
@@ -150,12 +165,17 @@ def _share_physnet(task: Task, port: Port, group: Portgroup) -> None:
 def _free(task: Task, nics: Sequence[Nic], action: str) -> None:
     """Return once these NICs carry nothing. Only maintenance lets their VIFs be detached."""
     held = [attachment for nic in nics for attachment in task.attachments_on(nic)]
-    staying = [attachment for attachment in held if not attachment.leaving]
-    if staying and not task.node.maintenance:
-        what = f"VIF {staying[0].vif_id}" if staying[0].vif_id else "a service port"
+    staying = [attachment.vif_id for attachment in held if not attachment.leaving]
+    # An interface may keep VIFs in its own way, and then only it can free them.
+    unrecorded = [] if held else [task.interface.get_current_vif(task, nic) for nic in nics]
+    in_use = staying or [vif_id for vif_id in unrecorded if vif_id]
+    if in_use and task.node.managed and not task.node.maintenance:
+        what = f"VIF {in_use[0]}" if in_use[0] else "a service port"
         raise errors.WrongState(
             f"Cannot {action} while {what} uses it. Detach that, or put the node in maintenance."
         )
+    for vif_id in filter(None, unrecorded):
+        task.interface.vif_detach(task, vif_id)
     task.release_first(held)
 
 

@@ -48,7 +48,8 @@ class Manager:
         self._dispatcher = Dispatcher(services, self._workers, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
         admission = Admission(services, self._workers, self._membership)
-        self._server = transport.server(CONDUCTOR_TOPIC, Endpoint(db, admission, self._dispatcher))
+        endpoint = Endpoint(services, admission, self._dispatcher)
+        self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
         self._stopping = threading.Event()
 
     def start(self) -> None:

@@ -21,6 +21,11 @@ def network_set(
     node = task.node
     if dhcp_options and target not in SERVICE_TARGETS:
         raise errors.Invalid("dhcp_options need a service network as the target.")
+    if dhcp_options and target and task.interface.purpose_for(target) == Target.TENANT:
+        raise errors.Invalid(
+            f"On {node.network_interface}, {target} uses the tenant's VIFs, so it makes no port "
+            "for dhcp_options. Set them on the Neutron port."
+        )
     if node.managed and managed is False:
         _hand_back(task)
     if node.managed:

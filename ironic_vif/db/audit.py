@@ -13,7 +13,7 @@ from ironic_vif.model.records import Attachment, Json, Nic, Node, Port, Portgrou
 
 ROWS_PER_READ = 10_000
 
-_nodes, _ports, _groups = schema.nodes, schema.ports, schema.portgroups
+_nodes, _ports = schema.nodes, schema.ports
 
 
 @dataclass
@@ -44,20 +44,9 @@ def node_uuids(db: Database, conditions: Sequence[sa.ColumnElement[bool]]) -> li
 
 def wirings(db: Database, uuids: Collection[str]) -> list[Wiring]:
     found = {
-        each.node.uuid: Wiring(each.node, each.attachments, [], [])
-        for each in snapshot.load_many(db, uuids)
+        each.node.uuid: Wiring(each.node, each.attachments, each.ports, each.portgroups)
+        for each in snapshot.load_whole(db, uuids)
     }
-    with db.read() as connection:
-        ports, groups = (
-            connection.execute(
-                sa.select(table).where(table.c.node_uuid.in_(list(found))).order_by(table.c.id)
-            ).all()
-            for table in (_ports, _groups)
-        )
-    for row in ports:
-        found[row.node_uuid].ports.append(Port(*row))
-    for row in groups:
-        found[row.node_uuid].portgroups.append(Portgroup(*row))
     return [found[uuid] for uuid in uuids if uuid in found]
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
@@ -28,6 +28,11 @@ _VIFS_ON = {
 }
 
 
+class Holder(NamedTuple):
+    uuid: str
+    node_uuid: str
+
+
 @functools.cache
 def _select(table: sa.Table, field: str) -> sa.Executable:
     return sa.select(table).where(table.c[field] == sa.bindparam("value"))
@@ -42,6 +47,19 @@ def find_all(db: Database, kind: type[R], field: str, value: str) -> list[R]:
 def find(db: Database, kind: type[R], field: str, value: str) -> R | None:
     """The record with this value in a unique field."""
     return next(iter(find_all(db, kind, field, value)), None)
+
+
+def holders(db: Database, kind: type, field: str, values: Collection[str]) -> dict[str, Holder]:
+    """The record that has each of these values in a unique field."""
+    if not values:
+        return {}
+    columns = schema.TABLE_OF[kind].c
+    node_uuid = columns.get("node_uuid", columns.uuid)
+    statement = sa.select(columns[field], columns.uuid, node_uuid.label("node")).where(
+        columns[field].in_(list(values))
+    )
+    with db.read() as connection:
+        return {row[0]: Holder(*row[1:]) for row in connection.execute(statement).all()}
 
 
 def refuse_duplicate(db: Database, record: Node | Nic | Chassis, fields: Collection[str]) -> None:
@@ -125,9 +143,12 @@ def delete_chassis(db: Database, uuid: str) -> None:
         raise errors.Invalid(f"Chassis {uuid} still has nodes.") from None
 
 
-def count_by(db: Database, column: sa.Column[Any]) -> dict[Any, int]:
+def count_by(
+    db: Database, column: sa.Column[Any], *conditions: sa.ColumnElement[bool]
+) -> dict[Any, int]:
+    statement = sa.select(column, sa.func.count()).where(*conditions).group_by(column)
     with db.read() as connection:
-        rows = connection.execute(sa.select(column, sa.func.count()).group_by(column)).all()
+        rows = connection.execute(statement).all()
     return {row[0]: row[1] for row in rows}
 
 

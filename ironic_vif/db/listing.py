@@ -80,7 +80,7 @@ def _stretches(
     ]
 
 
-def contains(column: sa.Column[str], text: str) -> Condition:
+def contains(column: sa.ColumnElement[str], text: str) -> Condition:
     """Find text whatever its case. LIKE and LOWER would give each database's own answer."""
     pattern = ""
     for character in text:

@@ -9,7 +9,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
 from oslo_utils import uuidutils
@@ -78,6 +78,14 @@ class Snapshot:
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
         self._remember([node, *attachments])
 
+    @classmethod
+    def of_new(cls, db: Database, node: Node) -> Self:
+        """A node that saving will create."""
+        snapshot = cls(db, node, [])
+        snapshot._stored.clear()
+        snapshot.ports, snapshot.portgroups = [], []
+        return snapshot
+
     @cached_property
     def ports(self) -> list[Port]:
         return self._load(Port)
@@ -97,7 +105,7 @@ class Snapshot:
         for record in records:
             self._stored[type(record), record.uuid] = _VALUES[type(record)](record)
 
-    def _records(self) -> list[Record]:
+    def records(self) -> list[Record]:
         loaded = vars(self)
         return [
             self.node,
@@ -128,7 +136,7 @@ class Snapshot:
 
     @property
     def dirty(self) -> bool:
-        records = self._records()
+        records = self.records()
         return bool(
             self.history
             or self.slots_to_take
@@ -139,7 +147,7 @@ class Snapshot:
 
     def _stage(self, writes: "_Writes") -> None:
         gone = set(self._stored)
-        for record in self._records():
+        for record in self.records():
             kind = type(record)
             if (kind, record.uuid) not in gone:
                 writes.inserts[kind].append(schema.insert_values(record))
@@ -166,7 +174,7 @@ class Snapshot:
         self.node.generation += 1
         self.history, self.slots_to_take, self.slots_to_free = [], [], set()
         self._stored.clear()
-        self._remember(self._records())
+        self._remember(self.records())
 
 
 def _differs(new: Any, old: Any) -> bool:
@@ -188,6 +196,7 @@ class _Writes:
 
     def after_nodes(self) -> Iterator[tuple[sa.Executable, list[dict[str, Any]]]]:
         """In an order that the foreign and unique keys accept."""
+        yield _INSERT[Node], self.inserts[Node]
         yield _FREE_SLOTS, self.slots_to_free
         yield _TAKE_SLOT, self.slots_to_take
         yield _DELETE[Attachment], self.deletes[Attachment]
@@ -227,6 +236,22 @@ def load(db: Database, ident: str) -> Snapshot:
 def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     with db.read() as connection:
         return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+
+
+def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
+    """With their NICs, in three statements."""
+    found = {each.node.uuid: each for each in load_many(db, uuids)}
+    for kind, name in ((Port, "ports"), (Portgroup, "portgroups")):
+        table = schema.TABLE_OF[kind]
+        statement = sa.select(table).where(table.c.node_uuid.in_(list(found))).order_by(table.c.id)
+        by_node = defaultdict(list)
+        with db.read() as connection:
+            for row in connection.execute(statement).all():
+                by_node[row.node_uuid].append(kind(*row))
+        for uuid, snapshot in found.items():
+            setattr(snapshot, name, by_node[uuid])
+            snapshot._remember(by_node[uuid])
+    return list(found.values())
 
 
 def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:

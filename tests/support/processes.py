@@ -82,9 +82,9 @@ def _environment(extra):
     return {**inherited, "PYTHONUNBUFFERED": "1", **(extra or {})}
 
 
-def run(*argv, env=None, timeout=600, **options):
-    """Run a command to its end and return its output; raise if it fails."""
-    done = subprocess.run(
+def attempt(*argv, env=None, timeout=600, **options):
+    """Run a command to its end, whatever its status."""
+    return subprocess.run(
         [str(argument) for argument in argv],
         env=_environment(env),
         capture_output=True,
@@ -93,6 +93,11 @@ def run(*argv, env=None, timeout=600, **options):
         check=False,
         **options,
     )
+
+
+def run(*argv, **options):
+    """Run a command to its end and return its output; raise if it fails."""
+    done = attempt(*argv, **options)
     if done.returncode:
         raise RuntimeError(
             f"{done.args} ended with status {done.returncode}:\n"

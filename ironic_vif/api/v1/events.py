@@ -26,7 +26,7 @@ def post(call: Call) -> Reply:
         raise errors.Invalid("events must hold at least one event.")
     if len(events) > CONF.api.max_events:
         raise errors.TooLarge(f"A request holds at most {CONF.api.max_events} events.")
-    refusals = call.conductors.events(call.caller, events)
+    refusals = call.conductors.call(call.caller, "events", events=events)
     if not any(refusals):
         return Reply(204)
     if all(refusals):

@@ -42,7 +42,7 @@ def _record(item: Any) -> Json:
     return record
 
 
-_SETTINGS = shapes.Shape(
+SETTINGS = shapes.Shape(
     "The body",
     target=shapes.one_of(*Target),
     dhcp_options=shapes.list_of(_dhcp_option),
@@ -75,9 +75,9 @@ def show(call: Call) -> Json:
 
 
 def update(call: Call) -> Reply:
-    settings = _given(_SETTINGS.parse(call.body))
+    settings = _given(SETTINGS.parse(call.body))
     if not settings:
-        raise errors.Invalid(f"The body must have one of: {', '.join(_SETTINGS.kinds)}.")
+        raise errors.Invalid(f"The body must have one of: {', '.join(SETTINGS.kinds)}.")
     # These write records unchecked against Neutron, or stop a node from being unbound.
     if call.identity.restricted and settings.keys() & {"managed", "vifs"}:
         call.require("node:network:set_managed", call.node)

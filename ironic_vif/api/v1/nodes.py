@@ -102,7 +102,7 @@ def show(call: Call) -> Json:
     return NODES.show(call, call.node)
 
 
-def _checked(call: Call, values: Json, node: Node) -> Json:
+def checked(call: Call, values: Json, node: Node) -> Json:
     """Check what a shape alone cannot, drop secrets, and give the values as the record's fields."""
     if name := values.get("name"):
         if name in _RESERVED_NAMES:
@@ -164,7 +164,7 @@ def new_node(call: Call, body: object) -> Node:
             raise errors.Invalid("A project can create only nodes that it owns itself.")
     values.setdefault("network_interface", None)
     values.setdefault("resource_class", CONF.default_resource_class)
-    node = Node(**_checked(call, values, Node()))
+    node = Node(**checked(call, values, Node()))
     if call.minor < versions.ENROLL_STATE:
         node.provision_state = ProvisionState.AVAILABLE
     return node
@@ -200,7 +200,7 @@ def _changes(call: Call, wanted: patch.Patch) -> Json:
     shown_name = (values.get("instance_info") or {}).get("display_name")
     if isinstance(shown_name, str) and shown_name and not node.instance_name:
         values.setdefault("instance_name", shown_name[:255])
-    return patch.changed(node, _checked(call, values, node))
+    return patch.changed(node, checked(call, values, node))
 
 
 @accepts(reset_interfaces=shapes.BOOLEAN)

@@ -21,7 +21,7 @@ PORTGROUPS = resource.Resource(
     children="ports",
     finish=nics.add_internal_info,
 )
-_WRITABLE = {
+WRITABLE = {
     **nics.WRITABLE,
     # A bond mode may be given by its number.
     "mode": shapes.Kind(
@@ -30,8 +30,8 @@ _WRITABLE = {
     "properties": shapes.OBJECT,
     "standalone_ports_supported": shapes.BOOLEAN,
 }
-NEW = shapes.Shape("A portgroup", ("node_uuid",), uuid=shapes.UUID, **_WRITABLE)
-_PATCHABLE = shapes.Shape("A portgroup", ("node_uuid", "mode"), **_WRITABLE)
+NEW = shapes.Shape("A portgroup", ("node_uuid",), uuid=shapes.UUID, **WRITABLE)
+_PATCHABLE = shapes.Shape("A portgroup", ("node_uuid", "mode"), **WRITABLE)
 
 
 @accepts(**resource.LISTING, **nics.FILTERS)

@@ -10,29 +10,27 @@ from ironic_vif.api.web import shapes
 from ironic_vif.api.web.reply import Reply
 from ironic_vif.api.web.routing import accepts
 from ironic_vif.db import listing
-from ironic_vif.model import addresses, errors
+from ironic_vif.model import addresses, errors, links
 from ironic_vif.model.records import Json, Port, Portgroup
 
-_VTEP_KEYS = {"vtep-logical-switch", "vtep-physical-switch"}
 _LINK = shapes.Shape(
     "local_link_connection",
-    **dict.fromkeys(("port_id", "switch_id", "switch_info", "hostname", *_VTEP_KEYS), shapes.TEXT),
+    **dict.fromkeys(
+        ("port_id", "switch_id", "switch_info", "hostname", *links.VTEP_KEYS), shapes.TEXT
+    ),
     network_type=shapes.one_of("managed", "unmanaged"),
 )
-_SMART_NIC_KEYS = {"port_id", "hostname"}
-_COMPLETE_LINKS = ({"port_id", "switch_id"}, _SMART_NIC_KEYS, {"port_id", *_VTEP_KEYS})
 
 
 def _link(value: Any) -> Json:
     link = _LINK.parse(value)
     if None in link.values():
         raise ValueError("must hold only strings")
-    complete = any(keys <= link.keys() for keys in _COMPLETE_LINKS)
-    if link and not complete and link.get("network_type") != "unmanaged":
+    if link and not links.is_whole(link):
         raise ValueError(
             "needs port_id with either switch_id or hostname, or else network_type unmanaged"
         )
-    if len(_VTEP_KEYS & link.keys()) == 1:
+    if len(links.VTEP_KEYS & link.keys()) == 1:
         raise ValueError("needs both vtep-logical-switch and vtep-physical-switch, or neither")
     if "switch_id" in link:
         link["switch_id"] = addresses.switch_id(link["switch_id"])
@@ -60,7 +58,7 @@ PORTS = resource.Resource(
     summary="uuid address",
     finish=_finish,
 )
-_WRITABLE = {
+WRITABLE = {
     **nics.WRITABLE,
     **dict.fromkeys(
         ("pxe_enabled", "is_smartnic", "available_for_dynamic_portgroup"), shapes.BOOLEAN
@@ -70,8 +68,8 @@ _WRITABLE = {
     "description": shapes.TEXT,
     "vendor": shapes.text(32),
 }
-NEW = shapes.Shape("A port", ("address",), uuid=shapes.UUID, node_ident=shapes.IDENT, **_WRITABLE)
-_PATCHABLE = shapes.Shape("A port", ("address", "node_uuid"), **_WRITABLE)
+NEW = shapes.Shape("A port", ("address",), uuid=shapes.UUID, node_ident=shapes.IDENT, **WRITABLE)
+_PATCHABLE = shapes.Shape("A port", ("address", "node_uuid"), **WRITABLE)
 
 
 @accepts(
@@ -106,14 +104,11 @@ def _check_link(call: Call, port: Port, changes: Json) -> None:
     versions.require(
         call.minor, versions.LINK_KEYS, given.keys() - port.local_link_connection.keys()
     )
-    if given.keys() >= _VTEP_KEYS and call.minor not in versions.VTEP_LINKS:
+    if given.keys() >= links.VTEP_KEYS and call.minor not in versions.VTEP_LINKS:
         first, last = versions.VTEP_LINKS[0], versions.VTEP_LINKS[-1]
         raise errors.NotAcceptable(
             f"VTEP link data needs an API version from 1.{first} to 1.{last}."
         )
-    link = given if "local_link_connection" in changes else port.local_link_connection
-    if changes.get("is_smartnic", port.is_smartnic) and not link.keys() >= _SMART_NIC_KEYS:
-        raise errors.Invalid("A smart NIC needs port_id and hostname in local_link_connection.")
 
 
 def create(call: Call) -> Reply:

@@ -11,9 +11,8 @@ _TRAIT = shapes.matching(
     r"(?=.{1,255}\Z)(CUSTOM|COMPUTE|HW|MISC|OWNER|STORAGE)_[A-Z0-9_]+",
     "a standard trait, or CUSTOM_ with capitals, digits and _, of at most 255 characters",
 )
-_TRAITS = shapes.Shape(
-    "The body", ("traits",), traits=shapes.list_of(lambda item: _TRAIT.parse("A trait", item))
-)
+TRAITS = shapes.list_of(lambda item: _TRAIT.parse("A trait", item))
+_BODY = shapes.Shape("The body", ("traits",), traits=TRAITS)
 
 
 def index(call: Call) -> Json:
@@ -21,7 +20,7 @@ def index(call: Call) -> Json:
 
 
 def replace(call: Call) -> None:
-    call.ask("traits_set", traits=_TRAITS.parse(call.body)["traits"], wait=False)
+    call.ask("traits_set", traits=_BODY.parse(call.body)["traits"], wait=False)
 
 
 def clear(call: Call) -> None:

@@ -1,0 +1,1 @@
+"""The command line client. Of this project it imports only the model."""

@@ -1,0 +1,99 @@
+"""Requests to the service, or to an Ironic, whose failures become one line each."""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qs, quote, urlsplit
+
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json
+
+if TYPE_CHECKING:
+    from keystoneauth1.session import Session
+
+VERSION = "1.115"
+CONNECT_SECONDS = 10
+# Above the longest that the service keeps a request waiting.
+READ_SECONDS = 1000
+
+
+def path(*segments: str) -> str:
+    """Each segment stays one segment, whatever the user typed."""
+    if bad := [segment for segment in segments if not segment.strip(".") or "/" in segment]:
+        raise Failure(f"{bad[0]!r} is neither a name nor an id.", Exit.USAGE)
+    return "/".join(quote(segment, safe="") for segment in segments)
+
+
+class Api:
+    def __init__(self, session: "Session", endpoint: str) -> None:
+        self._session = session
+        self.root = endpoint.rstrip("/").removesuffix("/v1")
+        self.version = VERSION
+
+    def get(self, where: str, **query: Any) -> Json:
+        return self.send("GET", where, **query)
+
+    def each(self, where: str, kind: str, **query: Any) -> Iterator[Json]:
+        """Every item of a list. Only the marker of a link is used: a token must not follow it."""
+        while True:
+            page = self.get(where, **query)
+            yield from page[kind]
+            if not page.get("next"):
+                return
+            query["marker"] = parse_qs(urlsplit(page["next"]).query)["marker"][0]
+
+    def send(
+        self,
+        method: str,
+        where: str,
+        body: object = None,
+        headers: dict[str, str] | None = None,
+        **query: Any,
+    ) -> Json:
+        from keystoneauth1 import exceptions
+
+        try:
+            reply = self._session.request(
+                f"{self.root}/v1/{where}",
+                method,
+                json=body,
+                params={name: value for name, value in query.items() if value is not None},
+                headers={"X-OpenStack-Ironic-API-Version": self.version, **(headers or {})},
+                timeout=(CONNECT_SECONDS, READ_SECONDS),
+                raise_exc=False,
+                redirect=False,
+                log=False,
+            )
+        except exceptions.ConnectionError as error:
+            raise Failure(
+                f"{self.root} cannot be reached. {_cause(error)}", Exit.UNAVAILABLE
+            ) from None
+        except exceptions.ClientException as error:
+            raise Failure(str(error)) from None
+        try:
+            answer = reply.json() if reply.content else {}
+        except ValueError:
+            answer = None
+        if reply.status_code >= 300 or not isinstance(answer, dict):
+            raise self._failure(reply.status_code, answer)
+        return answer
+
+    def _failure(self, status: int, answer: Any) -> Failure:
+        try:
+            fault = json.loads(answer["error_message"])
+            message, code = fault["faultstring"], fault.get("code")
+        except (LookupError, TypeError, ValueError):
+            message, code = (
+                f"{self.root} answered {status}, and not as the bare-metal API does.",
+                None,
+            )
+        if code == errors.BindingTimedOut.code:
+            return Failure(message, Exit.TIMED_OUT)
+        return Failure(message, Exit.UNAVAILABLE if status == 503 else Exit.FAILED)
+
+
+def _cause(error: BaseException) -> str:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return f"{getattr(error, 'strerror', None) or error}."

@@ -1,0 +1,1 @@
+"""The commands. setup.cfg gives each its name."""

@@ -1,0 +1,20 @@
+"""How a command ends when it does not succeed."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    FAILED = 1
+    USAGE = 2
+    TIMED_OUT = 3
+    FINDINGS = 4
+    UNAVAILABLE = 5
+
+
+class Failure(Exception):
+    """Shown to the user as one line."""
+
+    def __init__(self, message: str, status: Exit = Exit.FAILED) -> None:
+        super().__init__(message)
+        self.status = status

@@ -1,0 +1,68 @@
+"""Nodes, portgroups and ports in the shape that POST /v1/inventory takes, with their lines."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ironic_vif.client.failure import Failure
+
+
+class Entry(dict[str, Any]):
+    """A mapping that knows where in the file it and its keys stand. Line 0 is nowhere."""
+
+    __slots__ = ("line", "lines")
+
+    def __init__(self, line: int = 0, /, **fields: Any) -> None:
+        super().__init__(fields)
+        self.line = line
+        self.lines: dict[str, int] = {}
+
+    def line_of(self, key: str) -> int:
+        return self.lines.get(key, self.line)
+
+    def put(self, key: str, value: Any, line: int) -> None:
+        self[key] = value
+        if line != self.line:
+            self.lines[key] = line
+
+
+class Unreadable(Failure):
+    """Nothing after this point of the file can be understood."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+@dataclass
+class Inventory:
+    nodes: list[Entry] = field(default_factory=list)
+    # Each with its line. A problem stops the import; a warning does not.
+    problems: list[tuple[int, str]] = field(default_factory=list)
+    warnings: list[tuple[int, str]] = field(default_factory=list)
+    ignored: set[str] = field(default_factory=set)
+    secrets_dropped: int = 0
+
+    def add_node(self, node: Entry) -> Entry:
+        node.update(portgroups=[], ports=[])
+        self.nodes.append(node)
+        return node
+
+    def problem(self, line: int, message: str) -> None:
+        self.problems.append((line, message))
+
+
+def label(node: dict[str, Any]) -> str:
+    return str(node.get("name") or node.get("uuid") or "without a name")
+
+
+def stored_name(node: Entry, bond: Entry) -> str | None:
+    """A sheet's bond0 is local to its node, and a portgroup's name is unique in the fleet."""
+    if bond.get("name") or "local_name" not in bond:
+        return bond.get("name")
+    return f"{label(node)}-{re.sub(r'[^A-Za-z0-9._~-]+', '-', bond['local_name'])}"
+
+
+def nics(nodes: Iterable[Entry], kind: str) -> Iterator[Entry]:
+    return (nic for node in nodes for nic in node[kind])

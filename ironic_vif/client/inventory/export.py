@@ -1,0 +1,93 @@
+"""Write the fleet as a `baremetal create` file or as a cabling sheet."""
+
+import csv
+import io
+import json
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import yaml
+
+from ironic_vif.client import text
+from ironic_vif.client.api import Api
+from ironic_vif.client.inventory import entries, fields, listing, sheet
+from ironic_vif.client.inventory.columns import COLUMNS
+from ironic_vif.model.records import Json
+
+_ALWAYS = ("node", "mac", "physical_network", "switch_id", "switch_info", "port_id", "portgroup")
+_LINK_KEYS = {column.field for column in COLUMNS.values() if column.part == "link"}
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def represent_text(self, value: str) -> Any:
+        # Our reader takes more for a number than YAML 1.1 does, such as 1e5.
+        style = None if value[:1].isalpha() else "'"
+        return self.represent_scalar("tag:yaml.org,2002:str", value, style)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def _filled(record: Json, known: Collection[str]) -> Json:
+    values = {field: record.get(field) for field in known}
+    if values.get("extra"):
+        values["extra"] = {k: v for k, v in record["extra"].items() if k != "vif_port_id"}
+    return {field: value for field, value in values.items() if value not in (None, "", {}, [])}
+
+
+def read(api: Api) -> list[Json]:
+    observed, nodes = listing.observed_uuids(api), []
+    for node in listing.whole_fleet(api):
+        # A dynamic portgroup belongs to an attachment, not to the inventory.
+        groups = {
+            group["uuid"]: {**_filled(group, fields.PORTGROUP), "ports": []}
+            for group in node["portgroups"]
+            if not group["dynamic_portgroup"]
+        }
+        node["managed"] = False if node["uuid"] in observed else None
+        entry = {**_filled(node, fields.NODE), "ports": [], "portgroups": list(groups.values())}
+        for port in node["ports"]:
+            groups.get(port["portgroup_uuid"], entry)["ports"].append(_filled(port, fields.PORT))
+        nodes.append(entry)
+    return nodes
+
+
+def write(nodes: list[Json], form: str) -> str:
+    if form == "json":
+        return json.dumps({"nodes": nodes}, indent=2) + "\n"
+    if form == "yaml":
+        return str(yaml.dump({"nodes": nodes}, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+    rows = [row for node in nodes for row in _rows(node)]
+    used = {name for row in rows for name in row}
+    output = io.StringIO()
+    names = [name for name in COLUMNS if name in used or name in _ALWAYS]
+    writer = csv.DictWriter(output, names, delimiter="," if form == "csv" else "\t")
+    writer.writeheader()
+    writer.writerows(rows)
+    return output.getvalue()
+
+
+def _rows(node: Json) -> Iterator[dict[str, str]]:
+    pairs: list[tuple[Json, Json]] = [({}, port) for port in node["ports"]]
+    for group in node["portgroups"]:
+        local = group.get("name", "").removeprefix(f"{entries.label(node)}-")
+        if local and local != group["name"]:
+            group = {**group, "name": None, "local_name": local}
+        pairs += [(group, port) for port in group["ports"] or [{}]]
+    for group, port in pairs or [({}, {})]:
+        link = port.get("local_link_connection", {})
+        rest = {key: value for key, value in link.items() if key not in _LINK_KEYS}
+        port = {**port, "local_link_connection": rest or None}
+        parts = {"node": node, "portgroup": group, "port": port, "link": link}
+        values = {name: parts[column.part].get(column.field) for name, column in COLUMNS.items()}
+        yield {name: _cell(name, value) for name, value in values.items() if value is not None}
+
+
+def _cell(name: str, value: Any) -> str:
+    if not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False)
+    try:
+        misread = sheet.cell_text(value, name) != value
+    except ValueError:
+        misread = True
+    return text.guard_cell(value, always=misread or value.startswith("#"))

@@ -1,0 +1,202 @@
+"""Merge many nodes into the inventory, all or none, under the rules of single changes."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+from ironic_vif.conductor import inventory_nics, targets
+from ironic_vif.conductor.inventory import node_update, traits_set
+from ironic_vif.conductor.inventory_nics import LEGACY_KEY
+from ironic_vif.conductor.plan import plan
+from ironic_vif.conf import CONF
+from ironic_vif.db import inventory, snapshot
+from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
+from ironic_vif.network.task import Pace, Services, Task, save
+
+N = TypeVar("N", Port, Portgroup)
+# A node's place in the request, then "ports" or "portgroups" and a place in that list.
+Place = tuple[int] | tuple[int, str, int]
+
+_UNIQUE = {
+    Node: ("name",),
+    Portgroup: ("uuid", "name", "address"),
+    Port: ("uuid", "name", "address"),
+}
+
+
+def run(services: Services, caller: Caller, deadline: float, request: Json) -> Json:
+    """What changed, or would have. With a problem, nothing has."""
+    while services.db.now() < deadline:
+        batch = _Batch(services, caller, request["defaults"])
+        batch.merge(request["nodes"])
+        if batch.tasks and not batch.problems and not request["dry_run"]:
+            batch.tasks[0].store_by = deadline
+            try:
+                # Whatever needs binding again is due, and the dispatcher finds it.
+                save(batch.tasks)
+            except (snapshot.Stale, ConstraintBroken):
+                continue
+        return {"counts": batch.counts, "problems": batch.problems}
+    raise errors.Overloaded("The nodes could not be stored in time. Nothing was changed.")
+
+
+def _known_uuids(db: Database, entries: Sequence[Json]) -> list[str | None]:
+    """A node is known by its UUID, else by its name, else by its first NIC."""
+
+    def key(entry: Json) -> tuple[str, str]:
+        given = [(field, entry["values"].get(field)) for field in ("uuid", "name")]
+        given += [("address", port["values"]["address"]) for port in entry["ports"]]
+        return next(pair for pair in given if pair[1])
+
+    keys = list(map(key, entries))
+    found = {
+        (field, value): holder.node_uuid
+        for kind, field in ((Node, "uuid"), (Node, "name"), (Port, "address"))
+        for value, holder in inventory.holders(
+            db, kind, field, [value for name, value in keys if name == field]
+        ).items()
+    }
+    return [found.get(each) for each in keys]
+
+
+def _match(nics: Sequence[N], values: Json, fields: Sequence[str]) -> N | None:
+    """By the first of these fields that is given."""
+    field = next((field for field in fields if values.get(field)), None)
+    return next((nic for nic in nics if field and getattr(nic, field) == values[field]), None)
+
+
+def _changes(record: Node | Port | Portgroup, values: Json) -> Json:
+    if "extra" in values and not isinstance(record, Node) and LEGACY_KEY in record.extra:
+        values = {**values, "extra": {**values["extra"], LEGACY_KEY: record.extra[LEGACY_KEY]}}
+    return {field: value for field, value in values.items() if getattr(record, field) != value}
+
+
+class _Batch:
+    def __init__(self, services: Services, caller: Caller, defaults: Json) -> None:
+        self._services = services
+        self._caller = caller
+        self._defaults = defaults
+        # The values that new records take in unique fields, to be looked up together.
+        self._claims: dict[tuple[type, str], dict[str, Place]] = {}
+        self.tasks: list[Task] = []
+        self.counts: Counter[str] = Counter()
+        self.problems: list[Json] = []
+
+    def merge(self, entries: Sequence[Json]) -> None:
+        db = self._services.db
+        uuids = _known_uuids(db, entries)
+        known = {each.node.uuid: each for each in snapshot.load_whole(db, {*filter(None, uuids)})}
+        seen = set()
+        for entry, uuid in zip(entries, uuids, strict=True):
+            with self._noting((entry["place"],)):
+                if uuid in seen:
+                    raise errors.Invalid(f"This entry and an earlier one are both node {uuid}.")
+                task = self._merge_node(entry, known.get(uuid or ""))
+                seen.add(task.node.uuid)
+                if task.snapshot.dirty:
+                    plan(task)
+                    self.tasks.append(task)
+        for (kind, field), claims in self._claims.items():
+            for value, holder in inventory.holders(db, kind, field, claims).items():
+                noun = kind.__name__.lower()
+                where = holder.uuid if kind is Node else f"{holder.uuid} of node {holder.node_uuid}"
+                self._note(claims[value], f"The {field} {value} belongs to {noun} {where}.")
+
+    def _note(self, place: Place, message: str) -> None:
+        self.problems.append({"place": place, "message": message})
+
+    @contextlib.contextmanager
+    def _noting(self, place: Place) -> Iterator[None]:
+        try:
+            yield
+        except errors.Unavailable:
+            raise
+        except errors.Error as error:
+            self._note(place, str(error))
+
+    def _created(self, place: Place, kind: type, values: Json) -> None:
+        self.counts[f"{kind.__name__.lower()}s_created"] += 1
+        for field in _UNIQUE[kind]:
+            if value := values.get(field):
+                claims = self._claims.setdefault((kind, field), {})
+                if claims.setdefault(value, place) != place:
+                    self._note(place, f"The {field} {value} is given twice.")
+
+    def _merge_node(self, entry: Json, known: snapshot.Snapshot | None) -> Task:
+        place, values, mirror = (entry["place"],), dict(entry["values"]), entry.get("mirror")
+        traits = values.pop("traits", None)
+        if known is None:
+            node = Node(**{**self._defaults, "managed": not mirror, **values})
+            self._created(place, Node, values)
+        loaded = known or snapshot.Snapshot.of_new(self._services.db, node)
+        task = Task(self._services, loaded, self._caller, Pace.REQUEST)
+        if mirror and task.node.managed:
+            self.counts["nodes_skipped"] += 1
+            return task
+        changes = _changes(task.node, values)
+        if "managed" in changes:
+            raise errors.Invalid("An import cannot change managed. Hand the node over or back.")
+        retagged = traits is not None and sorted(set(traits)) != task.node.traits
+        if known and (changes or retagged):
+            self.counts["nodes_updated"] += 1
+            node_update(task, changes, {})
+        if retagged:
+            traits_set(task, traits)
+        self._merge_nics(task, entry)
+        if mirror:
+            self._mirror(task, mirror)
+        return task
+
+    def _merge_nics(self, task: Task, entry: Json) -> None:
+        groups: dict[int, str] = {}
+        for index, values in enumerate(entry["portgroups"]):
+            members = [port["values"] for port in entry["ports"] if port.get("portgroup") == index]
+            with self._noting(place := (entry["place"], "portgroups", index)):
+                groups[index] = self._merge_portgroup(task, place, values, members)
+        for index, port in enumerate(entry["ports"]):
+            values = dict(port["values"])
+            if "portgroup" in port:
+                values["portgroup_uuid"] = groups.get(port["portgroup"])
+            with self._noting(place := (entry["place"], "ports", index)):
+                self._merge_port(task, place, values)
+
+    def _merge_portgroup(self, task: Task, place: Place, values: Json, members: list[Json]) -> str:
+        group = _match(task.portgroups, values, ("uuid", "name", "address"))
+        if group is None and members and not (values.get("uuid") or values.get("name")):
+            first = _match(task.ports, members[0], ("uuid", "address"))
+            group = _match(task.portgroups, {"uuid": first and first.portgroup_uuid}, ("uuid",))
+        if group is None:
+            self._created(place, Portgroup, values)
+            defaults = {"node_uuid": task.node.uuid, "mode": CONF.default_portgroup_mode}
+            inventory_nics.add_portgroup(task, {**defaults, **values})
+            return task.portgroups[-1].uuid
+        # The members of a bond change their physical network together, or not at all.
+        networks = [each["physical_network"] for each in members if "physical_network" in each]
+        if len(set(networks)) == 1:
+            values = {**values, "physical_network": networks[0]}
+        if changes := _changes(group, values):
+            self.counts["portgroups_updated"] += 1
+            inventory_nics.portgroup_update(task, group.uuid, changes, {})
+        return group.uuid
+
+    def _merge_port(self, task: Task, place: Place, values: Json) -> None:
+        port = _match(task.ports, values, ("uuid", "address"))
+        if port is None:
+            self._created(place, Port, values)
+            inventory_nics.add_port(task, {"node_uuid": task.node.uuid, **values})
+            return
+        if any(group.dynamic and group.uuid == port.portgroup_uuid for group in task.portgroups):
+            values.pop("portgroup_uuid", None)
+        if changes := _changes(port, values):
+            self.counts["ports_updated"] += 1
+            inventory_nics.port_update(task, port.uuid, changes, {})
+
+    def _mirror(self, task: Task, mirror: Json) -> None:
+        held = {(each.vif_id, each.nic_uuid) for each in task.attachments}
+        wanted = {(v["id"], v.get("port_uuid") or v["portgroup_uuid"]) for v in mirror["vifs"]}
+        if held != wanted or mirror["target"] != task.node.network_target:
+            self.counts.update(vifs_created=len(wanted - held), vifs_removed=len(held - wanted))
+            targets.network_set(task, **mirror)

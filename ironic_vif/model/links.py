@@ -1,0 +1,16 @@
+"""Which keys a port's local_link_connection needs."""
+
+from ironic_vif.model.records import Json
+
+VTEP_KEYS = {"vtep-logical-switch", "vtep-physical-switch"}
+SMART_NIC_KEYS = {"port_id", "hostname"}
+_WHOLE = ({"port_id", "switch_id"}, SMART_NIC_KEYS, {"port_id", *VTEP_KEYS})
+
+
+def is_whole(link: Json) -> bool:
+    return link.get("network_type") == "unmanaged" or any(keys <= link.keys() for keys in _WHOLE)
+
+
+def whole_or_empty(link: Json | None) -> Json:
+    """Ironic's inspection stores half of a link as well. It binds nothing, and we refuse it."""
+    return dict(link) if link and is_whole(link) else {}

@@ -1,0 +1,117 @@
+import json
+import subprocess
+
+import pytest
+import yaml
+
+from tests.support import processes
+from tests.support.cli import Cli
+from tests.support.lab import fresh_mac, fresh_name, link
+
+
+@pytest.fixture
+def node(lab):
+    return lab.node()
+
+
+def test_attach_move_list_and_detach(cli, lab, node):
+    mac, vif = fresh_mac(), lab.vif()
+    lab.port(node)
+    lab.port(node, address=mac)
+
+    verdicts = cli.rows("attach", node, vif, "--dry-run")
+    assert [each["chosen"] for each in verdicts] == [True, False]
+    assert "ranks below" in verdicts[1]["reason"]
+    assert lab.vifs(node) == []
+
+    (attached,) = cli.rows("attach", node, vif, "--port", mac.upper(), "--set", "vlan=7")
+    assert (attached["state"], attached["address"]) == ("attached", mac)
+    assert lab.api.get(f"/v1/vifs/{vif}").ok()["vif"]["vlan"] == 7
+    assert cli.ok("move", node, "tenant") == f"{node} is ready on tenant.\n"
+    assert lab.neutron_port(vif)["status"] == "ACTIVE"
+    assert yaml.safe_load(cli.ok("list", node, "-f", "yaml"))[0]["state"] == "active"
+
+    cli.ok("detach", node, vif, "--no-wait")
+    cli.ok("wait", "--vif", vif, "--state", "detached")
+    lab.assert_unbound(vif)
+
+
+def test_show_and_find(cli, lab):
+    name, switch, vif = fresh_name(), fresh_name("leaf"), lab.vif()
+    node, macs = lab.node(name=name), [fresh_mac() for _ in range(3)]
+    bond = lab.group(node, name=f"{name}-bond0", mode="802.3ad")
+    for mac, port_id, group in zip(
+        macs, ["Eth 1/1", "Eth 1/10", "=x\x1b"], [bond, bond, None], strict=True
+    ):
+        cable = link(switch_info=switch, port_id=port_id)
+        lab.port(node, address=mac, portgroup_uuid=group, local_link_connection=cable)
+    lab.attach(node, vif).ok()
+
+    assert cli.ok("show", name).splitlines() == [
+        f"{name} (neutron) on none: ready",
+        f"|-- bond {name}-bond0 802.3ad",
+        f"|   |-- VIF {vif} tenant: attached",
+        f"|   |-- NIC {macs[0]} physnet1 PXE -> {switch} Eth 1/1",
+        f"|   `-- NIC {macs[1]} physnet1 PXE -> {switch} Eth 1/10",
+        f"`-- NIC {macs[2]} physnet1 PXE -> {switch} =x\\x1b",
+    ]
+    assert "\"'=x" in cli.ok("show", name, "-f", "csv")
+    for words, found in (
+        ([macs[2].replace(":", "").upper()], macs[2:]),
+        ([vif], macs[:2]),
+        ([switch, "eth 1/1"], macs[:1]),
+    ):
+        assert [each["mac"] for each in cli.rows("find", *words)] == found
+    assert cli("find", fresh_mac()).returncode == 1
+
+
+def test_exit_codes_tell_a_refusal_a_failure_a_timeout_and_an_outage_apart(cli, lab):
+    refused, slow = lab.node(), lab.node()
+    lab.port(refused, local_link_connection=link(port_id="fail"))
+    lab.port(slow, local_link_connection=link(port_id="late:30"))
+    nowhere = Cli(f"http://127.0.0.1:{processes.free_port()}")
+
+    for done, status, cause in (
+        (cli("show", "absent"), 1, "absent could not be found"),
+        (cli("move", refused, "cleaning"), 1, "port fail"),
+        (cli("detach", slow, "../.."), 2, "neither a name nor an id"),
+        (cli("repair"), 2, "--all"),
+        (cli("move", slow, "cleaning", "--timeout", "0.1"), 3, "is changing"),
+        (nowhere("list"), 5, "cannot be reached"),
+        (cli("--os-cloud", "absent", "list"), 1, "absent"),
+    ):
+        (line,) = done.stderr.splitlines()
+        assert (done.returncode, cause in line) == (status, True), line
+    lab.set_target(slow, "none")
+
+
+def test_history_is_read_and_followed(cli, lab, node):
+    lab.set_target(node, "tenant")
+    assert [each["action"] for each in cli.rows("history", node)] == ["target", "network_state"]
+
+    argv = [processes.command("ironic-vif"), "--url", lab.api.url, "history", node, "--last", "1"]
+    with subprocess.Popen([*argv, "--follow", "-f", "json"], stdout=subprocess.PIPE) as follower:
+        try:
+            assert json.loads(follower.stdout.readline())["state"] == "ready"
+            lab.set_target(node, "none")
+            assert json.loads(follower.stdout.readline())["state"] == "none"
+        finally:
+            follower.kill()
+
+
+def test_audit_and_repair_through_clouds_yaml(lab, neutron, tmp_path):
+    clouds = tmp_path / "clouds.yaml"
+    cloud = {"auth_type": "none", "baremetal_vif_endpoint_override": lab.api.url}
+    clouds.write_text(yaml.dump({"clouds": {"lab": cloud}}))
+    cli = Cli(lab.api.url)
+    cli.env = {"OS_CLIENT_CONFIG_FILE": str(clouds), "OS_CLOUD": "lab"}
+    node, vif = lab.node(), lab.vif()
+    lab.port(node)
+    lab.set_target(node, "tenant")
+    lab.attach(node, vif).ok()
+    neutron.force(vif, status="DOWN")
+
+    assert cli("audit", node).returncode == 4
+    assert [each["result"] for each in cli.rows("repair", "--node", node)] == ["repaired"]
+    assert lab.neutron_port(vif)["status"] == "ACTIVE"
+    cli.ok("audit", node)
