@@ -1,0 +1,316 @@
+"""Every route as every persona, on a node of their own and on a foreign one."""
+
+import pathlib
+import re
+import secrets
+
+import pytest
+import yaml
+
+from ironic_vif.api import policy
+from ironic_vif.api.routes import ROUTES
+from ironic_vif.api.web.routing import PUBLIC
+from tests.api.common import add, every_page, new_id, replace
+from tests.api.fake_keystone import FakeKeystone
+from tests.conftest import DEPLOYMENT
+from tests.support.fake_neutron import FakeNeutron
+from tests.support.http import Client
+from tests.support.lab import Lab, fresh_mac, fresh_name
+from tests.support.processes import merge_config
+from tests.support.service import Service, neutron_config
+
+ROLES = ("admin", "manager", "member", "reader", "service")
+PERSONAS = {f"{scope}:{role}" for scope in ("system", "owner", "lessee") for role in ROLES}
+PERSONAS |= {"owner:guest", "domain:admin"}
+
+
+def these(scope, *roles):
+    return {f"{scope}:{role}" for role in roles or ROLES}
+
+
+SYSTEM = these("system")
+MEMBERS = ("admin", "manager", "member")
+LISTERS = SYSTEM | these("owner") | these("lessee")
+READERS = LISTERS - {"lessee:service"}
+OPERATORS = SYSTEM - {"system:reader"}
+USERS = OPERATORS | these("owner", *MEMBERS, "service") | these("lessee", "admin", "manager")
+MANAGERS = OPERATORS | these("owner", "admin", "manager", "service")
+CABLERS = MANAGERS - these("system", "manager", "member")
+SERVICES = {"system:service", "owner:service", "lessee:service"}
+
+# The first pattern that fits says who gets in. No project gets into a route without one.
+EXPECTED = {
+    r"GET /v1/(nodes|ports|portgroups|vifs|history|fleet|audit)(/detail)?": LISTERS,
+    r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
+    r"POST /v1/inventory": these("system", "admin", "service"),
+    r"GET /v1/chassis/\{chassis}/nodes.*": LISTERS,
+    r"GET /v1/(chassis.*|conductors.*|shards)|GET /metrics": SYSTEM,
+    r"PATCH /v1/chassis.*": these("system", *MEMBERS),
+    r"(POST|DELETE) /v1/chassis.*": {"system:admin"},
+    r"POST /v1/events": {"system:admin"} | SERVICES,
+    r"POST /v1/nodes": {"system:admin", "owner:admin", "lessee:admin"} | SERVICES,
+    r"PATCH /v1/nodes/\{node}": OPERATORS | these("owner", *MEMBERS) | these("lessee", *MEMBERS),
+    r"DELETE /v1/nodes/\{node}": {"system:admin", "owner:admin"},
+    r"GET .*\{node}/history.*": SYSTEM | these("owner"),
+    r"GET .*/validate": USERS,
+    r"GET /v1/(nodes|ports|portgroups|vifs)/.*": READERS,
+    r"(PUT|DELETE) .*/traits.*|PATCH /v1/port.*": MANAGERS,
+    r"(POST|DELETE) /v1/port.*": CABLERS,
+    r"\w+ .*\{node}/(vifs.*|network|maintenance|states/provision)": USERS,
+}
+
+
+@pytest.fixture(scope="module")
+def keystone():
+    with FakeKeystone() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def service(keystone):
+    with FakeNeutron() as neutron:
+        config = merge_config(neutron_config(neutron.url), keystone.config())
+        with Service(config, **DEPLOYMENT) as running:
+            running.neutron = neutron
+            yield running
+
+
+@pytest.fixture(scope="module")
+def client(service, keystone):
+    made = {}
+
+    def client_of(persona):
+        if persona not in made:
+            token = keystone.token(*persona.split(":"))
+            made[persona] = Client(service.url, headers={"X-Auth-Token": token})
+        return made[persona]
+
+    return client_of
+
+
+@pytest.fixture(scope="module")
+def admin(service, client):
+    return Lab(client("system:admin"), service.neutron)
+
+
+def equipped(admin, owner="owner", lessee="lessee"):
+    """A node with one of everything, and the values for a path's variables."""
+    chassis = admin.api.post("/v1/chassis", {}).ok()["uuid"]
+    node, vif = admin.node(owner=owner, lessee=lessee, network_interface="standalone"), new_id()
+    admin.port(node)
+    admin.attach(node, vif).ok()
+    admin.api.put(f"/v1/nodes/{node}/traits/CUSTOM_A").ok()
+    return {
+        "node": node,
+        "vif": vif,
+        "port": admin.port(node),
+        "portgroup": admin.group(node),
+        "chassis": chassis,
+        "trait": "CUSTOM_A",
+        "entry": admin.history(node=node)[0]["uuid"],
+        "hostname": admin.api.get(f"/v1/nodes/{node}").ok()["conductor"],
+    }
+
+
+def send(api, route, values):
+    event = {
+        "event": "network.bind_port",
+        "port_id": "p",
+        "mac_address": fresh_mac(),
+        "status": "x",
+    }
+    nic = {"node_uuid": values["node"], "address": fresh_mac()}
+    bodies = {
+        "nodes": {"driver": "ipmi"},
+        "ports": nic,
+        "portgroups": nic,
+        "vifs": {"id": new_id()},
+        "traits": {"traits": []},
+        "provision": {"target": "manage"},
+        "network": {"target": "none"},
+        "events": {"events": [event]},
+        "inventory": {"nodes": []},
+        "repair": {"findings": []},
+    }
+    body = {"PATCH": [add("/extra/a", 1)], "GET": None, "DELETE": None}.get(
+        route.method, bodies.get(route.path.rpartition("/")[2], {})
+    )
+    return api.request(route.method, route.path.format_map(values), body)
+
+
+def name_of(route):
+    return f"{route.method} {route.path}"
+
+
+GUARDED = [route for route in ROUTES if route.rule != PUBLIC]
+
+
+def test_every_route_has_a_rule():
+    public = {route.path for route in ROUTES if route.rule == PUBLIC}
+    known = {rule.name for rule in policy.list_rules()}
+
+    # The page at /ui holds no data; it calls the guarded routes.
+    assert {path for path in public if not path.startswith("/ui")} == {"/", "/v1", "/healthcheck"}
+    for route in GUARDED:
+        rules = [route.rule] if isinstance(route.rule, str) else route.rule
+        assert rules
+        assert {f"baremetal:{rule}" for rule in rules} <= known, name_of(route)
+
+
+def test_the_sample_holds_the_defaults():
+    sample = pathlib.Path(__file__).parents[2] / "etc" / "policy.yaml.sample"
+    lines = [line[1:] for line in sample.read_text().splitlines() if line.startswith('#"')]
+
+    assert yaml.safe_load("\n".join(lines)) == {r.name: r.check_str for r in policy.list_rules()}
+
+
+@pytest.fixture(scope="module")
+def foreign(admin):
+    return equipped(admin, "stranger", None)
+
+
+@pytest.fixture(scope="module")
+def own(admin):
+    return equipped(admin)
+
+
+@pytest.mark.parametrize("route", GUARDED, ids=name_of)
+def test_route(route, service, client, admin, own, foreign):
+    fits = (who for pattern, who in EXPECTED.items() if re.fullmatch(pattern, name_of(route)))
+    allowed = next(fits, None)
+    assert send(service.api, route, own).status == 401
+
+    for persona in sorted(PERSONAS - (SYSTEM if allowed is None else allowed)):
+        # A node that the persona cannot see does not exist; in a body, that is a bad request.
+        refusals = {403} if persona in READERS else {400, 403, 404}
+        assert send(client(persona), route, own).status in refusals, persona
+
+    # Most changes can be repeated; the others need a new node each time.
+    one_off = re.fullmatch(r"DELETE .*}|POST .*/vifs|PUT .*/provision", name_of(route))
+    values = own if route.method == "GET" else equipped(admin) if allowed else None
+    for persona in sorted(allowed or ()):
+        reply = send(client(persona), route, values)
+        if name_of(route) == "DELETE /v1/nodes/{node}/vifs":
+            assert reply.status == 400, persona
+        else:
+            assert reply.status < 300, (persona, reply.text)
+        values = equipped(admin) if one_off else values
+
+    missing = {key: new_id() for key in foreign}
+    names_node = re.search(r"\{(node|port|portgroup|vif)}|POST /v1/port", name_of(route))
+    for persona in sorted(PERSONAS - SYSTEM):
+        if names_node:
+            seen, unseen = (send(client(persona), route, each) for each in (foreign, missing))
+            assert seen.status >= 400, persona
+            assert without_uuids(seen.text) == without_uuids(unseen.text), persona
+        elif route.method == "GET":
+            text = send(client(persona), route, foreign).text
+            assert not [key for key in ("node", "port", "portgroup", "vif") if foreign[key] in text]
+
+
+def without_uuids(text):
+    return re.sub(r"[0-9a-f-]{36}", "", text)
+
+
+def test_lists_hold_the_projects_own_and_no_filter_widens_them(client, admin, foreign):
+    project = fresh_name()
+    owned, leased = equipped(admin, project, None), equipped(admin, "stranger", project)
+    api = client(f"{project}:reader")
+    address = admin.api.get(f"/v1/ports/{foreign['port']}").ok()["address"]
+
+    for kind, key in (("nodes", "uuid"), ("ports", "node_uuid"), ("vifs", "node_uuid")):
+        path = f"/v1/{kind}?limit=1" + ("" if kind == "vifs" else "&detail=true")
+        assert {item[key] for item in every_page(api, path, kind)} == {
+            owned["node"],
+            leased["node"],
+        }
+    assert api.get(f"/v1/ports?address={address}").ok() == {"ports": []}
+    assert api.get(f"/v1/history?node={foreign['node']}").ok()["history"] == []
+    assert api.get("/v1/nodes?project=stranger").status == 403
+    for path in (
+        "/v1/nodes?marker={node}",
+        "/v1/nodes?parent_node={node}",
+        "/v1/ports?marker={port}",
+        "/v1/ports?portgroup={portgroup}",
+        "/v1/portgroups?node={node}",
+        "/v1/vifs?marker={vif}",
+        "/v1/vifs/{vif}?wait=active",
+    ):
+        assert api.get(path.format_map(foreign)).status == 404, path
+
+
+def test_a_new_lessee_sees_neither_earlier_history_nor_the_owners_fields(client, admin):
+    project, node = fresh_name(), equipped(admin)["node"]
+    patch = [replace("/lessee", project), add("/driver_info/ipmi_address", "bmc")]
+    admin.api.patch(f"/v1/nodes/{node}", patch).ok()
+    api = client(f"{project}:admin")
+
+    assert api.get(f"/v1/history?node={node}").ok()["history"] == []
+    assert "bmc" not in api.get(f"/v1/nodes/{node}").text + api.get("/v1/nodes/detail").text
+    assert "bmc" in client("owner:reader").get(f"/v1/nodes/{node}").text
+
+
+def test_a_project_cannot_reach_beyond_its_nodes(client, admin, foreign):
+    mine, api = equipped(admin), client("owner:admin")
+    node, port = f"/v1/nodes/{mine['node']}", f"/v1/ports/{mine['port']}"
+    leased = admin.node(owner="stranger", lessee="owner")
+
+    assert api.patch(port, [replace("/node_uuid", foreign["node"])]).status == 400
+    assert api.patch(port, [replace("/node_uuid", leased)]).status == 403
+    assert api.patch(port, [replace("/portgroup_uuid", foreign["portgroup"])]).status == 400
+    assert api.patch(node, [add("/extra/a", 1), replace("/owner", "stranger")]).status == 403
+    assert api.put(f"{node}/network", {"managed": False}).status == 403
+    assert api.post("/v1/nodes", {"driver": "ipmi", "owner": "stranger"}).status == 400
+    assert api.post("/v1/nodes", {"driver": "ipmi"}).ok()["owner"] == "owner"
+    taken = api.post(f"{node}/vifs", {"id": foreign["vif"]})
+    assert taken.status == 400
+    assert foreign["node"] not in taken.text
+
+
+def test_a_port_that_the_caller_cannot_read_is_not_attached(service, client, admin):
+    node, vif, absent = admin.node(owner="owner"), admin.vif(), new_id()
+    port, owner = admin.port(node), Lab(client("owner:admin"))
+
+    service.neutron.fail("GET", vif, status=404, times=2)
+    hidden = owner.attach(node, vif)
+    legacy = owner.api.patch(f"/v1/ports/{port}", [add("/extra/vif_port_id", vif)])
+
+    assert hidden.text == legacy.text == admin.attach(node, absent).text.replace(absent, vif)
+    assert service.neutron.writes(vif) == []
+    owner.attach(node, vif).ok()
+    assert admin.history(vif=vif)[-1]["caller"] == "owner-admin"
+    assert owner.api.headers["X-Auth-Token"] not in service.log()
+
+
+def test_headers_cannot_stand_in_for_a_token(service, client):
+    forged = {"X-Identity-Status": "Confirmed", "X-Roles": "admin", "OpenStack-System-Scope": "all"}
+
+    for token in (None, "unknown", "é"):
+        assert service.api.get("/v1/nodes", headers={**forged, "X-Auth-Token": token}).status == 401
+    assert client("owner:reader").get("/v1/chassis", headers=forged).status == 403
+    assert "Keystone" in service.api.get("/v1/nodes").headers["WWW-Authenticate"]
+
+
+def test_discovery_answers_while_keystone_is_down(service, keystone, monkeypatch):
+    monkeypatch.setattr(keystone, "down", True)
+    headers = {"X-Auth-Token": secrets.token_hex()}
+
+    assert service.api.get("/v1", headers=headers).status == 200
+    assert service.api.get("/v1/nodes", headers=headers).error["code"] == "unavailable"
+
+
+def test_an_operators_policy_file_and_elevated_service_role(start_service, keystone, tmp_path):
+    rules = tmp_path / "policy.yaml"
+    rules.write_text('"baremetal:node:create": "role:enroller or rule:is_admin"\n')
+    options = {
+        "DEFAULT": {"rbac_service_role_elevated_access": True},
+        "oslo_policy": {"policy_file": rules},
+    }
+    url = start_service(merge_config(keystone.config(), options), neutron=False).url
+
+    def lab(scope, role):
+        return Lab(Client(url, headers={"X-Auth-Token": keystone.token(scope, role)}))
+
+    node = lab("system", "enroller").node(network_interface="noop", owner="stranger")
+    assert lab("service", "service").attach(node, new_id()).status == 204
+    assert lab("other", "service").attach(node, new_id()).status == 404
