@@ -6,7 +6,7 @@ from typing import Any
 
 from oslo_log import log
 
-from ironic_vif.api.outcomes import Outcomes
+from ironic_vif.api.outcomes import LATE_COMMIT_SECONDS, Outcomes
 from ironic_vif.api.waiting import Seats, Waiting
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
@@ -40,9 +40,9 @@ class Conductors:
     def available(self) -> bool:
         return self._listener is None or self._listener.hears_a_conductor()
 
-    def call(self, caller: Caller, method: str, **message: Any) -> Any:
+    def call(self, caller: Caller, method: str, *, writes: bool = False, **message: Any) -> Any:
         """Call a method whose reply is its whole answer."""
-        reply = self._call(caller, method, message, self._deadline())
+        reply = self._call(caller, method, message, self._deadline(), writes=writes)
         if error := messages.error_in(reply):
             raise error
         return reply["result"]
@@ -68,7 +68,7 @@ class Conductors:
         def ask() -> tuple[bool, Json]:
             deadline = self._deadline()
             try:
-                reply = self._call(caller, method, message, deadline)
+                reply = self._call(caller, method, message, deadline, writes=not attaches)
                 error = messages.error_in(reply)
             except errors.OutcomeUnknown as unknown:
                 reply, error = messages.failure(unknown), unknown
@@ -91,8 +91,13 @@ class Conductors:
     def _deadline(self) -> float:
         return float(self._db.now() + CONF.rpc_call_timeout)
 
-    def _call(self, caller: Caller, method: str, arguments: Json, deadline: float) -> Json:
-        """Raises OutcomeUnknown if the message may have been sent but no reply came."""
+    def _call(
+        self, caller: Caller, method: str, arguments: Json, deadline: float, *, writes: bool
+    ) -> Json:
+        """Raises OutcomeUnknown if the message may have been sent but no reply came.
+
+        With `writes`, it does so only once the request can no longer be stored.
+        """
         context = messages.make_context(caller, deadline)
         if self._listener is None:
             return self._transport.call_conductor(context, method, arguments)
@@ -109,6 +114,12 @@ class Conductors:
                 break
         if call.cancel():
             raise errors.ConductorUnavailable("No conductor could be reached in time.")
+        if not writes:
+            raise errors.OutcomeUnknown("No conductor answered.")
+        while (left := deadline + LATE_COMMIT_SECONDS - self._db.now()) > 0:
+            if call.done() and not call.exception():
+                return call.result()
+            time.sleep(min(left, LOOK_UP_SECONDS))
         raise errors.OutcomeUnknown(
             "No conductor answered. The request either took effect or never will."
         )

@@ -15,7 +15,7 @@ LOCAL = "http://127.0.0.1:6385"
 IRONIC = "baremetal"
 # Beside an Ironic, the service has a type of its own.
 SERVICE_TYPES = ("baremetal-vif", IRONIC)
-_PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT"}
+_PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT", "OS_CLIENT_CONFIG_FILE"}
 
 
 @contextlib.contextmanager
@@ -55,7 +55,7 @@ def ironic(cloud: str) -> Api:
     from openstack import config
 
     with _explained():
-        region = config.OpenStackConfig(load_envvars=False).get_one(cloud)
+        region = config.OpenStackConfig().get_one(cloud)
     api = of_region(region, None, (IRONIC,))
     api.version = "latest"
     return api

@@ -29,6 +29,10 @@ class FakeKeystone:
         self._server.shutdown()
         self._server.server_close()
 
+    @property
+    def issued(self):
+        return len(self._tokens)
+
     def config(self):
         return {
             "DEFAULT": {"auth_strategy": "keystone"},

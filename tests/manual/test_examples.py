@@ -10,7 +10,7 @@ import pytest
 from tests.conftest import DEPLOYMENT
 from tests.manual import readme
 from tests.support.lab import Lab, link
-from tests.support.processes import PROJECT_ROOT
+from tests.support.processes import PROJECT_ROOT, declare_entry_points
 from tests.support.service import Service
 
 EXAMPLES = PROJECT_ROOT / "doc" / "source" / "examples"
@@ -21,16 +21,7 @@ def plain(tmp_path_factory):
     """A service with no Neutron, which finds the example package on its path."""
     project = tomllib.loads((EXAMPLES / "plugins" / "pyproject.toml").read_text())["project"]
     site = tmp_path_factory.mktemp("site")
-    metadata = site / "example_plugins-1.0.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text("Name: example-plugins\nVersion: 1.0\n")
-    (metadata / "entry_points.txt").write_text(
-        "".join(
-            f"[{group}]\n{name} = {target}\n"
-            for group, points in project["entry-points"].items()
-            for name, target in points.items()
-        )
-    )
+    declare_entry_points(site, project["entry-points"])
     env = {"PYTHONPATH": f"{site}:{EXAMPLES / 'plugins'}"}
     with Service(env=env, **DEPLOYMENT) as service:
         yield service

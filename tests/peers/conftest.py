@@ -56,8 +56,8 @@ def nova():
 
 @pytest.fixture(scope="session")
 def clients():
-    """The bin directory of the stock clients."""
-    return environments.install("tempest") / "bin"
+    """The bin directory of the stock clients, and of ours as their plug-in."""
+    return environments.install("tempest", environments.THIS_PROJECT) / "bin"
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,12 @@ from tests.support.lab import Lab
 
 @pytest.fixture(scope="module")
 def service(deploy):
-    with deploy({"conductor": {"sweep_interval": 0}}, secure=True) as running:
+    config = {
+        "conductor": {"sweep_interval": 0},
+        # As with Ironic, networking-baremetal's agent needs this to read every node's ports.
+        "DEFAULT": {"rbac_service_role_elevated_access": True},
+    }
+    with deploy(config, secure=True) as running:
         yield running
 
 

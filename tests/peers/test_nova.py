@@ -93,7 +93,7 @@ def test_a_refused_binding_fails_and_is_undone(lab, neutron, node, instance):
     vif = lab.vif()
 
     assert lab.attach(node, vif).status == 502
-    with pytest.raises(NovaError, match="502"):
+    with pytest.raises(NovaError, match="could not bind"):
         instance.attach_interface(vif)
 
     assert lab.vifs(node) == []

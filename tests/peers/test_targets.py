@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import json
 import threading
 
 import pytest
@@ -65,10 +66,13 @@ class Tour:
         ports = self.lab.neutron_ports(host=self.node, network_id=self.networks[target])
         return any(port["binding:profile"].get("local_link_information") for port in ports)
 
+    def _facts(self, network):
+        return json.dumps([network, self.lab.neutron_ports(host=self.node)], indent=1)
+
     def _assert_on(self, target):
         lab = self.lab
         network = lab.node_network(self.node, wait="ready")
-        assert (network["target"], network["state"]) == (target, "ready"), network
+        assert (network["target"], network["state"]) == (target, "ready"), self._facts(network)
         bound = [port for port in lab.neutron_ports(host=self.node) if is_bound(port)]
         assert {(port["network_id"], port["status"]) for port in bound} == (
             set() if target == "none" else {(self.networks[target], "ACTIVE")}

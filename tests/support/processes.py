@@ -62,6 +62,14 @@ def merge_config(*configs):
     return merged
 
 
+def declare_entry_points(directory, groups):
+    """Make plug-ins known to any Python that has ``directory`` on its path."""
+    metadata = directory / "guests-0.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text("Name: guests\nVersion: 0\n")
+    write_config(metadata / "entry_points.txt", groups)
+
+
 def write_config(path, config):
     """Write an INI file. Lists are joined, and None leaves an option out."""
     lines = []
@@ -79,6 +87,8 @@ def write_config(path, config):
 def _environment(extra):
     # The developer's own OS_* settings must not lead a test to a real cloud.
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("OS_")}
+    # Starting the peers without their bytecode would take several times as long.
+    inherited.pop("PYTHONDONTWRITEBYTECODE", None)
     return {**inherited, "PYTHONUNBUFFERED": "1", **(extra or {})}
 
 

@@ -27,7 +27,7 @@ class Relay(processes.Managed):
         # What the agent is told while no service is behind the relay.
         self.ports = []
         self._losing = False
-        self._service = None
+        self._service = self._listener = None
 
     def start(self):
         server = http.server.ThreadingHTTPServer(("127.0.0.1", self.port), _Handler)
@@ -38,12 +38,13 @@ class Relay(processes.Managed):
         return self
 
     @contextlib.contextmanager
-    def leading_to(self, url):
-        self._service = Client(url, version=None)
+    def leading_to(self, url, events_to=None):
+        before = self._service, self._listener
+        self._service, self._listener = Client(url, None), Client(events_to or url, None)
         try:
             yield
         finally:
-            self._service = None
+            self._service, self._listener = before
 
     @contextlib.contextmanager
     def losing_events(self):
@@ -68,7 +69,7 @@ class Relay(processes.Managed):
 
     def _pass_on(self, method, path, headers, body):
         route = path.partition("?")[0].rstrip("/")
-        if service := self._service:
+        if service := self._listener if route.endswith("/events") else self._service:
             try:
                 reply = service.request(method, path, headers=headers, raw=body)
             except OSError:

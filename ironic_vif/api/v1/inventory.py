@@ -135,7 +135,9 @@ def post(call: Call) -> Json:
         "defaults": _defaults(call, body.get("defaults") or {}),
         "dry_run": bool(call.query.get("dry_run") or reader.problems),
     }
-    result = call.conductors.call(call.caller, "inventory_import", request=request)
+    result = call.conductors.call(
+        call.caller, "inventory_import", writes=not request["dry_run"], request=request
+    )
     problems = [*reader.problems, *result["problems"]]
     if problems and not call.query.get("dry_run"):
         place = "/".join(map(str, problems[0]["place"]))

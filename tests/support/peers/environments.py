@@ -27,6 +27,7 @@ REQUIREMENTS = {
         "python-openstackclient==10.5.0",
     ),
 }
+THIS_PROJECT = ("-e", processes.PROJECT_ROOT)
 # Modules that run inside the peers' environments.
 GUESTS = pathlib.Path(__file__).with_name("guests")
 

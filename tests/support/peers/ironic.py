@@ -1,5 +1,6 @@
 """Ironic itself, to compare with and to plug into."""
 
+import os
 import types
 
 from tests.support import processes
@@ -59,3 +60,32 @@ class Ironic(Service):
             *("--config-file", self.config_file, "create_schema"),
             env=self.env,
         )
+
+
+def with_plugin(config, service_url):
+    """An Ironic with the plug-in, and the hardware types of ``guests/lab_hardware.py``."""
+    options = {
+        "DEFAULT": {
+            "enabled_hardware_types": "lab,ironic-vif-lab,ironic-vif-manual-management",
+            "enabled_network_interfaces": "ironic-vif,neutron",
+            "default_network_interface": None,
+            "enabled_boot_interfaces": "fake,pxe",
+            "enabled_deploy_interfaces": "lab,noop",
+        },
+        "api": {"middleware": "ironic-vif"},
+        "ironic_vif": {"auth_type": "none", "endpoint_override": service_url, "sweep_interval": 2},
+    }
+    ironic = Ironic(processes.merge_config(config, options), packages=environments.THIS_PROJECT)
+    directory = ironic.directory
+    ironic.config.update(pxe={"tftp_root": directory}, deploy={"http_root": directory})
+    guests = {
+        "ironic.hardware.types": {
+            "lab": "lab_hardware:Stock",
+            "ironic-vif-lab": "lab_hardware:WithPlugin",
+        },
+        "ironic.hardware.interfaces.deploy": {"lab": "lab_hardware:Deploy"},
+    }
+    processes.declare_entry_points(directory, guests)
+    for process in ironic.processes:
+        process.env["PYTHONPATH"] = f"{environments.GUESTS}{os.pathsep}{directory}"
+    return ironic

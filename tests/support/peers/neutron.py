@@ -57,7 +57,8 @@ class Neutron(processes.Managed):
         self._home = environments.install("neutron")
         self._directory = self.own_directory()
         self._write_configs()
-        self._declare_switch_driver()
+        drivers = {"networking_baremetal.drivers": {"lab": "lab_switch:Switch"}}
+        processes.declare_entry_points(self._directory, drivers)
         processes.run(
             self._home / "bin" / "neutron-db-manage",
             *("--config-file", self._directory / "neutron.conf"),
@@ -112,14 +113,6 @@ class Neutron(processes.Managed):
         process = processes.Process(name, argv, self._directory, env)
         self.processes.append(process)
         return self.own_process(process)
-
-    def _declare_switch_driver(self):
-        metadata = self._directory / "lab_switch-0.dist-info"
-        metadata.mkdir()
-        (metadata / "METADATA").write_text("Name: lab-switch\nVersion: 0\n")
-        (metadata / "entry_points.txt").write_text(
-            "[networking_baremetal.drivers]\nlab = lab_switch:Switch\n"
-        )
 
     def _write_configs(self):
         keep, directory = self.resources.enter_context, self._directory

@@ -5,12 +5,23 @@ import time
 
 from networking_baremetal.drivers import base
 from neutron.db import provisioning_blocks
+from neutron.objects.provisioning_blocks import ProvisioningBlock
 from neutron_lib import context as neutron_context
 
 ENTITY = "LAB_SWITCH"
 
 
+def _others_block(port):
+    context = neutron_context.get_admin_context()
+    row = provisioning_blocks._get_standard_attr_id(context, port, "port")
+    blocks = row and ProvisioningBlock.get_objects(context, standard_attr_id=row)
+    return any(block.entity != ENTITY for block in blocks or ())
+
+
 def _finish(port):
+    # Two blocks that end at once each see the other, and Neutron leaves the port DOWN for ever.
+    while _others_block(port):
+        time.sleep(0.1)
     provisioning_blocks.provisioning_complete(
         neutron_context.get_admin_context(), port, "port", ENTITY
     )

@@ -1,0 +1,1 @@
+"""What runs inside Ironic: a thin client of the service, which it never imports."""

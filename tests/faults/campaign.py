@@ -1,0 +1,132 @@
+"""Two APIs and three conductors under load, while they, the servers and Neutron fail.
+
+The seed fixes the faults and each client's choices, but not how they interleave.
+"""
+
+import argparse
+import concurrent.futures
+import contextlib
+import random
+import sys
+import time
+import types
+
+from tests.faults import hooks, load
+from tests.faults.checker import Checker
+from tests.faults.nemesis import NEUTRON_TIMEOUT, Nemesis
+from tests.support import private_servers
+from tests.support.fake_neutron import FakeNeutron
+from tests.support.lab import Lab
+from tests.support.processes import merge_config
+from tests.support.service import Service, neutron_config
+
+CLIENTS = 12
+FAULTS_AT_ONCE = 2
+# With no operation for this long, the campaign ends as stuck.
+STALL_SECONDS = 180
+OPTIONS = {
+    "neutron": {"timeout": NEUTRON_TIMEOUT},
+    "conductor": {"poll_interval": 1, "max_binds_per_switch": 8},
+}
+
+
+@contextlib.contextmanager
+def _site(database, env):
+    with contextlib.ExitStack() as stack:
+        neutron = stack.enter_context(FakeNeutron(own_process=True))
+        config, shape, servers = merge_config(neutron_config(neutron.url), OPTIONS), {}, {}
+        if database != "sqlite":
+            servers["broker"] = stack.enter_context(private_servers.RabbitMQ())
+            servers["database"] = stack.enter_context(private_servers.DATABASES[database]())
+            config["DEFAULT"] = {"transport_url": servers["broker"].url}
+            config["database"] = {"connection": servers["database"].url}
+            shape = {"mode": "split", "apis": 2, "conductors": 3}
+        service = stack.enter_context(Service(config, env=env, **shape))
+        neutron.configure(notify=service.url, bind_delay=0.02)
+        yield service, neutron, servers
+
+
+def _afflict(nemesis, clients, seed, operations, faults, pool):
+    """Spread the faults evenly over the operations. False if the operations stalled."""
+    waiting, running = nemesis.strikes(random.Random(seed), faults), set()
+    done, done_at = 0, time.monotonic()
+    while waiting or running or done < operations:
+        if clients.operations > done:
+            done, done_at = clients.operations, time.monotonic()
+        elif time.monotonic() - done_at > STALL_SECONDS:
+            return False
+        for ended in [strike for strike in running if strike.done()]:
+            running.remove(ended)
+            ended.result()
+        due = done >= operations * (faults - len(waiting)) / faults
+        if waiting and due and len(running) < FAULTS_AT_ONCE:
+            chance = random.Random(f"{seed} fault {len(waiting)}")
+            running.add(pool.submit(nemesis.strike, waiting.pop(), chance))
+        nemesis.supervise()
+        time.sleep(0.1)
+    return True
+
+
+def run(operations, faults, seed=0, database="mariadb", without=None):
+    """With SQLite, one embedded process runs, and only Neutron fails."""
+    with _site(database, without and hooks.environment(f"without_{without}")) as site:
+        service, neutron, servers = site
+        lab, began = Lab(service.api, neutron), time.monotonic()
+        judge, nemesis = Checker(lab), Nemesis(service, neutron, servers)
+        fleets, clients = load.enrol(lab, CLIENTS), load.Load(service.clients, judge)
+        with concurrent.futures.ThreadPoolExecutor(CLIENTS + FAULTS_AT_ONCE) as pool:
+            workers = [
+                pool.submit(clients.work, random.Random(f"{seed} client {number}"), fleet)
+                for number, fleet in enumerate(fleets)
+            ]
+            try:
+                went_on = _afflict(nemesis, clients, seed, operations, faults, pool)
+            finally:
+                clients.stop.set()
+                neutron.clear_faults()
+                service.start(wait=False)
+        for worker in workers:
+            worker.result()
+        judge.expect(went_on, "stuck", f"no operation for {STALL_SECONDS} s")
+        service.start()
+        everyone = [beliefs for fleet in fleets for beliefs in fleet]
+        time.sleep(max(max(each.rest_until for each in everyone) - time.monotonic(), 0))
+        judge.at_the_end(everyone, service.config["database"]["connection"])
+        return types.SimpleNamespace(
+            violations=judge.violations,
+            load=clients,
+            faults=nemesis.counts,
+            seconds=time.monotonic() - began,
+            log=service.log(),
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--operations", type=int, default=20_000)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--database", choices=["sqlite", *private_servers.DATABASES], default="mariadb"
+    )
+    parser.add_argument("--without", choices=hooks.SAFEGUARDS, help="remove this safeguard")
+    parser.add_argument("--log", type=argparse.FileType("w"), help="write the service's logs here")
+    options = vars(parser.parse_args())
+    log = options.pop("log")
+    result = run(**options)
+    if log:
+        log.write(result.log)
+    for title, counts in (("Answers", result.load.answers), ("Faults", result.faults)):
+        print(title, *(f"{count:8,} {name}" for name, count in sorted(counts.items())), sep="\n")
+    print(
+        f"{result.load.operations:,} operations and {result.faults.total()} faults in "
+        f"{result.seconds:.0f} s. The slowest request took {result.load.longest:.0f} s. "
+        f"Violations: {len(result.violations)}",
+        *result.violations,
+        sep="\n",
+    )
+    sys.exit(1 if result.violations else 0)
+
+
+if __name__ == "__main__":
+    main()

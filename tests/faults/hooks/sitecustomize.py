@@ -1,0 +1,82 @@
+"""Damage for the service's own processes, chosen by the environment. See ``hooks.environment``."""
+
+import os
+import pathlib
+import time
+
+
+def crash_at_a_step(path):
+    """The file holds how many more steps may pass. A step is the start or the end of a write."""
+    from ironic_vif.db import snapshot
+    from ironic_vif.network import session
+
+    counter = pathlib.Path(path)
+
+    def step():
+        if counter.exists():
+            if (left := int(counter.read_text())) == 0:
+                counter.unlink()
+                os._exit(9)
+            counter.write_text(str(left - 1))
+
+    def stepped(function, is_write=lambda *arguments: True):
+        def run(*arguments, **options):
+            if not is_write(*arguments):
+                return function(*arguments, **options)
+            step()
+            result = function(*arguments, **options)
+            step()
+            return result
+
+        return run
+
+    snapshot.save = stepped(snapshot.save)
+    session.Session.request = stepped(session.Session.request, lambda _, verb, path: verb != "GET")
+
+
+def without_if_match():
+    """A PUT that lands late is no longer refused."""
+    from ironic_vif.network import session
+
+    request = session.Session.request
+    session.Session.request = lambda *arguments, headers=None, **options: request(
+        *arguments, **options
+    )
+
+
+def without_holding_on():
+    """A record goes when its unbind fails, as in Ironic."""
+    from ironic_vif.network.task import Task
+
+    retry_later = Task.retry_later
+
+    def give_up(task, attachment, error):
+        return task.drop(attachment) if attachment.leaving else retry_later(task, attachment, error)
+
+    Task.retry_later = give_up
+
+
+def without_leaving_first():
+    """The service network is joined without waiting for the tenant's to go."""
+    from ironic_vif.conductor import plan
+
+    open_network, on_nics = plan._open_service_network, plan._on_nics
+
+    def open_at_once(task):
+        if not any(each.temporary for each in on_nics(task)) and task.node.moved_by:
+            if (purpose := plan.wanted_purpose(task)) in plan.SERVICE_TARGETS:
+                task.interface.add_service_ports(task, purpose)
+        else:
+            open_network(task)
+
+    plan._open_service_network = open_at_once
+
+
+def skew_clock(seconds):
+    real = time.time
+    time.time = lambda: real() + float(seconds)
+
+
+if _hook := os.environ.get("IRONIC_VIF_TEST_HOOK"):
+    _name, *_arguments = _hook.split(" ", 1)
+    globals()[_name](*_arguments)

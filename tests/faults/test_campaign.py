@@ -1,0 +1,25 @@
+import pytest
+
+from tests.faults import campaign
+
+pytestmark = pytest.mark.servers
+
+
+def test_a_short_campaign_loses_nothing():
+    result = campaign.run(operations=1000, faults=16, seed=1)
+
+    assert result.violations == []
+    assert len(result.faults) == 16
+
+
+@pytest.mark.parametrize(
+    ("safeguard", "symptoms"),
+    [
+        ("holding_on", {"leaked port"}),
+        ("if_match", {"leaked port", "not ready", "node on two networks", "failed"}),
+    ],
+)
+def test_the_checker_notices_a_missing_safeguard(safeguard, symptoms):
+    result = campaign.run(operations=1500, faults=20, seed=1, database="sqlite", without=safeguard)
+
+    assert symptoms & {violation.partition(":")[0] for violation in result.violations}

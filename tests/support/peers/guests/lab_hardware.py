@@ -1,0 +1,35 @@
+"""Hardware for Ironic that boots nothing, but calls the network as the agent's deploy does."""
+
+from ironic.common import states
+from ironic.drivers import base, generic
+from ironic.drivers.modules import fake
+
+from ironic_vif.ironic_plugin import hardware
+
+
+class Deploy(fake.FakeDeploy):
+    @base.deploy_step(priority=100)
+    def deploy(self, task):
+        network = task.driver.network
+        network.unconfigure_tenant_networks(task)
+        network.add_provisioning_network(task)
+        network.remove_provisioning_network(task)
+        network.configure_tenant_networks(task)
+
+    def tear_down(self, task):
+        task.driver.network.unconfigure_tenant_networks(task)
+        task.driver.network.remove_provisioning_network(task)
+        return states.DELETED
+
+
+class _Bootless:
+    supported_boot_interfaces = property(lambda self: [fake.FakeBoot])
+    supported_deploy_interfaces = property(lambda self: [Deploy])
+
+
+class Stock(_Bootless, generic.ManualManagementHardware):
+    pass
+
+
+class WithPlugin(_Bootless, hardware.ManualManagement):
+    pass

@@ -1,0 +1,1 @@
+"""Measure ironic-vif beside Ironic. doc/source/performance.rst has the method and the figures."""
