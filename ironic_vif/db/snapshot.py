@@ -8,7 +8,6 @@ import dataclasses
 import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
@@ -75,6 +74,7 @@ class Snapshot:
         self.slots_to_take: list[dict[str, Any]] = []
         self.slots_to_free: set[str] = set()
         self.deleted = False
+        self._nics: dict[type, list[Any]] = {}
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
         self._remember([node, *attachments])
 
@@ -83,34 +83,38 @@ class Snapshot:
         """A node that saving will create."""
         snapshot = cls(db, node, [])
         snapshot._stored.clear()
-        snapshot.ports, snapshot.portgroups = [], []
+        snapshot._nics = {Port: [], Portgroup: []}
         return snapshot
 
-    @cached_property
+    @property
     def ports(self) -> list[Port]:
-        return self._load(Port)
+        return self._loaded(Port)
 
-    @cached_property
+    @property
     def portgroups(self) -> list[Portgroup]:
-        return self._load(Portgroup)
+        return self._loaded(Portgroup)
 
-    def _load(self, kind: type[R]) -> list[R]:
-        with self.db.read() as connection:
-            rows = connection.execute(_OF_NODE[kind], {"node": self.node.uuid}).all()
-        records = [kind(*row) for row in sorted(rows, key=operator.itemgetter(0))]
-        self._remember(records)
-        return records
+    def _loaded(self, kind: type[R]) -> list[R]:
+        # Not a cached_property: in Python 3.11 all instances would share one lock while reading.
+        if kind not in self._nics:
+            with self.db.read() as connection:
+                rows = connection.execute(_OF_NODE[kind], {"node": self.node.uuid}).all()
+            self._keep(kind, [kind(*row) for row in sorted(rows, key=operator.itemgetter(0))])
+        return self._nics[kind]
+
+    def _keep(self, kind: type, nics: list[Any]) -> None:
+        self._nics[kind] = nics
+        self._remember(nics)
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:
             self._stored[type(record), record.uuid] = _VALUES[type(record)](record)
 
     def records(self) -> list[Record]:
-        loaded = vars(self)
         return [
             self.node,
-            *loaded.get("portgroups", ()),
-            *loaded.get("ports", ()),
+            *self._nics.get(Portgroup, ()),
+            *self._nics.get(Port, ()),
             *self.attachments,
         ]
 
@@ -241,7 +245,7 @@ def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     """With their NICs, in three statements."""
     found = {each.node.uuid: each for each in load_many(db, uuids)}
-    for kind, name in ((Port, "ports"), (Portgroup, "portgroups")):
+    for kind in (Port, Portgroup):
         table = schema.TABLE_OF[kind]
         statement = sa.select(table).where(table.c.node_uuid.in_(list(found))).order_by(table.c.id)
         by_node = defaultdict(list)
@@ -249,8 +253,7 @@ def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
             for row in connection.execute(statement).all():
                 by_node[row.node_uuid].append(kind(*row))
         for uuid, snapshot in found.items():
-            setattr(snapshot, name, by_node[uuid])
-            snapshot._remember(by_node[uuid])
+            snapshot._keep(kind, by_node[uuid])
     return list(found.values())
 
 

@@ -1,6 +1,7 @@
 """The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
 
 import contextlib
+import functools
 import os
 import threading
 import time
@@ -17,7 +18,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 
 if TYPE_CHECKING:
-    from openstack.proxy import Proxy
+    from openstack.connection import Connection
 
 LOG = log.getLogger(__name__)
 
@@ -52,20 +53,20 @@ class Reply(NamedTuple):
 
 class Session:
     def __init__(self) -> None:
-        # Imported here, as a service without Neutron should not pay for it.
-        from openstack import connection
-
         auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
-        keystone_session = loading.load_session_from_conf_options(
+        self._keystone_session = loading.load_session_from_conf_options(
             CONF, "neutron", auth=auth, timeout=request_timeout()
         )
-        _tune(keystone_session)
-        self._connection = connection.Connection(
-            session=keystone_session, oslo_conf=CONF, service_types=["network"]
-        )
-        self._proxy: Proxy | None = None
+        _tune(self._keystone_session)
         self._timeouts_in_a_row = 0
         self._probing = threading.Lock()
+
+    @functools.cached_property
+    def _connection(self) -> "Connection":
+        # Imported at first use, as it would take a fifth of the start-up.
+        from openstack.connection import Connection
+
+        return Connection(session=self._keystone_session, oslo_conf=CONF, service_types=["network"])
 
     def request(
         self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
@@ -90,9 +91,7 @@ class Session:
             headers["X-OpenStack-Request-ID"] = current.global_id
         began = time.monotonic()
         try:
-            if self._proxy is None:
-                self._proxy = self._connection.network
-            response = self._proxy.request(
+            response = self._connection.network.request(
                 path, method, headers=headers, connect_retries=0, log=False, **options
             )
         except Exception as failure:

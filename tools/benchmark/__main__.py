@@ -13,7 +13,17 @@ import resource
 import sys
 import time
 
-from tools.benchmark import chart, events, real_neutron, scale, storm, throughput, waiters
+from tools.benchmark import (
+    chart,
+    events,
+    fleet_tools,
+    real_neutron,
+    recovery,
+    scale,
+    storm,
+    throughput,
+    waiters,
+)
 
 SECTIONS = {
     section.__name__.replace("_", "-"): section
@@ -25,6 +35,9 @@ SECTIONS = {
         scale.scale,
         events.events,
         storm.storm,
+        recovery.recovery,
+        fleet_tools.bulk_import,
+        fleet_tools.audit,
     )
 }
 RATE = ", requests a second"

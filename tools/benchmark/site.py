@@ -110,12 +110,8 @@ def held_vif(port, vif_id):
     )
 
 
-def seed_unconfirmed(service, count):
-    """Nodes with one VIF each, which Neutron has made ACTIVE and not yet told of. Gives the ids."""
-    later = time.time() + NO_POLL_SECONDS
-    nodes, ports = machines(
-        count, network_target=Target.TENANT, network_state=NetworkState.CHANGING, due_at=later
-    )
+def bound_vifs(service, ports, state):
+    """For each port, an ACTIVE Neutron port, and the record that has it in this state."""
     bindings = [binding.wired(port.node_uuid, port, [port]) for port in ports]
     vifs = create_vifs(
         service.lab, ({**binding.request_for(each), "mac_address": each.mac} for each in bindings)
@@ -123,10 +119,21 @@ def seed_unconfirmed(service, count):
     records = []
     for port, sent, vif in zip(ports, bindings, vifs, strict=True):
         record = held_vif(port, vif["id"])
-        record.goal, record.state, record.wired = Goal.WIRED, VifState.BINDING, True
+        record.goal, record.state, record.wired = Goal.WIRED, state, True
         record.sent, record.seen = sent.as_json(), NeutronPort.parse(vif).digest
         record.borrowed, record.asked_by = [port.address], Caller("req-seed", "benchmark")
-        record.started_at, record.next_try_at, record.deadline = time.time(), later, later
         records.append(record)
+    return records
+
+
+def seed_unconfirmed(service, count):
+    """Nodes with one VIF each, which Neutron has made ACTIVE and not yet told of. Gives the ids."""
+    later = time.time() + NO_POLL_SECONDS
+    nodes, ports = machines(
+        count, network_target=Target.TENANT, network_state=NetworkState.CHANGING, due_at=later
+    )
+    records = bound_vifs(service, ports, VifState.BINDING)
+    for record in records:
+        record.started_at, record.next_try_at, record.deadline = time.time(), later, later
     seed(service, nodes, ports, records)
-    return [vif["id"] for vif in vifs]
+    return [record.vif_id for record in records]

@@ -75,8 +75,9 @@ def _count(service, node, samples):
     service.config["DEFAULT"].update(counting.LOG_STATEMENTS)
     service.start()
     # The first round also pays for discovery and for new connections.
-    for vif in site.fresh_vifs(service.lab, 2):
-        lab = service.lab
+    for _ in range(2):
+        # On a new network, as Ironic leaves the NIC's MAC address on the port.
+        lab, (vif,) = service.lab, site.fresh_vifs(service.lab, 1)
         samples["attach", "count"] = counting.cost(service, lab.attach, node, vif)
         samples["list", "count"] = counting.cost(service, lab.api.get, f"/v1/nodes/{node}/vifs")
         samples["detach", "count"] = counting.cost(service, lab.detach, node, vif)
