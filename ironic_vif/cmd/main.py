@@ -1,13 +1,10 @@
 """ironic-vif: the server or the client. Each loads only what it needs."""
 
-import gc
 import sys
 
 
 def main() -> None:
     if sys.argv[1:2] == ["serve"]:
-        # Imports make much and free little. The collector is back on once the service is up.
-        gc.disable()
         from ironic_vif.cmd import serve
 
         serve.main(sys.argv[2:])

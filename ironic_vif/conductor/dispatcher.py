@@ -86,7 +86,7 @@ class Dispatcher:
     def _look(self, hints_by_node: dict[str, Hints]) -> None:
         caller = own_caller()
         tasks = []
-        for loaded in snapshot.load_many(self._services.db, hints_by_node):
+        for loaded in snapshot.load_whole(self._services.db, hints_by_node):
             task = Task(self._services, loaded, caller, Pace.BATCH)
             node_uuid = task.node.uuid
             task.hints = hints_by_node[node_uuid]

@@ -70,7 +70,7 @@ def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
     """The node of each of these VIFs that is attached."""
     with db.read() as connection:
         rows = connection.execute(_HOLDERS, {"vifs": list(vif_ids)})
-        return {vif: Holder(node, interface) for vif, node, interface in rows}
+        return {vif: Holder(node, interface) for vif, node, interface in rows.all()}
 
 
 def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:

@@ -58,7 +58,7 @@ def test_every_problem_is_named_and_nothing_changes(cli, lab, api):
     taken, good, mixed = fresh_mac(), fresh_name(), fresh_name()
     holder = lab.node()
     lab.port(holder, address=taken)
-    many = [row(f"{good}-{number}") for number in range(300)]
+    many = [row(f"{good}-{number}") for number in range(400)]
     bad = [
         row(good, "52:54:00"),
         row(good, taken),
@@ -71,7 +71,7 @@ def test_every_problem_is_named_and_nothing_changes(cli, lab, api):
 
     assert done.returncode == 1
     problems = done.stderr.splitlines()
-    assert [line.split(":")[1] for line in problems[:-1]] == ["302", "303", "304", "306"]
+    assert [line.split(":")[1] for line in problems[:-1]] == ["402", "403", "404", "406"]
     causes = ["'52:54:00'", holder, "'no spaces'", "physnet2", "4 problems"]
     assert all(cause in line for cause, line in zip(causes, problems, strict=True))
     assert api.get(f"/v1/nodes/{good}-0").status == 404

@@ -49,7 +49,9 @@ def _lost_event(service, bind_seconds):
 def recovery(size):
     """A conductor killed in mid-bind, and a binding whose event is lost."""
     with site.running(conductors=2, **site.SPLIT) as service:
+        service.neutron.configure(notify=service.url)
         seconds = [_takeover(service) for _ in range(size(REPEATS))]
         yield figure("kill until another conductor has finished, s", seconds, at_most=15)
+        service.neutron.configure(events=False)
         seconds = [_lost_event(service, 3 + 5 * step) for step in range(size(REPEATS))]
         yield figure("ACTIVE until a poll has noticed, s", seconds, at_most=10)

@@ -1,5 +1,6 @@
 """What a body or a query string may hold, declared as WSME types. Only this module uses WSME."""
 
+import functools
 import re
 import uuid
 from collections.abc import Callable, Collection, Iterable
@@ -18,11 +19,8 @@ _NAME = re.compile(r"(?!\.\.?\Z)[A-Za-z0-9._~-]{1,255}")
 _MOST_LISTED = 1000
 
 
-class Kind(types.UserType):  # type: ignore[misc]
-    """Turns a value into its stored form, or raises ValueError with the rest of a sentence.
-
-    WSME validates twice, so the stored form must pass unchanged.
-    """
+class Kind:
+    """Turns a value into its stored form, or raises ValueError with the rest of a sentence."""
 
     def __init__(self, convert: Callable[[Any], Any]) -> None:
         self.validate = convert
@@ -34,6 +32,13 @@ class Kind(types.UserType):  # type: ignore[misc]
             raise errors.Invalid(f"{name} {fault}.") from None
 
 
+class _Field(types.UserType):  # type: ignore[misc]
+    """It converts in frombasetype, which WSME calls once; validate would be called twice."""
+
+    def __init__(self, name: str, kind: Kind) -> None:
+        self.frombasetype = functools.partial(kind.parse, name)
+
+
 class Shape:
     """An object with known keys. Null passes for every key that is not required."""
 
@@ -42,7 +47,10 @@ class Shape:
         self.kinds = kinds
         self._required = required
         self._keys = {name: f"key{number}" for number, name in enumerate(kinds)}
-        attributes = {key: types.wsattr(kinds[name], name=name) for name, key in self._keys.items()}
+        attributes = {
+            key: types.wsattr(_Field(name, kinds[name]), name=name)
+            for name, key in self._keys.items()
+        }
         # Without a given order, WSME looks for one by parsing source files, which is slow.
         order = {"_wsme_attr_order": list(attributes)}
         self._type = type(types.Base)("Shape", (types.Base,), {**attributes, **order})
@@ -58,8 +66,6 @@ class Shape:
                 f"{self.what} cannot have {quoted(fault.attributes)}. "
                 f"It takes: {', '.join(sorted(self.kinds)) or 'nothing'}."
             ) from None
-        except exc.InvalidInput as fault:
-            raise errors.Invalid(f"{fault.fieldname} {fault.msg}.") from None
         for name in self._required:
             if value.get(name) is None and (name in value or not partial):
                 raise errors.Invalid(f"{self.what} must have {name}.")

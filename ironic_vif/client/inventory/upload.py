@@ -12,7 +12,7 @@ from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.model.records import Json
 
 # Small enough that one transaction holds up no attach for long.
-RECORDS_PER_REQUEST = 500
+RECORDS_PER_REQUEST = 1000
 
 
 def _batches(nodes: list[Entry]) -> Iterator[list[Entry]]:
@@ -20,7 +20,8 @@ def _batches(nodes: list[Entry]) -> Iterator[list[Entry]]:
     size = 0
     for node in nodes:
         batch.append(node)
-        size += 1 + len(node["ports"]) + len(node["portgroups"])
+        # A node counts double, which keeps a request within the service's 500 nodes.
+        size += 2 + len(node["ports"]) + len(node["portgroups"])
         if size >= RECORDS_PER_REQUEST:
             yield batch
             batch, size = [], 0

@@ -1,0 +1,308 @@
+prefer:
+  description: |
+    ``respond-async`` gives 202 and a ``Location`` as soon as the request is stored.
+  in: header
+  required: false
+  type: string
+node:
+  description: |
+    A node's UUID, or from 1.5 its name.
+  in: path
+  required: true
+  type: string
+vif:
+  description: |
+    A VIF's id.
+  in: path
+  required: true
+  type: string
+query_action:
+  description: |
+    Only entries with this action.
+  in: query
+  required: false
+  type: string
+query_address:
+  description: |
+    Only those with this MAC address, in any spelling.
+  in: query
+  required: false
+  type: string
+query_after:
+  description: |
+    The ``cursor`` of an earlier answer.
+  in: query
+  required: false
+  type: integer
+query_counts:
+  description: |
+    Add the number of nodes and VIFs in each state, unfiltered.
+  in: query
+  required: false
+  type: boolean
+query_detail:
+  description: |
+    Show every field.
+  in: query
+  required: false
+  type: boolean
+query_dry_run:
+  description: |
+    Change nothing, and say what would happen.
+  in: query
+  required: false
+  type: boolean
+query_fields:
+  description: |
+    The fields to show, with commas between them.
+  in: query
+  required: false
+  type: string
+query_find:
+  description: |
+    Words that a node must all have: a part of its name or link data, or a whole UUID, MAC address
+    or VIF id.
+  in: query
+  required: false
+  type: string
+query_limit:
+  description: |
+    Items on a page: at most, and by default, 1,000.
+  in: query
+  required: false
+  type: integer
+query_marker:
+  description: |
+    The id of the last item of the page before. A full page has a ``next`` link with it.
+  in: query
+  required: false
+  type: string
+query_node:
+  description: |
+    Only this node's, by name or UUID.
+  in: query
+  required: false
+  type: string
+query_purpose:
+  description: |
+    A service target, to list its temporary ports instead.
+  in: query
+  required: false
+  type: string
+query_sort_dir:
+  description: |
+    ``asc`` or ``desc``.
+  in: query
+  required: false
+  type: string
+query_sort_key:
+  description: |
+    A field that is no JSON object. Default: the order of creation.
+  in: query
+  required: false
+  type: string
+query_state:
+  description: |
+    Only those in this state.
+  in: query
+  required: false
+  type: string
+query_timeout:
+  description: |
+    The most seconds to wait, up to 900.
+  in: query
+  required: false
+  type: number
+query_vif:
+  description: |
+    Only this VIF's.
+  in: query
+  required: false
+  type: string
+query_vif_state:
+  description: |
+    Only nodes with a VIF in this state.
+  in: query
+  required: false
+  type: string
+query_wait:
+  description: |
+    Answer when this state, a failure or the timeout is reached.
+  in: query
+  required: false
+  type: string
+body_address:
+  description: |
+    A MAC address in any common spelling. A port needs one.
+  in: body
+  required: false
+  type: string
+body_bond:
+  description: |
+    Its bond.
+  in: body
+  required: false
+  type: string
+body_defaults:
+  description: |
+    ``driver`` and ``network_interface`` for new nodes.
+  in: body
+  required: false
+  type: object
+body_dhcp_options:
+  description: |
+    For a service network: objects with ``opt_name``, ``opt_value`` and optionally ``ip_version``.
+  in: body
+  required: false
+  type: array
+body_driver:
+  description: |
+    A hardware type's name. It is only a label.
+  in: body
+  required: true
+  type: string
+body_dry_run:
+  description: |
+    Change nothing.
+  in: body
+  required: false
+  type: boolean
+body_events:
+  description: |
+    At most 10,000. ``network.bind_port``, ``network.unbind_port`` and ``network.delete_port`` need
+    ``port_id``, ``mac_address`` and ``status``.
+  in: body
+  required: true
+  type: array
+body_findings:
+  description: |
+    Ids, or findings as the audit gave them.
+  in: body
+  required: false
+  type: array
+body_id:
+  description: |
+    The Neutron port's UUID, or any name on a ``standalone`` node. Further keys are stored and given
+    to the network interface.
+  in: body
+  required: true
+  type: string
+body_kinds:
+  description: |
+    Kinds of finding.
+  in: body
+  required: false
+  type: array
+body_local_link_connection:
+  description: |
+    ``port_id`` with ``switch_id`` and optionally ``switch_info``, or for a smart NIC with
+    ``hostname``.
+  in: body
+  required: false
+  type: object
+body_managed:
+  description: |
+    False makes the node observed.
+  in: body
+  required: false
+  type: boolean
+body_mode:
+  description: |
+    The bond mode, such as ``802.3ad``.
+  in: body
+  required: false
+  type: string
+body_name:
+  description: |
+    Unique in the fleet.
+  in: body
+  required: false
+  type: string
+body_network_interface:
+  description: |
+    ``neutron``, ``flat``, ``standalone``, ``noop`` or a plug-in's name.
+  in: body
+  required: false
+  type: string
+body_node:
+  description: |
+    A node's name or UUID.
+  in: body
+  required: false
+  type: string
+body_node_uuid:
+  description: |
+    Its node. From 1.94 a port may have ``node_ident`` instead.
+  in: body
+  required: true
+  type: string
+body_nodes:
+  description: |
+    At most 500, with 5,000 NICs. Each has ``ports`` and ``portgroups``; a port's ``portgroup`` is
+    an index in the latter. ``mirror``, with ``target`` and ``vifs``, makes the node an observed
+    copy, and leaves a managed node alone.
+  in: body
+  required: true
+  type: array
+body_physical_network:
+  description: |
+    The Neutron physical network that it is cabled to.
+  in: body
+  required: false
+  type: string
+body_port_uuid:
+  description: |
+    Use this port.
+  in: body
+  required: false
+  type: string
+body_portgroup_uuid:
+  description: |
+    Use this portgroup.
+  in: body
+  required: false
+  type: string
+body_properties:
+  description: |
+    Bond options, such as ``miimon``.
+  in: body
+  required: false
+  type: object
+body_pxe_enabled:
+  description: |
+    Whether it joins service networks.
+  in: body
+  required: false
+  type: boolean
+body_reason:
+  description: |
+    Why.
+  in: body
+  required: false
+  type: string
+body_target:
+  description: |
+    ``none``, ``tenant``, ``provisioning``, ``cleaning``, ``rescuing``, ``inspection`` or
+    ``servicing``.
+  in: body
+  required: false
+  type: string
+body_traits:
+  description: |
+    At most 50.
+  in: body
+  required: false
+  type: array
+body_verb:
+  description: |
+    ``manage``, ``provide``, ``active``, ``adopt`` or ``deleted``.
+  in: body
+  required: true
+  type: string
+body_vifs:
+  description: |
+    Replaces an observed node's records: objects with ``id``, and ``port_uuid`` or
+    ``portgroup_uuid``.
+  in: body
+  required: false
+  type: array

@@ -1,0 +1,73 @@
+"""The API reference names every route, and its samples are what the service says.
+
+With IRONIC_VIF_TEST_WRITE_SAMPLES set, the response samples are written instead.
+"""
+
+import json
+import os
+import re
+
+from ironic_vif.api.routes import ROUTES
+from tests.support.processes import PROJECT_ROOT
+
+SOURCE = PROJECT_ROOT / "api-ref" / "source"
+NODE = "/v1/nodes/rack1-07"
+# In the samples, this stands for the Neutron port.
+VIF = "5a1f0c3e-7b2d-4e6a-9c8b-0d4f2a6e8b10"
+UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+UNSTEADY = rf'{UUID}|\d{{4}}-\d\d-\d\dT[^"]+|(?<="id": ")[0-9a-f]{{16}}|(?<="cursor": )\d+'
+
+
+def steady(document):
+    return re.sub(UNSTEADY, "*", json.dumps(document, indent=2))
+
+
+def test_every_route_is_described():
+    text = (SOURCE / "index.rst").read_text()
+    described = set(re.findall(r"\b(GET|POST|PUT|PATCH|DELETE) (/[^`\s]*)", text))
+    # The first only refuses, and the second serves the page's own files.
+    left_out = {("DELETE", "/v1/nodes/{node}/vifs"), ("GET", "/ui/{file}")}
+
+    assert described == {(route.method, route.path) for route in ROUTES} - left_out
+
+
+def test_the_samples(start_service):
+    service = start_service({"conductor": {"sweep_interval": 0}}, mode="embedded")
+    vif, unchecked = service.lab.vif(), set((SOURCE / "samples").iterdir())
+
+    def check(name, method, path, body=None):
+        request, response = (
+            SOURCE / "samples" / f"{name}-{k}.json" for k in ("request", "response")
+        )
+        if request.exists():
+            body = json.loads(request.read_text().replace(VIF, vif))
+        reply = service.api.request(method, path, body)
+        assert (reply.status >= 400) == (name == "error"), reply.text
+        unchecked.difference_update([request, response])
+        if reply.text:
+            text = reply.text.replace(vif, VIF).replace(service.url, "http://127.0.0.1:6385")
+            if os.environ.get("IRONIC_VIF_TEST_WRITE_SAMPLES"):
+                response.write_text(json.dumps(json.loads(text), indent=2) + "\n")
+            assert steady(json.loads(text)) == steady(json.loads(response.read_text())), name
+
+    check("root", "GET", "/")
+    check("error", "GET", NODE)
+    check("node-create", "POST", "/v1/nodes")
+    check("port-create", "POST", "/v1/ports")
+    check("portgroup-create", "POST", "/v1/portgroups")
+    check("inventory", "POST", "/v1/inventory")
+    check("move", "PUT", f"{NODE}/network")
+    check("attach-dry-run", "POST", f"{NODE}/vifs?dry_run=true", {"id": vif})
+    check("attach", "POST", f"{NODE}/vifs")
+    check("events", "POST", "/v1/events")
+    check("node-vifs", "GET", f"{NODE}/vifs")
+    check("vif", "GET", f"/v1/vifs/{vif}")
+    check("network", "GET", f"{NODE}/network")
+    check("fleet", "GET", "/v1/fleet?counts=true")
+    check("history", "GET", "/v1/history?action=attach")
+    service.neutron.configure(events=False)
+    service.neutron.force(vif, mac_address="fa:16:3e:00:00:01")
+    check("audit", "GET", "/v1/audit")
+    check("repair", "POST", "/v1/audit/repair")
+
+    assert unchecked == set()
