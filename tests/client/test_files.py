@@ -64,6 +64,15 @@ def test_another_encoding(sample, encoding):
     assert nodes_in(text.replace("\n", "\r\n").encode(encoding)) == nodes_in(text)
 
 
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_a_file_that_was_pasted(sample):
+    text = sample.read_text()
+    spaced = text.replace("- name: ", "- name:\u00a0").replace("driver: redfish", "driver: Redfish")
+
+    for pasted in (f"```text\n{text}```\n", text.replace("\n", "\r"), spaced):
+        assert nodes_in(pasted) == nodes_in(text)
+
+
 def test_yaml_keeps_the_spelling_of_what_looks_like_a_number():
     (node,) = nodes_in((SAMPLES / "baremetal-create.yaml").read_text())
 

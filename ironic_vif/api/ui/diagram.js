@@ -4,7 +4,7 @@ import { note, svg } from "./dom.js";
 
 const HEADINGS = ["VIF", "Bond", "NIC", "Switch port"];
 const [VIF, BOND, NIC, SWITCH] = HEADINGS.keys();
-const [WIDTH, GAP, HEIGHT, ROW, TOP, LONGEST] = [180, 44, 42, 54, 24, 24];
+const [WIDTH, GAP, HEIGHT, ROW, TOP, LONGEST] = [180, 44, 42, 54, 24, 22];
 
 const left = (column) => 1 + column * (WIDTH + GAP);
 const middle = (row) => TOP + row * ROW + HEIGHT / 2;

@@ -52,7 +52,6 @@ def read_yaml(inventory: Inventory, text: str) -> list[Any]:
 
 def read_json(inventory: Inventory, text: str) -> list[Any]:
     """Comments, trailing commas and several documents in a row are accepted."""
-    text = re.sub(r"\r\n?", "\n", text)
     for noise in (_COMMENT, _LAST_COMMA):
         text = noise.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     decoder, start = json.JSONDecoder(parse_int=str), re.compile(r"\S")

@@ -62,7 +62,7 @@ def word(value: Any) -> str:
 
 def driver(value: Any) -> str:
     """TripleO's older files name a driver with its boot method, such as pxe_ipmitool."""
-    name = re.sub(r"^(pxe|agent|iscsi)_", "", word(value))
+    name = re.sub(r"^(pxe|agent|iscsi)_", "", word(value).lower())
     return {"ipmitool": "ipmi", "drac": "idrac"}.get(name, name)
 
 

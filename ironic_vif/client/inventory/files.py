@@ -23,7 +23,10 @@ _BINARY = {
 }
 _REMARKS = r"(?:\s|//[^\n]*+|#[^\n]*+|/\*.*?\*/)*+"
 _JSON_START = re.compile(rf'{_REMARKS}(?:\[{_REMARKS})?\{{{_REMARKS}["}}]', re.DOTALL)
-_YAML_LINE = re.compile(r"^(?:---|\s*- |\s*[^,;\t|#\r\n]+:[ \t]*\r?$|\s*[\[{])", re.MULTILINE)
+_YAML_LINE = re.compile(r"^(?:---|[ \t]*(?:- |[\[{])|[^,;|#\n]+:[ \t]*$|\w+: +[\[{])", re.MULTILINE)
+# What comes along when a file is pasted from a wiki or a chat.
+_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
+_PASTED_SPACE = re.compile(r"^([ -]*[\w.-]+:)\u00a0", re.MULTILINE)
 
 
 def read(data: bytes) -> Inventory:
@@ -64,13 +67,17 @@ def _decode(inventory: Inventory, data: bytes) -> str:
 
 
 def _parse(inventory: Inventory, text: str) -> None:
-    if _JSON_START.match(text):
-        found = documents.read_json(inventory, text)
+    if _FENCE.match(text):
+        text = _FENCE.sub("", text)
+    # Only a sheet keeps its line ends, as a quoted cell may hold one.
+    nested_text = re.sub(r"\r\n?", "\n", text)
+    if _JSON_START.match(nested_text):
+        found = documents.read_json(inventory, nested_text)
     elif (layout := sheet.find_layout(text)) and not _is_comment_in_yaml(text, layout):
         sheet.read(inventory, text, layout)
         return
-    elif _YAML_LINE.search(text) or re.search(r"^\w+: +[\[{]", text, re.MULTILINE):
-        found = documents.read_yaml(inventory, text)
+    elif _YAML_LINE.search(nested_text):
+        found = documents.read_yaml(inventory, _PASTED_SPACE.sub(r"\1 ", nested_text))
     else:
         raise sheet.explain_no_header(text)
     for document in found:
