@@ -1,6 +1,6 @@
 import pathlib
 
-SAFEGUARDS = ("if_match", "holding_on", "leaving_first")
+SAFEGUARDS = ("if_match", "holding_on")
 
 
 def environment(function, argument=None):

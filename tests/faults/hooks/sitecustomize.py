@@ -56,22 +56,6 @@ def without_holding_on():
     Task.retry_later = give_up
 
 
-def without_leaving_first():
-    """The service network is joined without waiting for the tenant's to go."""
-    from ironic_vif.conductor import plan
-
-    open_network, on_nics = plan._open_service_network, plan._on_nics
-
-    def open_at_once(task):
-        if not any(each.temporary for each in on_nics(task)) and task.node.moved_by:
-            if (purpose := plan.wanted_purpose(task)) in plan.SERVICE_TARGETS:
-                task.interface.add_service_ports(task, purpose)
-        else:
-            open_network(task)
-
-    plan._open_service_network = open_at_once
-
-
 def skew_clock(seconds):
     real = time.time
     time.time = lambda: real() + float(seconds)
