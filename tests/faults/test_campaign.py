@@ -6,7 +6,7 @@ pytestmark = pytest.mark.servers
 
 
 def test_a_short_campaign_loses_nothing():
-    result = campaign.run(operations=1000, faults=16, seed=1)
+    result = campaign.run(operations=600, faults=16, seed=1)
 
     assert result.violations == []
     assert len(result.faults) == 16

@@ -11,7 +11,7 @@ from tests.support.peers.keystone import REGION
 
 def run(keystone, names):
     """Test the catalog's endpoints; map each name to its failure, or None."""
-    home = environments.install("tempest")
+    home = environments.install("tempest", environments.THIS_PROJECT)
     with tempfile.TemporaryDirectory() as temporary:
         directory = pathlib.Path(temporary)
         config = processes.write_config(directory / "tempest.conf", _config(keystone, directory))
