@@ -1,6 +1,9 @@
 """Ask a conductor, and stay with the request until its true answer is known."""
 
+import contextlib
+import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -19,6 +22,9 @@ from ironic_vif.rpc.transport import Transport
 LOG = log.getLogger(__name__)
 
 CALLS_IN_FLIGHT = 64
+# Fewer, so that reads and events always find a free call.
+CHANGES_IN_FLIGHT = 32
+TURN_SECONDS = 120
 LOOK_UP_SECONDS = 0.5
 BUSY_RETRY_SECONDS = 1.0
 
@@ -30,6 +36,7 @@ class Conductors:
         self._waiting = waiting
         self._outcomes = Outcomes(db, waiting)
         self._seats = Seats("changes are in progress")
+        self._turns = threading.Semaphore(CHANGES_IN_FLIGHT)
         self._listener = None
         if not transport.in_process:
             self._listener = Listener(transport, waiting.wake)
@@ -66,9 +73,10 @@ class Conductors:
         message = {"node": node_ident, "arguments": arguments}
 
         def ask() -> tuple[bool, Json]:
-            deadline = self._deadline()
             try:
-                reply = self._call(caller, method, message, deadline, writes=not attaches)
+                with self._turn():
+                    deadline = self._deadline()
+                    reply = self._call(caller, method, message, deadline, writes=not attaches)
                 error = messages.error_in(reply)
             except errors.OutcomeUnknown as unknown:
                 reply, error = messages.failure(unknown), unknown
@@ -87,6 +95,20 @@ class Conductors:
             for pending in reply["pending"] if wait else ():
                 self._outcomes.wait(reply["node"], messages.Pending(*pending))
         return reply["result"]
+
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        """A crowd queues here, before its deadlines begin. Let in at once, all would miss them."""
+        give_up = time.monotonic() + TURN_SECONDS
+        while not self._turns.acquire(timeout=LOOK_UP_SECONDS):
+            if not self.available():
+                raise errors.ConductorUnavailable("No conductor can be reached.")
+            if time.monotonic() > give_up:
+                raise errors.Overloaded("Too many changes are queued. Nothing was changed.")
+        try:
+            yield
+        finally:
+            self._turns.release()
 
     def _deadline(self) -> float:
         return float(self._db.now() + CONF.rpc_call_timeout)

@@ -1,12 +1,11 @@
 """The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
 
 import contextlib
-import functools
 import os
 import threading
 import time
 import urllib.request
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from keystoneauth1 import exceptions, loading, noauth, session
 from oslo_context import context
@@ -16,9 +15,6 @@ from ironic_vif import metrics
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-
-if TYPE_CHECKING:
-    from openstack.connection import Connection
 
 LOG = log.getLogger(__name__)
 
@@ -53,20 +49,19 @@ class Reply(NamedTuple):
 
 class Session:
     def __init__(self) -> None:
-        auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
-        self._keystone_session = loading.load_session_from_conf_options(
-            CONF, "neutron", auth=auth, timeout=request_timeout()
-        )
-        _tune(self._keystone_session)
-        self._timeouts_in_a_row = 0
-        self._probing = threading.Lock()
-
-    @functools.cached_property
-    def _connection(self) -> "Connection":
-        # Imported at first use, as it would take a fifth of the start-up.
+        # A service without Neutron should not pay for this import, and a first request must not.
         from openstack.connection import Connection
 
-        return Connection(session=self._keystone_session, oslo_conf=CONF, service_types=["network"])
+        auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
+        keystone_session = loading.load_session_from_conf_options(
+            CONF, "neutron", auth=auth, timeout=request_timeout()
+        )
+        _tune(keystone_session)
+        self._connection = Connection(
+            session=keystone_session, oslo_conf=CONF, service_types=["network"]
+        )
+        self._timeouts_in_a_row = 0
+        self._probing = threading.Lock()
 
     def request(
         self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any

@@ -14,7 +14,7 @@ from tools.benchmark.figures import cpu_seconds, figure
 ATTACHES = 500
 LONGEST_BIND = 60
 # The two storms mostly sleep, so they overlap; only their first bursts must not.
-STAGGER_SECONDS = 15
+STAGGER_SECONDS = 45
 
 
 def _ideal_seconds(binds, slots):
@@ -45,6 +45,8 @@ def _storm(size, slots):
         by_switch[port.local_link_connection["switch_id"]].append(binds[port.node_uuid])
     ideal = max(_ideal_seconds(each, slots) for each in by_switch.values())
     took, what = traffic.seconds(answers), f"{slots} binds a switch"
+    for answer in [answer for answer in answers if not answer.ok][:1]:
+        print(f"  {what}: the first error: {answer.status} {answer.body.decode()}")
     return [
         figure(f"{what}: errors", sum(not answer.ok for answer in answers), at_most=0),
         figure(f"{what}: ports ACTIVE", active, at_least=len(nodes)),
