@@ -32,6 +32,7 @@ def main(argv: Sequence[str]) -> None:
         if announcer:
             announcer.start()
         server.start()
+        manager.warm_up()
     common.wait_for_signal()
     waiting.drain()
     server.stop()

@@ -42,8 +42,8 @@ class Manager:
         self._announce = announce
         self._notifications = Notifications(transport)
         self._membership = Membership(db)
-        neutron = NeutronClient() if session.configured() else None
-        services = Services(db, neutron, self._membership.me.uuid, self._committed)
+        self._neutron = NeutronClient() if session.configured() else None
+        services = Services(db, self._neutron, self._membership.me.uuid, self._committed)
         self._workers = Workers(services, self._membership)
         self._dispatcher = Dispatcher(services, self._workers, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
@@ -60,6 +60,10 @@ class Manager:
         if CONF.conductor.sweep_interval:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
         self._server.start()
+
+    def warm_up(self) -> None:
+        if self._neutron:
+            self._neutron.warm_up()
 
     def stop(self) -> None:
         self._server.stop()

@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy.dialects import mysql, postgresql
+from sqlalchemy.dialects import mysql
 
 from ironic_vif.model import records
 
@@ -43,7 +43,7 @@ class CallerText(JsonText):
 
 def string(length: int) -> sa.types.TypeEngine[str]:
     """Text that compares and sorts by code point everywhere."""
-    return sa.String(length).with_variant(postgresql.VARCHAR(length, collation="C"), "postgresql")
+    return sa.String(length).with_variant(sa.String(length, collation="C"), "postgresql")
 
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
@@ -54,7 +54,7 @@ NAME = string(255)
 PROSE = (
     sa.Text()
     .with_variant(mysql.MEDIUMTEXT(), *_MYSQL)
-    .with_variant(postgresql.TEXT(collation="C"), "postgresql")
+    .with_variant(sa.Text(collation="C"), "postgresql")
 )
 MOMENT = sa.DateTime().with_variant(mysql.DATETIME(fsp=6), *_MYSQL)
 # Seconds since 1970 on the database's clock.

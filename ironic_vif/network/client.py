@@ -31,6 +31,10 @@ class NeutronClient:
         self._session = Session()
         self._network_ids: dict[str, tuple[str, float]] = {}
 
+    def warm_up(self) -> None:
+        """Spare the first request the loading of openstacksdk."""
+        self._session.load()
+
     def port(self, port_id: str) -> NeutronPort | None:
         if not uuidutils.is_uuid_like(port_id):
             return None

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import urllib.request
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from keystoneauth1 import exceptions, loading, noauth, session
 from oslo_context import context
@@ -15,6 +15,9 @@ from ironic_vif import metrics
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
+
+if TYPE_CHECKING:
+    from openstack.connection import Connection
 
 LOG = log.getLogger(__name__)
 
@@ -49,19 +52,26 @@ class Reply(NamedTuple):
 
 class Session:
     def __init__(self) -> None:
-        # A service without Neutron should not pay for this import, and a first request must not.
-        from openstack.connection import Connection
-
         auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
-        keystone_session = loading.load_session_from_conf_options(
+        self._keystone_session = loading.load_session_from_conf_options(
             CONF, "neutron", auth=auth, timeout=request_timeout()
         )
-        _tune(keystone_session)
-        self._connection = Connection(
-            session=keystone_session, oslo_conf=CONF, service_types=["network"]
-        )
+        _tune(self._keystone_session)
+        self._connection: Connection | None = None
+        self._loading = threading.Lock()
         self._timeouts_in_a_row = 0
         self._probing = threading.Lock()
+
+    def load(self) -> "Connection":
+        """Loading openstacksdk is slow, so the service starts to answer without it."""
+        with self._loading:
+            if self._connection is None:
+                from openstack.connection import Connection
+
+                self._connection = Connection(
+                    session=self._keystone_session, oslo_conf=CONF, service_types=["network"]
+                )
+            return self._connection
 
     def request(
         self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
@@ -84,9 +94,10 @@ class Session:
     def _send(self, method: str, path: str, headers: dict[str, str], options: Json) -> Reply:
         if current := context.get_current():
             headers["X-OpenStack-Request-ID"] = current.global_id
+        connection = self.load()
         began = time.monotonic()
         try:
-            response = self._connection.network.request(
+            response = connection.network.request(
                 path, method, headers=headers, connect_retries=0, log=False, **options
             )
         except Exception as failure:
