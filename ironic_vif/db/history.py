@@ -22,7 +22,12 @@ _UNNUMBERED = (
     sa.select(_table.c.id).where(_table.c.sequence.is_(None)).order_by(_table.c.id).limit(BATCH)
 )
 _LAST = sa.select(sa.func.coalesce(sa.func.max(_table.c.sequence), 0))
-_NUMBER = sa.update(_table).where(_table.c.id == sa.bindparam("_id"), _table.c.sequence.is_(None))
+_NUMBER = (
+    sa.update(_table)
+    .where(_table.c.id.between(sa.bindparam("first"), sa.bindparam("last")))
+    .where(_table.c.sequence.is_(None))
+    .values(sequence=_table.c.id + sa.bindparam("shift"))
+)
 _OF_VIF = (
     sa.select(_table)
     .where(_table.c.vif_id == sa.bindparam("vif"), _table.c.attachment_uuid.is_not(None))
@@ -51,10 +56,14 @@ def number(db: Database) -> None:
 def _number_batch(connection: sa.Connection) -> int:
     last = connection.execute(_LAST).scalar_one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
-    rows = [{"_id": id_, "sequence": last + step} for step, id_ in enumerate(ids, 1)]
-    if rows and connection.execute(_NUMBER, rows).rowcount != len(rows):
+    # Consecutive ids lie equally far from their numbers, so one statement does for a run of them.
+    runs: dict[int, dict[str, int]] = {}
+    for sequence, id_ in enumerate(ids, last + 1):
+        shift = sequence - id_
+        runs.setdefault(shift, {"shift": shift, "first": id_})["last"] = id_
+    if ids and connection.execute(_NUMBER, list(runs.values())).rowcount != len(ids):
         raise ConstraintBroken
-    return len(rows)
+    return len(ids)
 
 
 def search(

@@ -5,6 +5,7 @@ so a writer that worked from old facts, a paused conductor included, changes not
 """
 
 import dataclasses
+import itertools
 import operator
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -37,6 +38,10 @@ _BY_NAME = _WITH_ATTACHMENTS.where(_nodes.c.name == sa.bindparam("ident"))
 _BY_UUIDS = _WITH_ATTACHMENTS.where(_nodes.c.uuid.in_(sa.bindparam("idents", expanding=True)))
 _OF_NODE = {
     kind: sa.select(table).where(table.c.node_uuid == sa.bindparam("node"))
+    for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
+}
+_OF_NODES = {
+    kind: sa.select(table).where(table.c.node_uuid.in_(sa.bindparam("nodes", expanding=True)))
     for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
 }
 _INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
@@ -99,7 +104,7 @@ class Snapshot:
         if kind not in self._nics:
             with self.db.read() as connection:
                 rows = connection.execute(_OF_NODE[kind], {"node": self.node.uuid}).all()
-            self._keep(kind, [kind(*row) for row in sorted(rows, key=operator.itemgetter(0))])
+            self._keep(kind, _nics(kind, rows))
         return self._nics[kind]
 
     def _keep(self, kind: type, nics: list[Any]) -> None:
@@ -110,7 +115,7 @@ class Snapshot:
         for record in records:
             self._stored[type(record), record.uuid] = _VALUES[type(record)](record)
 
-    def records(self) -> list[Record]:
+    def _records(self) -> list[Record]:
         return [
             self.node,
             *self._nics.get(Portgroup, ()),
@@ -132,15 +137,13 @@ class Snapshot:
         stored = self._stored.get((kind, record.uuid))
         if stored is None:
             return dict(zip(_FIELDS[kind], values, strict=True))
-        return {
-            name: new
-            for name, new, old in zip(_FIELDS[kind], values, stored, strict=True)
-            if new is not old and _differs(new, old)
-        }
+        assigned = itertools.compress(itertools.count(), map(operator.is_not, values, stored))
+        names = _FIELDS[kind]
+        return {names[at]: values[at] for at in assigned if _differs(values[at], stored[at])}
 
     @property
     def dirty(self) -> bool:
-        records = self.records()
+        records = self._records()
         return bool(
             self.history
             or self.slots_to_take
@@ -151,7 +154,7 @@ class Snapshot:
 
     def _stage(self, writes: "_Writes") -> None:
         gone = set(self._stored)
-        for record in self.records():
+        for record in self._records():
             kind = type(record)
             if (kind, record.uuid) not in gone:
                 writes.inserts[kind].append(schema.insert_values(record))
@@ -159,7 +162,7 @@ class Snapshot:
             gone.remove((kind, record.uuid))
             changes = self._changes(record)
             if not _BOOKKEEPING.issuperset(changes):
-                changes["updated_at"] = record.updated_at = utcnow()
+                changes["updated_at"] = record.updated_at = writes.now
             if isinstance(record, Node):
                 changes["_generation"] = record.generation
                 changes["_created_at"] = record.created_at
@@ -178,7 +181,7 @@ class Snapshot:
         self.node.generation += 1
         self.history, self.slots_to_take, self.slots_to_free = [], [], set()
         self._stored.clear()
-        self._remember(self.records())
+        self._remember(self._records())
 
 
 def _differs(new: Any, old: Any) -> bool:
@@ -190,6 +193,7 @@ class _Writes:
     """The statements of one transaction, grouped so that many nodes cost few round trips."""
 
     def __init__(self) -> None:
+        self.now = utcnow()
         self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
         self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
         self.updates: dict[type, dict[frozenset[str], list[dict[str, Any]]]] = defaultdict(
@@ -211,6 +215,10 @@ class _Writes:
         for parent in (Port, Portgroup, Node):
             yield _DELETE[parent], self.deletes[parent]
         yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]
+
+
+def _nics(kind: type, rows: Sequence[sa.Row[Any]]) -> list[Any]:
+    return sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id"))
 
 
 def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
@@ -237,24 +245,17 @@ def load(db: Database, ident: str) -> Snapshot:
     return _snapshots(db, rows)[0]
 
 
-def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
-    with db.read() as connection:
-        return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
-
-
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
-    """With their NICs, in three statements."""
-    found = {each.node.uuid: each for each in load_many(db, uuids)}
-    for kind in (Port, Portgroup):
-        table = schema.TABLE_OF[kind]
-        statement = sa.select(table).where(table.c.node_uuid.in_(list(found))).order_by(table.c.id)
-        by_node = defaultdict(list)
-        with db.read() as connection:
-            for row in connection.execute(statement).all():
-                by_node[row.node_uuid].append(kind(*row))
-        for uuid, snapshot in found.items():
-            snapshot._keep(kind, by_node[uuid])
-    return list(found.values())
+    """Many nodes with their NICs, in three statements."""
+    with db.read() as connection:
+        found = _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+        for kind, statement in _OF_NODES.items():
+            by_node = defaultdict(list)
+            for nic in _nics(kind, connection.execute(statement, {"nodes": list(uuids)}).all()):
+                by_node[nic.node_uuid].append(nic)
+            for snapshot in found:
+                snapshot._keep(kind, by_node[snapshot.node.uuid])
+    return found
 
 
 def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
