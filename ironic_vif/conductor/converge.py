@@ -18,7 +18,7 @@ from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.db.snapshot import Stale
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller
-from ironic_vif.model.states import Action, Goal, VifState
+from ironic_vif.model.states import Action, Goal
 from ironic_vif.network.session import NeutronTimedOut
 from ironic_vif.network.task import NeedsWorker, Task
 
@@ -99,7 +99,7 @@ def _handle(task: Task, attachment: Attachment, error: errors.Error) -> None:
         task.fail(attachment, error)
     elif task.overdue(attachment):
         task.fail(attachment, errors.BindingTimedOut(f"The binding ran out of time. {error}"))
-    elif attachment.accepted or attachment.temporary or _only_polling(attachment):
+    elif attachment.accepted or attachment.temporary or attachment.awaits_switch:
         task.retry_later(attachment, error)
     elif isinstance(error, NeutronTimedOut) and attachment.fence is not None:
         task.fail(attachment, errors.BindingTimedOut(str(error)))
@@ -110,11 +110,3 @@ def _handle(task: Task, attachment: Attachment, error: errors.Error) -> None:
 
 def _unsure(attachment: Attachment, passing: bool) -> bool:
     return passing or attachment.wired or attachment.fence is not None
-
-
-def _only_polling(attachment: Attachment) -> bool:
-    return (
-        attachment.state == VifState.BINDING
-        and attachment.sent is not None
-        and attachment.fence is None
-    )

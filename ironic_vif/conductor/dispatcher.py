@@ -22,7 +22,7 @@ from ironic_vif.network.task import Hints, NeedsWorker, Pace, Services, Task, sa
 LOG = log.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-NODES_PER_BATCH = 240
+NODES_PER_BATCH = 480
 NODES_PER_TICK = 2000
 # How soon a hint is tried again while another conductor holds the node.
 LEASED_RETRY_SECONDS = 0.04
@@ -86,7 +86,7 @@ class Dispatcher:
     def _look(self, hints_by_node: dict[str, Hints]) -> None:
         caller = own_caller()
         tasks = []
-        for loaded in snapshot.load_whole(self._services.db, hints_by_node):
+        for loaded in snapshot.load_many(self._services.db, hints_by_node):
             task = Task(self._services, loaded, caller, Pace.BATCH)
             node_uuid = task.node.uuid
             task.hints = hints_by_node[node_uuid]

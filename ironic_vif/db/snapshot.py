@@ -245,10 +245,15 @@ def load(db: Database, ident: str) -> Snapshot:
     return _snapshots(db, rows)[0]
 
 
-def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
-    """Many nodes with their NICs, in three statements."""
+def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     with db.read() as connection:
-        found = _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+        return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+
+
+def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
+    """With their NICs, in three statements."""
+    found = load_many(db, uuids)
+    with db.read() as connection:
         for kind, statement in _OF_NODES.items():
             by_node = defaultdict(list)
             for nic in _nics(kind, connection.execute(statement, {"nodes": list(uuids)}).all()):

@@ -193,6 +193,11 @@ class Attachment:
         return self.goal == Goal.RELEASED
 
     @property
+    def awaits_switch(self) -> bool:
+        """Neutron has taken the binding that was sent, and has still to make it ACTIVE."""
+        return self.state == VifState.BINDING and self.sent is not None and self.fence is None
+
+    @property
     def temporary(self) -> bool:
         return self.purpose != Target.TENANT
 

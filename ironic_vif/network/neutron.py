@@ -115,6 +115,9 @@ class NeutronInterface(RecordingInterface):
                 return Binding()
             # Whatever it names was not set by us.
             return Binding(port.host, {k: v for k, v in port.profile.items() if k != NUDGE_KEY})
+        if attachment.goal == Goal.WIRED and attachment.awaits_switch and attachment.sent:
+            # A change to the NIC would have cleared this, so an event needs no read of the NICs.
+            return Binding(**attachment.sent)
         nic = task.nic(attachment)
         if attachment.goal == Goal.WIRED:
             return binding.wired(task.node.uuid, nic, selection.members(nic, task.ports))
