@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import hypothesis
 import pytest
@@ -75,6 +76,13 @@ def api(service):
 @pytest.fixture
 def lab(api, neutron):
     return Lab(api, neutron)
+
+
+@pytest.fixture
+def background():
+    """Runs a request that is expected to block; gives its future."""
+    with ThreadPoolExecutor(80) as pool:
+        yield pool.submit
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """ironic-vif serve: API and conductor in one process."""
 
+import threading
 from collections.abc import Sequence
 
 from ironic_vif.api import app
@@ -32,7 +33,7 @@ def main(argv: Sequence[str]) -> None:
         if announcer:
             announcer.start()
         server.start()
-        manager.warm_up()
+    threading.Thread(target=manager.warm_up, name="warm-up", daemon=True).start()
     common.wait_for_signal()
     waiting.drain()
     server.stop()

@@ -1,7 +1,9 @@
 """The Neutron requests that we make, and what their answers mean."""
 
+import functools
 import time
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future
 from typing import Any
 from urllib.parse import quote
 
@@ -30,6 +32,7 @@ class NeutronClient:
     def __init__(self) -> None:
         self._session = Session()
         self._network_ids: dict[str, tuple[str, float]] = {}
+        self._network_reads: dict[str, Future[Json]] = {}
 
     def warm_up(self) -> None:
         """Spare the first request the loading of openstacksdk."""
@@ -111,7 +114,7 @@ class NeutronClient:
 
     def physical_networks(self, port: NeutronPort) -> set[str]:
         """Where the port can be bound. An empty set means anywhere."""
-        network = self._get("network", port.network_id)
+        network = self._network(port.network_id)
         segments = network.get("segments") or [network]
         # On a routed network, a fixed IP pins the port to one segment.
         for subnet_id in port.subnet_ids if len(segments) > 1 else ():
@@ -138,8 +141,27 @@ class NeutronClient:
     def forget_network_names(self) -> None:
         self._network_ids.clear()
 
+    def _network(self, network_id: str) -> Json:
+        """Attaches to one network come in crowds, which share the read that is under way."""
+        own: Future[Json] = Future()
+        read = self._network_reads.setdefault(network_id, own)
+        if read is own:
+            try:
+                own.set_result(self._get("network", network_id))
+            except Exception as failure:
+                own.set_exception(failure)
+            finally:
+                del self._network_reads[network_id]
+        return read.result()
+
     def _get(self, kind: str, ident: str) -> Json:
         return dict(_content(self._session.request("GET", _path(kind + "s", ident)), kind))
+
+
+@functools.cache
+def api_client() -> NeutronClient:
+    """For the API's own reads. A conductor has another, whose breaker no slow audit opens."""
+    return NeutronClient()
 
 
 def _path(collection: str, ident: str) -> str:

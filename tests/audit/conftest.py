@@ -1,7 +1,5 @@
 """A service of the audit's own: it has no sweep and no events, so faults stay until repaired."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 
 from tests.conftest import DEPLOYMENT
@@ -27,9 +25,3 @@ def lab(deaf_service):
     deaf_service.neutron.reset()
     yield Lab(deaf_service.api, deaf_service.neutron)
     deaf_service.neutron.reset()
-
-
-@pytest.fixture
-def background():
-    with ThreadPoolExecutor() as pool:
-        yield pool.submit

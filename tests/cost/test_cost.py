@@ -3,6 +3,7 @@
 import pytest
 
 from tests.cost import counting
+from tests.support.http import eventually
 
 
 @pytest.fixture
@@ -50,3 +51,21 @@ def test_reads_cost_the_same_in_any_fleet(counted):
         costs = {path: counting.cost(counted, lab.api.get, path) for path in expected}
 
         assert costs == {path: (reads, 0, 0) for path, reads in expected.items()}
+
+
+@pytest.mark.parametrize(("fault", "status"), [({}, 204), ({"status": 500}, 503)])
+def test_a_crowd_shares_a_read_of_its_network(lab, neutron, background, fault, status):
+    pairs = [(lab.node(), lab.vif()) for _ in range(8)]
+    for node, _ in pairs:
+        lab.port(node)
+    read = neutron.hold("GET", "/networks/", times=None, **fault)
+    attaches = [background(lab.attach, *pair) for pair in pairs]
+    eventually(lambda: all(neutron.calls("GET", vif) for _, vif in pairs))
+    read.release()
+
+    assert [attach.result().status for attach in attaches] == [status] * len(pairs)
+    assert len(neutron.calls("GET", "/networks/")) < len(pairs)
+    neutron.clear_faults()
+    for node, vif in pairs:
+        assert lab.attach(node, vif).status == (409 if status == 204 else 204)
+        assert lab.neutron_port(vif)["binding:host_id"] == node

@@ -1,15 +1,6 @@
-import concurrent.futures
-
 import pytest
 
 from tests.support.lab import link
-
-
-@pytest.fixture
-def background():
-    """Runs a request that is expected to block; gives its future."""
-    with concurrent.futures.ThreadPoolExecutor(80) as pool:
-        yield pool.submit
 
 
 @pytest.fixture

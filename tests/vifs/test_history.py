@@ -5,6 +5,7 @@ import datetime
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
+from ironic_vif.model.records import HistoryEntry
 from tests.support.http import eventually, query
 from tests.vifs.helpers import mac_of
 
@@ -65,6 +66,19 @@ def test_a_follower_misses_nothing_while_many_write(lab, api, background):
     assert followed == lab.history(after=start)[: len(followed)]
     ours = [entry["action"] for entry in followed if entry["vif"] in dict(pairs).values()]
     assert ours.count("attach") == ours.count("detach") == 3 * len(pairs)
+
+
+def test_cursors_have_no_gaps_where_row_ids_do(start_service):
+    service = start_service()
+    node, ids = service.lab.node(), [1001, 1002, 1005, 1007, 1008, 1009, 5000]
+    entries = [HistoryEntry(action="refusal", node_uuid=node, reason=str(id_)) for id_ in ids]
+    engine = sa.create_engine(service.config["database"]["connection"])
+    with engine.begin() as connection:
+        rows = [{**schema.insert_values(entry), "id": int(entry.reason)} for entry in entries]
+        connection.execute(schema.history.insert(), rows)
+    engine.dispose()
+    found = [(int(each["cursor"]), int(each["reason"])) for each in service.lab.history(node=node)]
+    assert found == list(enumerate(ids, 1))
 
 
 def test_old_entries_are_pruned_and_changes_are_notified(start_service):

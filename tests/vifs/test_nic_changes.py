@@ -25,6 +25,17 @@ def test_a_new_mac_and_link_reach_a_bound_port(lab, api, wired):
     assert bound["binding:profile"]["local_link_information"] == [cable]
 
 
+def test_a_link_changed_in_mid_bind_is_the_one_that_is_bound(lab, api, live, background):
+    node, vif, cable = live("late:600"), lab.vif(), lab.link(port_id="eth9")
+    (port,) = api.get(f"/v1/nodes/{node}/ports").ok()["ports"]
+    attach = background(lab.attach, node, vif)
+    eventually(lambda: lab.neutron_port(vif)["binding:vif_type"] == "other")
+    patch(api, f"/v1/ports/{port['uuid']}", local_link_connection=cable).ok()
+    attach.result().ok()
+    assert lab.vif_state(vif) == "active"
+    assert lab.neutron_port(vif)["binding:profile"]["local_link_information"] == [cable]
+
+
 def test_a_new_mac_that_neutron_holds_is_refused(lab, api, wired):
     _, port, vif = wired
     before, taken = mac_of(api, port), fresh_mac()

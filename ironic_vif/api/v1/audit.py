@@ -17,7 +17,7 @@ from ironic_vif.model.records import Json, Node
 from ironic_vif.network import session
 from ironic_vif.network.audit.findings import Finding, Kind
 from ironic_vif.network.audit.survey import Survey
-from ironic_vif.network.client import NeutronClient
+from ironic_vif.network.client import api_client
 
 NODES_REPAIRED_AT_ONCE = 16
 TURN_SECONDS = 60
@@ -35,13 +35,8 @@ class Result(StrEnum):
     FAILED = "failed"
 
 
-@functools.cache
-def _neutron() -> NeutronClient | None:
-    return NeutronClient() if session.configured() else None
-
-
 def _survey(call: Call) -> Survey:
-    return Survey(call.db, _neutron(), call.identity.project)
+    return Survey(call.db, api_client() if session.configured() else None, call.identity.project)
 
 
 def _audit(call: Call, project: str | None, nodes: list[str] | None) -> list[Finding]:

@@ -1,6 +1,5 @@
 """VIFs: Ironic's routes below a node, and the fleet-wide view."""
 
-import functools
 from typing import Any
 
 import sqlalchemy as sa
@@ -17,7 +16,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, HistoryEntry, Json, Node
 from ironic_vif.model.states import DETACHED, SERVICE_TARGETS, Action, Target, VifState
 from ironic_vif.network import registry
-from ironic_vif.network.client import NeutronClient, unknown_vif
+from ironic_vif.network.client import api_client, unknown_vif
 
 _table = schema.attachments
 _SELECTORS = ("port_uuid", "portgroup_uuid")
@@ -47,18 +46,13 @@ def on_listed_nodes(call: Call, table: sa.Table) -> list[Condition]:
     )
 
 
-@functools.cache
-def _neutron() -> NeutronClient:
-    return NeutronClient()
-
-
 def require_visible(call: Call, node: Node, vif_id: str) -> None:
     """The port is written with the service's credentials, so first read it with the caller's."""
     identity = call.identity
     interface = registry.get(node.network_interface)
     if not (identity.project and identity.token) or not interface.uses_neutron:
         return
-    if not _neutron().is_visible(identity.token, vif_id):
+    if not api_client().is_visible(identity.token, vif_id):
         raise unknown_vif(vif_id)
 
 
