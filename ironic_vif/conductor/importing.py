@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from ironic_vif.conductor import inventory_nics, targets
 from ironic_vif.conductor.inventory import node_update, traits_set
-from ironic_vif.conductor.inventory_nics import LEGACY_KEY
 from ironic_vif.conductor.plan import plan
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model import errors
+from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
 from ironic_vif.network.task import Pace, Services, Task, save
 

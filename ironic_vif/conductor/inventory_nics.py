@@ -7,13 +7,12 @@ from ironic_vif.conductor.inventory_rules import assign, require_state, require_
 from ironic_vif.conductor.operation import operation
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
+from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network.task import Task
 
 N = TypeVar("N", Port, Portgroup)
-
-LEGACY_KEY = "vif_port_id"
 
 _REWIRABLE = (State.ENROLL, State.MANAGEABLE)
 _WIRING = {

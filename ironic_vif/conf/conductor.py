@@ -73,11 +73,6 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 min=0,
                 help="Days for which history is kept. 0 keeps it for ever.",
             ),
-        ],
-    ),
-    (
-        "conductor",
-        [
             cfg.BoolOpt(
                 "enable_trait_based_networking",
                 default=False,

@@ -11,10 +11,11 @@ from ironic.conductor import periodics
 from ironic.drivers.modules.network.neutron import NeutronNetwork
 from oslo_config import cfg
 
-from ironic_vif.ironic_plugin import inventory, mirror, neutron, sweep
+from ironic_vif.ironic_plugin import mirror, neutron, sweep
 from ironic_vif.ironic_plugin.client import Failure, Refused
 from ironic_vif.ironic_plugin.node import Node
 from ironic_vif.ironic_plugin.options import OPTIONS
+from ironic_vif.model.keys import INTERFACE_KEY
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import Target
 
@@ -46,8 +47,7 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
 
     def get_properties(self) -> dict[str, str]:
         return {
-            inventory.INTERFACE_KEY: "The node's network interface in ironic-vif: neutron or flat. "
-            "Optional."
+            INTERFACE_KEY: "The node's network interface in ironic-vif: neutron or flat. Optional."
         }
 
     def validate(self, task: Any) -> None:

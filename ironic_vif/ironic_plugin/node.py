@@ -10,6 +10,7 @@ from oslo_log import log
 from ironic_vif.ironic_plugin import inventory, mirror, neutron
 from ironic_vif.ironic_plugin.client import NO_WAIT, Failure, Refused, Service, Unavailable
 from ironic_vif.ironic_plugin.options import OPTIONS
+from ironic_vif.model.keys import INTERFACE_KEY
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import NetworkState, Target, VifState
 
@@ -39,7 +40,7 @@ class Node:
 
     def is_flat(self) -> bool:
         copy = self._service.find(self._path) or {}
-        chosen = self._task.node.driver_info.get(inventory.INTERFACE_KEY)
+        chosen = self._task.node.driver_info.get(INTERFACE_KEY)
         return bool((chosen or copy.get("network_interface", OPTIONS.default_interface)) == "flat")
 
     def is_behind(self) -> bool:

@@ -9,9 +9,9 @@ from ironic_vif.api.call import Call
 from ironic_vif.api.v1 import network, node_fields, nodes, portgroups, ports, traits
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.routing import accepts
-from ironic_vif.conductor.inventory_nics import LEGACY_KEY
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
+from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Node, Port, Portgroup
 
 MOST_NODES = 500

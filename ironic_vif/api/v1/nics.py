@@ -11,10 +11,10 @@ from ironic_vif.api.call import Call
 from ironic_vif.api.v1 import vifs
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.reply import Reply
-from ironic_vif.conductor.inventory_nics import LEGACY_KEY
 from ironic_vif.db import inventory, schema
 from ironic_vif.db.listing import Condition
 from ironic_vif.model import errors
+from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Nic, Node, Port, Portgroup
 
 LOG = log.getLogger(__name__)

@@ -8,6 +8,7 @@ from ironic_vif.client.failure import Failure
 from ironic_vif.client.inventory import fields, listing, upload
 from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.model import links
+from ironic_vif.model.keys import INTERFACE_KEY
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Target
 
@@ -38,7 +39,7 @@ def _copy(record: Json, known: Collection[str]) -> Entry:
 def _entry(node: Json, cloud: str) -> Entry:
     interface, info = node["network_interface"], node["driver_info"]
     if interface == PLUGIN:
-        interface = info.get("ironic_vif_interface", "neutron")
+        interface = info.get(INTERFACE_KEY, "neutron")
     entry = _copy(node, _NODE_FIELDS)
     places = {group["uuid"]: place for place, group in enumerate(node["portgroups"])}
     entry.update(
