@@ -11,7 +11,7 @@ from tests.support.service import Service
 from tools.benchmark import traffic
 from tools.benchmark.figures import comparison
 
-SAMPLES = 12
+SAMPLES = 40
 WARM_UP = 2
 
 

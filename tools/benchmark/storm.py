@@ -1,10 +1,8 @@
 """A boot storm: hundreds of attaches at once, on slow switches."""
 
 import collections
-import concurrent.futures
 import heapq
 import random
-import time
 
 from ironic_vif.conf import CONF
 from ironic_vif.model.states import Target
@@ -13,8 +11,6 @@ from tools.benchmark.figures import cpu_seconds, figure
 
 ATTACHES = 500
 LONGEST_BIND = 60
-# The two storms mostly sleep, so they overlap; only their first bursts must not.
-STAGGER_SECONDS = 45
 
 
 def _ideal_seconds(binds, slots):
@@ -25,7 +21,7 @@ def _ideal_seconds(binds, slots):
     return max(ends)
 
 
-def _storm(size, slots):
+def _storm(size, slots, allowance=None):
     chance = random.Random(0)
     nodes, ports = site.machines(size(ATTACHES), network_target=Target.TENANT)
     binds = {port.node_uuid: chance.uniform(1, max(size(LONGEST_BIND), 2)) for port in ports}
@@ -52,15 +48,13 @@ def _storm(size, slots):
         figure(f"{what}: ports ACTIVE", active, at_least=len(nodes)),
         figure(f"{what}: most binds in flight on a switch", peak, at_most=slots),
         figure(f"{what}: s that the switches need", ideal),
-        figure(f"{what}: s taken", took, at_most=1.1 * ideal),
+        figure(f"{what}: s taken", took, at_most=allowance and allowance * ideal),
         figure(f"{what}: s of CPU", cpu),
     ]
 
 
 def storm(size):
     """500 attaches at once, binds of 1 to 60 s, 60 nodes a switch."""
-    with concurrent.futures.ThreadPoolExecutor() as pool:
-        bounded = pool.submit(_storm, size, CONF.conductor.max_binds_per_switch)
-        time.sleep(size(STAGGER_SECONDS))
-        unbounded = pool.submit(_storm, size, site.NODES_PER_SWITCH)
-    return bounded.result() + unbounded.result()
+    yield from _storm(size, CONF.conductor.max_binds_per_switch, allowance=1.1)
+    # With no queue at the switches to hide it, this shows the time that taking the requests needs.
+    yield from _storm(size, site.NODES_PER_SWITCH)

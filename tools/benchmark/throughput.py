@@ -1,6 +1,7 @@
 """The same requests to both services in turn: rates, CPU, counts, start-up and memory."""
 
 import collections
+import contextlib
 import time
 
 from tests.cost import counting
@@ -12,7 +13,10 @@ from tools.benchmark.figures import comparison, cpu_seconds, figure, memory_mb
 
 CLIENTS = 16
 CROWD = 64
-REPEATS = 3
+REPEATS = 5
+STARTS = 9
+# What a service still loads after its first answer must not slow the other's start.
+REST_SECONDS = 1
 OPERATIONS = {"attach": traffic.attach, "list": traffic.list_vifs, "detach": traffic.detach}
 # Ironic gets fewer nodes, so that a repeat takes seconds on both.
 NODES = {Service: 400, Ironic: 32}
@@ -58,16 +62,16 @@ def _check_lists(service, pairs, answers):
 
 
 def _start_up(service, samples):
-    for _ in range(REPEATS):
-        service.kill()
-        began = time.perf_counter()
-        service.start(wait=False)
-        while not traffic.send(service.url, [traffic.request("GET", "/v1/nodes")])[0].ok:
-            if not all(process.running for process in service.processes):
-                raise RuntimeError(service.log()[-4000:])
-            time.sleep(0.02)
-        samples["start"].append(time.perf_counter() - began)
+    service.kill()
+    began = time.perf_counter()
+    service.start(wait=False)
+    while not traffic.send(service.url, [traffic.request("GET", "/v1/nodes")])[0].ok:
+        if not all(process.running for process in service.processes):
+            raise RuntimeError(service.log()[-4000:])
+        time.sleep(0.01)
+    samples["start"].append(time.perf_counter() - began)
     service.wait_until_ready()
+    time.sleep(REST_SECONDS)
 
 
 def _count(service, node, samples):
@@ -83,30 +87,46 @@ def _count(service, node, samples):
         samples["detach", "count"] = counting.cost(service, lab.detach, node, vif)
 
 
-def _measure(kind, deployment, size):
-    samples, unused = collections.defaultdict(list), collections.defaultdict(list)
-    with site.running(kind, **site.DEPLOYMENTS[deployment]) as service:
+def _warm_up(service, samples, size):
+    unused = collections.defaultdict(list)
+    nodes = enrol(service.lab, max(size(NODES[type(service)]), CLIENTS))
+    _cycle(service, nodes[:2], 1, unused)
+    samples["memory"].append(memory_mb(service))
+    _cycle(service, nodes[: len(nodes) // 4], CLIENTS, unused)
+    return nodes
+
+
+def _crowd(service, nodes, samples):
+    crowd = [traffic.attach(*pair) for pair in _pairs(service, nodes)]
+    crowd += map(traffic.list_vifs, nodes)
+    answers = traffic.send(service.url, crowd, CROWD)
+    samples["crowd"] = 100 * sum(not answer.ok for answer in answers) / len(answers)
+
+
+def _measure(deployment, size):
+    """Our samples and Ironic's. Taking turns spreads any drift of the machine over both."""
+    with contextlib.ExitStack() as stack:
+        services = [
+            stack.enter_context(site.running(kind, **site.DEPLOYMENTS[deployment]))
+            for kind in (Service, Ironic)
+        ]
+        samples = {service: collections.defaultdict(list) for service in services}
         if deployment == "embedded":
-            _start_up(service, samples)
-        nodes = enrol(service.lab, max(size(NODES[kind]), CLIENTS))
-        _cycle(service, nodes[:2], 1, unused)
-        samples["memory"].append(memory_mb(service))
-        _cycle(service, nodes[: len(nodes) // 4], CLIENTS, unused)
-        for _ in range(REPEATS):
-            _cycle(service, nodes, CLIENTS, samples)
+            for service in services * size(STARTS):
+                _start_up(service, samples[service])
+        nodes = {service: _warm_up(service, samples[service], size) for service in services}
+        for service in services * size(REPEATS):
+            _cycle(service, nodes[service], CLIENTS, samples[service])
         if deployment == "embedded":
-            nodes += enrol(service.lab, max(CROWD - len(nodes), 0))
-            spare = nodes.pop()
-            crowd = [traffic.attach(*pair) for pair in _pairs(service, nodes)]
-            crowd += map(traffic.list_vifs, [spare, *nodes])
-            answers = traffic.send(service.url, crowd, CROWD)
-            samples["crowd"] = 100 * sum(not answer.ok for answer in answers) / len(answers)
-            _count(service, spare, samples)
-    return samples
+            for service in services:
+                spare, *more = enrol(service.lab, 1 + max(CROWD - len(nodes[service]), 0))
+                _crowd(service, nodes[service] + more, samples[service])
+                _count(service, spare, samples[service])
+    return samples.values()
 
 
 def _compare(deployment, size):
-    ours, ironic = (_measure(kind, deployment, size) for kind in (Service, Ironic))
+    ours, ironic = _measure(deployment, size)
 
     def both(*key):
         key = key if len(key) > 1 else key[0]
