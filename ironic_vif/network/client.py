@@ -1,12 +1,12 @@
 """The Neutron requests that we make, and what their answers mean."""
 
 import functools
-import time
-from collections.abc import Collection, Iterator
-from concurrent.futures import Future
+import threading
+from collections.abc import Collection, Hashable, Iterator
 from typing import Any
 from urllib.parse import quote
 
+import cachetools
 from oslo_utils import uuidutils
 
 from ironic_vif.model import errors
@@ -17,7 +17,8 @@ from ironic_vif.network.session import Reply, Session
 
 # With the field names, this many ids fit the 4,094-byte request line that gunicorn allows.
 IDS_PER_REQUEST = 80
-NETWORK_NAME_SECONDS = 60
+NETWORKS_KEPT = 4096
+NETWORK_SECONDS = 60
 
 
 class Superseded(Exception):
@@ -31,8 +32,8 @@ def unknown_vif(vif_id: str) -> errors.VifUnknown:
 class NeutronClient:
     def __init__(self) -> None:
         self._session = Session()
-        self._network_ids: dict[str, tuple[str, float]] = {}
-        self._network_reads: dict[str, Future[Json]] = {}
+        self._networks = cachetools.TTLCache[Hashable, Any](NETWORKS_KEPT, NETWORK_SECONDS)
+        self._networks_lock = threading.Lock()
 
     def warm_up(self) -> None:
         """Spare the first request the loading of openstacksdk."""
@@ -112,9 +113,20 @@ class NeutronClient:
         if _error_type(reply) != "PortNotFound":
             _check(reply)
 
-    def physical_networks(self, port: NeutronPort) -> set[str]:
-        """Where the port can be bound. An empty set means anywhere."""
-        network = self._network(port.network_id)
+    def physical_networks(self, port: NeutronPort, cabled: set[str]) -> set[str]:
+        """Where the port can be bound. An empty set means anywhere.
+
+        A recent answer serves if it admits all of `cabled`, as no new segment could add to that.
+        """
+        key = (port.network_id, *port.subnet_ids)
+        known: set[str] | None = self._recall(key)
+        if known is None or not cabled <= known:
+            known = self._read_physical_networks(port)
+            self._remember(key, known)
+        return known
+
+    def _read_physical_networks(self, port: NeutronPort) -> set[str]:
+        network = self._get("network", port.network_id)
         segments = network.get("segments") or [network]
         # On a routed network, a fixed IP pins the port to one segment.
         for subnet_id in port.subnet_ids if len(segments) > 1 else ():
@@ -126,33 +138,28 @@ class NeutronClient:
     def network_id(self, name_or_id: str) -> str:
         if uuidutils.is_uuid_like(name_or_id):
             return name_or_id
-        known, expires = self._network_ids.get(name_or_id, ("", 0))
-        if time.monotonic() < expires:
-            return known
+        if known := self._recall(name_or_id):
+            return str(known)
         params = {"name": name_or_id, "fields": "id"}
         found = _content(self._session.request("GET", "/networks", params=params), "networks")
         if len(found) != 1:
             raise errors.Invalid(
                 f"Neutron has {len(found)} networks named {name_or_id!r}, not one."
             )
-        self._network_ids[name_or_id] = (found[0]["id"], time.monotonic() + NETWORK_NAME_SECONDS)
+        self._remember(name_or_id, found[0]["id"])
         return str(found[0]["id"])
 
-    def forget_network_names(self) -> None:
-        self._network_ids.clear()
+    def forget_networks(self) -> None:
+        with self._networks_lock:
+            self._networks.clear()
 
-    def _network(self, network_id: str) -> Json:
-        """Attaches to one network come in crowds, which share the read that is under way."""
-        own: Future[Json] = Future()
-        read = self._network_reads.setdefault(network_id, own)
-        if read is own:
-            try:
-                own.set_result(self._get("network", network_id))
-            except Exception as failure:
-                own.set_exception(failure)
-            finally:
-                del self._network_reads[network_id]
-        return read.result()
+    def _recall(self, key: Hashable) -> Any:
+        with self._networks_lock:
+            return self._networks.get(key)
+
+    def _remember(self, key: Hashable, fact: object) -> None:
+        with self._networks_lock:
+            self._networks[key] = fact
 
     def _get(self, kind: str, ident: str) -> Json:
         return dict(_content(self._session.request("GET", _path(kind + "s", ident)), kind))

@@ -67,7 +67,7 @@ def _create(task: Task, attachment: Attachment) -> NeutronPort:
         return _resolve_mac_clash(task, attachment, values)
     except errors.Error:
         attachment.create_open_until = earlier
-        neutron.forget_network_names()
+        neutron.forget_networks()
         raise
     attachment.create_open_until = earlier
     return port

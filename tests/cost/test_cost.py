@@ -3,7 +3,6 @@
 import pytest
 
 from tests.cost import counting
-from tests.support.http import eventually
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def counted(start_service):
 
 def test_attach_list_and_detach(counted):
     lab, costs = counted.lab, {}
-    # The first round also discovers Neutron.
+    # The first round also discovers Neutron, and reads the network.
     for interface, target in [("flat", "none"), ("flat", "none"), ("neutron", "tenant")]:
         node, vif = lab.node(network_interface=interface), lab.vif()
         lab.port(node)
@@ -27,9 +26,9 @@ def test_attach_list_and_detach(counted):
             counting.cost(counted, lab.detach, node, vif),
         ]
 
-    assert costs["flat"] == [(4, 6, 3), (1, 0, 0), (1, 6, 2)]
+    assert costs["flat"] == [(4, 6, 2), (1, 0, 0), (1, 6, 2)]
     # How often a waiter looks at the store depends on when it is woken.
-    assert [cost[1:] for cost in costs["neutron"]] == [(9, 4), (0, 0), (12, 4)]
+    assert [cost[1:] for cost in costs["neutron"]] == [(9, 3), (0, 0), (12, 4)]
 
 
 def test_reads_cost_the_same_in_any_fleet(counted):
@@ -51,21 +50,3 @@ def test_reads_cost_the_same_in_any_fleet(counted):
         costs = {path: counting.cost(counted, lab.api.get, path) for path in expected}
 
         assert costs == {path: (reads, 0, 0) for path, reads in expected.items()}
-
-
-@pytest.mark.parametrize(("fault", "status"), [({}, 204), ({"status": 500}, 503)])
-def test_a_crowd_shares_a_read_of_its_network(lab, neutron, background, fault, status):
-    pairs = [(lab.node(), lab.vif()) for _ in range(8)]
-    for node, _ in pairs:
-        lab.port(node)
-    read = neutron.hold("GET", "/networks/", times=None, **fault)
-    attaches = [background(lab.attach, *pair) for pair in pairs]
-    eventually(lambda: all(neutron.calls("GET", vif) for _, vif in pairs))
-    read.release()
-
-    assert [attach.result().status for attach in attaches] == [status] * len(pairs)
-    assert len(neutron.calls("GET", "/networks/")) < len(pairs)
-    neutron.clear_faults()
-    for node, vif in pairs:
-        assert lab.attach(node, vif).status == (409 if status == 204 else 204)
-        assert lab.neutron_port(vif)["binding:host_id"] == node

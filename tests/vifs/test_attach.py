@@ -179,6 +179,23 @@ def test_on_a_routed_network_the_fixed_ip_picks_the_nic(lab, api):
     assert record(api, vif)["port_uuid"] == on_b
 
 
+def test_a_segment_added_since_the_last_attach_counts_at_once(lab):
+    network = lab.network()
+    nodes = {name: lab.node() for name in ("first", "old", "new")}
+    for name, node in nodes.items():
+        lab.port(node, physical_network="physnet2" if name == "new" else "physnet1")
+    lab.attach(nodes["first"], lab.vif(network_id=network)).ok()
+    unpinned = lab.vif(network_id=network)
+    subnet = lab.subnet(network, segment_id=lab.segment(network, "physnet2"))
+    pinned = lab.vif(network_id=network, fixed_ips=[{"subnet_id": subnet}])
+
+    assert lab.attach(nodes["old"], pinned).status == 400
+    lab.attach(nodes["new"], unpinned).ok()
+
+    assert (lab.vifs(nodes["old"]), lab.vifs(nodes["new"])) == ([], [unpinned])
+    lab.assert_unbound(pinned)
+
+
 def test_a_deferred_ip_is_allocated_without_touching_a_switch(lab, neutron):
     network = lab.network(None)
     lab.subnet(network, segment_id=lab.segment(network, "physnet1"))
