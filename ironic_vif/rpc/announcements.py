@@ -17,8 +17,9 @@ LOG = log.getLogger(__name__)
 
 BEAT_SECONDS = 1.0
 SILENCE_SECONDS = 5.0
-# Under load, changes are gathered for this long so that they share a message.
-GATHER_SECONDS = 0.03
+# Changes are gathered to share a message, and for longer the more nodes are changing.
+GATHER_SECONDS_EACH = 0.025
+MOST_GATHER_SECONDS = 0.08
 
 
 class Announcer:
@@ -47,7 +48,7 @@ class Announcer:
                 # Waiters also poll, so a lost announcement only delays them.
                 LOG.warning("Could not reach the API processes: %s", failure)
                 time.sleep(BEAT_SECONDS)
-            time.sleep(GATHER_SECONDS)
+            time.sleep(min(len(nodes) * GATHER_SECONDS_EACH, MOST_GATHER_SECONDS))
             self._wake.wait(BEAT_SECONDS)
 
 

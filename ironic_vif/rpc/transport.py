@@ -29,6 +29,16 @@ def broker_is_configured() -> bool:
     return location is not None and location.location is not cfg.Locations.opt_default
 
 
+def _wake_consumers_less() -> None:
+    """After each message they time out at 1, 2, 4 ... ms, only to acknowledge notifications.
+
+    We consume none, and a message wakes them anyway. The timeouts cost 9% of the CPU.
+    """
+    from oslo_messaging._drivers import amqpdriver
+
+    amqpdriver.ACK_REQUEUE_EVERY_SECONDS_MIN = 0.1
+
+
 class _SameThreadServer(oslo_server.RPCServer):  # type: ignore[misc]
     """In one process the caller's thread would only wait, so it does the work itself."""
 
@@ -59,6 +69,8 @@ class Server:
 class Transport:
     def __init__(self, *, in_process: bool) -> None:
         self.in_process = in_process
+        if not in_process:
+            _wake_consumers_less()
         self._transport = oslo_messaging.get_rpc_transport(
             CONF, IN_PROCESS_URL if in_process else None
         )
