@@ -150,6 +150,7 @@ def test_the_file_is_followed_and_a_bad_one_stops_only_a_start(start_service, tm
     define("port.vendor = 'a'", 4)
     assert choice() == c
 
+    service.stop()
+    service.start(wait=False)
     with pytest.raises(RuntimeError, match=r"traits.yaml: line 4: the filter cannot be read"):
-        service.restart()
         service.conductors[0].wait_until(lambda: False)
