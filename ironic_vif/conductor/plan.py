@@ -54,8 +54,7 @@ def _set_goals(task: Task) -> None:
 
 def _open_service_network(task: Task) -> None:
     """Add temporary ports once everything of the old network is confirmed gone."""
-    purpose = wanted_purpose(task)
-    if purpose not in SERVICE_TARGETS or not task.node.moved_by:
+    if not task.node.moved_by or (purpose := wanted_purpose(task)) not in SERVICE_TARGETS:
         return
     if any(each.temporary or each.wired or not each.settled for each in _on_nics(task)):
         return
@@ -67,13 +66,14 @@ def _open_service_network(task: Task) -> None:
 
 def _accept(task: Task) -> None:
     """Declare an attach done when it has gone as far as the target asks."""
-    must_be_wired = wanted_purpose(task) == Target.TENANT
     for attachment in task.attachments:
         if attachment.accepted or attachment.leaving:
             continue
         if attachment.temporary:
             attachment.accepted = attachment.vif_id is not None
-        elif attachment.settled and (attachment.goal == Goal.WIRED or not must_be_wired):
+        elif attachment.settled and (
+            attachment.goal == Goal.WIRED or wanted_purpose(task) != Target.TENANT
+        ):
             attachment.accepted = True
             if attachment.state != VifState.ACTIVE:
                 attachment.state = VifState.ATTACHED

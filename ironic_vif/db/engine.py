@@ -27,6 +27,8 @@ STATEMENT_SECONDS = 10
 IDLE_TRANSACTION_SECONDS = 5
 DEADLOCK_TRIES = 5
 CLOCK_REFRESH_SECONDS = 30
+# At SQLite's default of 1,000, each batch of nodes would be followed by a checkpoint.
+WAL_PAGES = 8000
 
 _CLOCKS = {
     "sqlite": "((julianday('now') - 2440587.5) * 86400.0)",
@@ -104,7 +106,11 @@ class Database:
 
     def _prepare_connection(self, connection: Any, record: Any) -> None:
         if self.dialect == "sqlite":
-            statements = ["PRAGMA journal_mode = WAL", "PRAGMA synchronous = FULL"]
+            statements = [
+                "PRAGMA journal_mode = WAL",
+                "PRAGMA synchronous = FULL",
+                f"PRAGMA wal_autocheckpoint = {WAL_PAGES}",
+            ]
         elif self._patient:
             statements = []
         elif self.dialect == "postgresql":

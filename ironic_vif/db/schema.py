@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import operator
 from typing import Any
 
 import sqlalchemy as sa
@@ -248,7 +249,9 @@ _NEW_COLUMNS = {
     kind: [field.name for field in dataclasses.fields(kind) if field.name != "id"]
     for kind in TABLE_OF
 }
+_NEW_VALUES = {kind: operator.attrgetter(*names) for kind, names in _NEW_COLUMNS.items()}
 
 
 def insert_values(record: object) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in _NEW_COLUMNS[type(record)]}
+    kind = type(record)
+    return dict(zip(_NEW_COLUMNS[kind], _NEW_VALUES[kind](record), strict=True))

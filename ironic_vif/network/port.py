@@ -17,6 +17,7 @@ _OUR_PROFILE_KEYS = (
     "physical_network",
     NUDGE_KEY,
 )
+_canonical = json.JSONEncoder(sort_keys=True).encode
 
 FIELDS = (
     "id",
@@ -109,6 +110,4 @@ class NeutronPort:
     @property
     def digest(self) -> str:
         facts = [self.host, self.mac, self.vif_type, self.status, self.profile]
-        return hashlib.blake2s(
-            json.dumps(facts, sort_keys=True).encode(), digest_size=8
-        ).hexdigest()
+        return hashlib.blake2s(_canonical(facts).encode(), digest_size=8).hexdigest()

@@ -13,7 +13,7 @@ from tools.benchmark.figures import cpu_seconds, figure, memory_mb
 VIFS = 40_000
 BATCH = 100
 CLIENTS = 4
-REPEATS = 4
+REPEATS = 8
 SETTLE_SECONDS = 8
 IDLE_SECONDS = 20
 PATIENCE_SECONDS = 120
@@ -28,11 +28,11 @@ def _wait_until_stored(service, still_binding):
     table = schema.attachments
     count = sa.select(sa.func.count()).where(table.c.state == VifState.BINDING.value)
     give_up = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < give_up:
-        with site.store(service) as connection:
+    with site.store(service) as connection:
+        while time.monotonic() < give_up:
             if connection.scalar(count) <= still_binding:
                 return
-        time.sleep(0.1)
+            time.sleep(0.1)
     raise RuntimeError("The events were not stored in time")
 
 
