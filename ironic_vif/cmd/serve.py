@@ -15,6 +15,8 @@ from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport, broker_is_configured
 
 PROGRAM = "ironic-vif serve"
+# Clients that waited for the start are answered first.
+WARM_UP_AFTER_SECONDS = 0.1
 
 
 def main(argv: Sequence[str]) -> None:
@@ -33,7 +35,7 @@ def main(argv: Sequence[str]) -> None:
         if announcer:
             announcer.start()
         server.start()
-    threading.Thread(target=manager.warm_up, name="warm-up", daemon=True).start()
+    threading.Timer(WARM_UP_AFTER_SECONDS, manager.warm_up).start()
     common.wait_for_signal()
     waiting.drain()
     server.stop()
