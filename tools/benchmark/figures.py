@@ -1,8 +1,11 @@
 """Measured values, how they are taken from a process, and how they are printed."""
 
+import contextlib
 import dataclasses
 import math
 import statistics
+
+import psutil
 
 MB = 10**6
 
@@ -83,18 +86,20 @@ def percentile(samples, share):
     return ordered[math.ceil(share * len(ordered)) - 1]
 
 
-def _family(service):
-    return [member for process in service.processes for member in process.family()]
+def _of_each_process(service, read):
+    for process in service.processes:
+        for member in process.family():
+            # A short-lived child may have ended since it was listed.
+            with contextlib.suppress(psutil.NoSuchProcess):
+                yield read(member)
 
 
 def cpu_seconds(service):
     """Of the service's own processes; a database server and a broker are not counted."""
-    return sum(sum(member.cpu_times()[:2]) for member in _family(service))
+    return sum(_of_each_process(service, lambda member: sum(member.cpu_times()[:2])))
 
 
 def memory_mb(service):
     """Resident memory. A page that processes share is counted once between them."""
-    family = _family(service)
-    if len(family) == 1:
-        return family[0].memory_info().rss / MB
-    return sum(member.memory_full_info().pss for member in family) / MB
+    sizes = list(_of_each_process(service, psutil.Process.memory_full_info))
+    return (sizes[0].rss if len(sizes) == 1 else sum(each.pss for each in sizes)) / MB

@@ -14,7 +14,7 @@ from tools.benchmark.figures import comparison, cpu_seconds, figure, memory_mb
 CLIENTS = 16
 CROWD = 64
 REPEATS = 5
-STARTS = 9
+STARTS = 15
 # What a service still loads after its first answer must not slow the other's start.
 REST_SECONDS = 1
 OPERATIONS = {"attach": traffic.attach, "list": traffic.list_vifs, "detach": traffic.detach}
