@@ -48,7 +48,6 @@ def starting(program: str) -> Iterator[None]:
 def wait_for_signal() -> None:
     # What start-up made lives for ever, so the collector need not walk it again.
     gc.freeze()
-    gc.enable()
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())

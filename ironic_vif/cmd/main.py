@@ -19,11 +19,13 @@ def _import_pecan_without_templates() -> None:
 
 def main() -> None:
     if sys.argv[1:2] == ["serve"]:
-        # Imports leave next to no garbage. The collector is on again once the start is over.
+        # Imports leave next to no garbage, so the collector need never walk what they make.
         gc.disable()
         _import_pecan_without_templates()
         from ironic_vif.cmd import serve
 
+        gc.freeze()
+        gc.enable()
         serve.main(sys.argv[2:])
     else:
         from ironic_vif.client import app
