@@ -7,7 +7,7 @@ from ironic_vif.conductor.inventory_rules import assign, require_state, require_
 from ironic_vif.conductor.operation import operation
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
-from ironic_vif.model.keys import LEGACY_KEY
+from ironic_vif.model.keys import LEGACY_KEY, without_legacy_key
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network.task import Task
@@ -182,7 +182,7 @@ def _require_unchanged(nic: Nic, changes: Json, expected: Json) -> None:
     # Replacing extra.vif_port_id detaches the old VIF first, and that takes the key away.
     old_vif = expected.get("extra", {}).get(LEGACY_KEY)
     if old_vif and LEGACY_KEY not in nic.extra and changes["extra"].get(LEGACY_KEY) != old_vif:
-        rest = {key: value for key, value in expected["extra"].items() if key != LEGACY_KEY}
+        rest = without_legacy_key(expected["extra"])
         expected = {**expected, "extra": rest}
     require_unchanged(nic, expected)
 

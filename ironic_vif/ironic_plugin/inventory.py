@@ -11,7 +11,7 @@ from oslo_config import cfg
 from ironic_vif.ironic_plugin.client import VERSION, Refused, Service
 from ironic_vif.ironic_plugin.options import OPTIONS
 from ironic_vif.model import links
-from ironic_vif.model.keys import INTERFACE_KEY, LEGACY_KEY
+from ironic_vif.model.keys import INTERFACE_KEY, without_legacy_key
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS
 
@@ -34,7 +34,7 @@ Step = Callable[[], object]
 
 def _nic_values(kind: str, nic: Any) -> Json:
     # In the service, vif_port_id would attach a VIF.
-    extra = {key: value for key, value in (nic.extra or {}).items() if key != LEGACY_KEY}
+    extra = without_legacy_key(nic.extra or {})
     return {"extra": extra, **{field: nic[field] for field in _FIELDS[kind]}}
 
 

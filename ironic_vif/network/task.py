@@ -10,7 +10,7 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
-from ironic_vif.model.keys import LEGACY_KEY
+from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import (
     Attachment,
     Caller,
@@ -254,7 +254,7 @@ class Task:
 
     def _vacate(self, nic: Nic, attachment: Attachment) -> None:
         if attachment.via_extra:
-            nic.extra = {key: value for key, value in nic.extra.items() if key != LEGACY_KEY}
+            nic.extra = without_legacy_key(nic.extra)
         if isinstance(nic, Portgroup) and nic.dynamic:
             for port in selection.members(nic, self.ports):
                 port.portgroup_uuid = None

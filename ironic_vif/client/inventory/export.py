@@ -12,7 +12,7 @@ from ironic_vif.client import text
 from ironic_vif.client.api import Api
 from ironic_vif.client.inventory import entries, fields, listing, sheet
 from ironic_vif.client.inventory.columns import COLUMNS
-from ironic_vif.model.keys import LEGACY_KEY
+from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Json
 
 _ALWAYS = ("node", "mac", "physical_network", "switch_id", "switch_info", "port_id", "portgroup")
@@ -32,7 +32,7 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 def _filled(record: Json, known: Collection[str]) -> Json:
     values = {field: record.get(field) for field in known}
     if values.get("extra"):
-        values["extra"] = {k: v for k, v in record["extra"].items() if k != LEGACY_KEY}
+        values["extra"] = without_legacy_key(record["extra"])
     return {field: value for field, value in values.items() if value not in (None, "", {}, [])}
 
 
