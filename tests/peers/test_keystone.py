@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.http import Client, eventually
 from tests.support.lab import Lab
+from tests.support.peers.ironic import with_plugin
+from tests.support.processes import merge_config
 
 
 @pytest.fixture(scope="module")
@@ -86,6 +88,37 @@ def test_a_member_cannot_attach_another_projects_port(lab, member, live_node):
     assert lab.vifs(node) == []
     owner.attach(node, owner.own_vif).ok()
     assert lab.neutron_port(owner.own_vif)["status"] == "ACTIVE"
+
+
+@pytest.fixture
+def ironic(keystone, neutron, service):
+    """Its plug-in is a system admin of the service, as the manual has it."""
+    admin = {**keystone.admin, "project_name": None, "project_domain_id": None}
+    config = merge_config(
+        neutron.client_config(),
+        keystone.middleware_config(),
+        {"ironic_vif": {**admin, "system_scope": "all"}},
+    )
+    running = with_plugin(config, service.url)
+    running.api = running.clients[0] = keystone.client(running.url, keystone.admin, system=True)
+    with running:
+        yield running
+
+
+def test_the_plugin_checks_the_callers_right_to_the_port(lab, ironic, member):
+    owner, other = member(), member()
+    admin, caller = Lab(ironic.api), Lab(Client(ironic.url, headers=owner.api.headers))
+    node = admin.node(driver="ironic-vif-lab", network_interface="ironic-vif", owner=owner.project)
+    admin.port(node)
+    before = lab.neutron_port(other.own_vif)
+
+    refusal = caller.attach(node, other.own_vif)
+
+    assert (refusal.status, "Neutron has no port" in refusal.text) == (400, True)
+    assert lab.neutron_port(other.own_vif) == before
+    caller.attach(node, owner.own_vif).ok()
+    assert caller.vifs(node) == lab.vifs(node) == [owner.own_vif]
+    assert lab.neutron_port(owner.own_vif)["binding:host_id"] == node
 
 
 def test_no_secret_reaches_the_log(service, keystone, member, live_node):

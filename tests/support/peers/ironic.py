@@ -75,7 +75,7 @@ def with_plugin(config, service_url):
         "api": {"middleware": "ironic-vif"},
         "ironic_vif": {"auth_type": "none", "endpoint_override": service_url, "sweep_interval": 2},
     }
-    ironic = Ironic(processes.merge_config(config, options), packages=environments.THIS_PROJECT)
+    ironic = Ironic(processes.merge_config(options, config), packages=environments.THIS_PROJECT)
     directory = ironic.directory
     ironic.config.update(pxe={"tftp_root": directory}, deploy={"http_root": directory})
     guests = {
