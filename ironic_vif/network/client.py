@@ -3,7 +3,7 @@
 import functools
 import threading
 from collections.abc import Collection, Hashable, Iterator
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 import cachetools
@@ -113,14 +113,15 @@ class NeutronClient:
         if _error_type(reply) != "PortNotFound":
             _check(reply)
 
-    def physical_networks(self, port: NeutronPort, cabled: set[str]) -> set[str]:
+    def physical_networks(self, port: NeutronPort, cabled: set[str | None]) -> set[str]:
         """Where the port can be bound. An empty set means anywhere.
 
-        A recent answer serves if it admits all of `cabled`, as no new segment could add to that.
+        A recent answer serves only if it has the one network that every NIC is `cabled` to. Being
+        out of date, it then cannot refuse an attach or favour a wrong NIC.
         """
         key = (port.network_id, *port.subnet_ids)
         known: set[str] | None = self._recall(key)
-        if known is None or not cabled <= known:
+        if known is None or len(cabled) > 1 or not cabled <= known:
             known = self._read_physical_networks(port)
             self._remember(key, known)
         return known
@@ -166,8 +167,8 @@ class NeutronClient:
 
 
 @functools.cache
-def api_client() -> NeutronClient:
-    """For the API's own reads. A conductor has another, whose breaker no slow audit opens."""
+def api_client(use: Literal["attach", "audit"]) -> NeutronClient:
+    """For the API's own reads. Each use has its breaker, so a slow audit fails no attach."""
     return NeutronClient()
 
 

@@ -31,8 +31,8 @@ class NeutronInterface(RecordingInterface):
             raise client.unknown_vif(vif["id"])
         if port.bound and port.host != task.node.uuid:
             raise _bound_elsewhere(port)
-        cabled = {nic.physical_network for nic in task.ports if nic.physical_network}
-        return task.neutron.physical_networks(port, cabled) if cabled else ()
+        cabled = {nic.physical_network for nic in task.ports}
+        return task.neutron.physical_networks(port, cabled) if any(cabled) else ()
 
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         port = writes.read(task, attachment) if attachment.vif_id else None

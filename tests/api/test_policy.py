@@ -1,5 +1,6 @@
 """Every route as every persona, on a node of their own and on a foreign one."""
 
+import concurrent.futures
 import pathlib
 import re
 import secrets
@@ -10,6 +11,7 @@ import yaml
 from ironic_vif.api import policy
 from ironic_vif.api.routes import ROUTES
 from ironic_vif.api.web.routing import PUBLIC
+from ironic_vif.network.session import TIMEOUTS_TO_OPEN_BREAKER
 from tests.api.common import add, every_page, new_id, replace
 from tests.api.fake_keystone import FakeKeystone
 from tests.conftest import DEPLOYMENT
@@ -280,6 +282,28 @@ def test_a_port_that_the_caller_cannot_read_is_not_attached(service, client, adm
     owner.attach(node, vif).ok()
     assert admin.history(vif=vif)[-1]["caller"] == "owner-admin"
     assert owner.api.headers["X-Auth-Token"] not in service.log()
+
+
+def test_audits_that_time_out_fail_no_attach(start_service, keystone):
+    service = start_service(merge_config(keystone.config(), {"neutron": {"timeout": 2}}))
+    admin, owner = (
+        Lab(Client(service.url, headers={"X-Auth-Token": keystone.token(scope, "admin")}))
+        for scope in ("system", "owner")
+    )
+    node, vif = admin.node(owner="owner"), service.lab.vif()
+    admin.port(node)
+    held = service.neutron.hold("GET", "/ports?", times=None)
+
+    def audit(_=None):
+        return admin.api.get(f"/v1/audit?node={node}").status
+
+    with concurrent.futures.ThreadPoolExecutor(TIMEOUTS_TO_OPEN_BREAKER) as pool:
+        assert set(pool.map(audit, range(TIMEOUTS_TO_OPEN_BREAKER))) == {503}
+        probe = pool.submit(audit)
+        held.wait(TIMEOUTS_TO_OPEN_BREAKER + 1)
+        owner.attach(node, vif).ok()
+
+    assert (probe.result(), admin.vifs(node)) == (503, [vif])
 
 
 def test_headers_cannot_stand_in_for_a_token(service, client):

@@ -196,6 +196,22 @@ def test_a_segment_added_since_the_last_attach_counts_at_once(lab):
     lab.assert_unbound(pinned)
 
 
+@pytest.mark.parametrize("other_physnet", ["physnet1", None])
+def test_a_segment_deleted_since_the_last_attach_wins_no_nic(lab, api, neutron, other_physnet):
+    network, first, node = lab.network(), lab.node(), lab.node()
+    segment = lab.segment(network, "physnet2")
+    lab.port(first)
+    lab.port(node, physical_network="physnet2")
+    reachable = lab.port(node, physical_network=other_physnet)
+    lab.attach(first, lab.vif(network_id=network)).ok()
+    neutron.api.delete(f"/v2.0/segments/{segment}").ok()
+    vif = lab.vif(network_id=network)
+
+    lab.attach(node, vif).ok()
+
+    assert record(api, vif)["port_uuid"] == reachable
+
+
 def test_a_deferred_ip_is_allocated_without_touching_a_switch(lab, neutron):
     network = lab.network(None)
     lab.subnet(network, segment_id=lab.segment(network, "physnet1"))

@@ -36,7 +36,8 @@ class Result(StrEnum):
 
 
 def _survey(call: Call) -> Survey:
-    return Survey(call.db, api_client() if session.configured() else None, call.identity.project)
+    neutron = api_client("audit") if session.configured() else None
+    return Survey(call.db, neutron, call.identity.project)
 
 
 def _audit(call: Call, project: str | None, nodes: list[str] | None) -> list[Finding]:

@@ -52,7 +52,7 @@ def require_visible(call: Call, node: Node, vif_id: str) -> None:
     interface = registry.get(node.network_interface)
     if not (identity.project and identity.token) or not interface.uses_neutron:
         return
-    if not api_client().is_visible(identity.token, vif_id):
+    if not api_client("attach").is_visible(identity.token, vif_id):
         raise unknown_vif(vif_id)
 
 
