@@ -4,7 +4,7 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from ironic_vif.api.waiting import POLL_SECONDS, Waiting
+from ironic_vif.api.waiting import Waiting
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments, history
 from ironic_vif.db.engine import IDLE_TRANSACTION_SECONDS, Database
@@ -39,24 +39,19 @@ class Outcomes:
         # While the database is away nothing is known, and an attach must not be called failed.
         patience = CONF.conductor.bind_timeout if pending.work == Work.ATTACH else 0
         unknown = errors.OutcomeUnknown("The database failed. The change goes on when it is back.")
-        verdict: Verdict = (self._db.now() + patience, unknown)
-
-        def check() -> tuple[bool, None]:
-            nonlocal verdict
-            try:
-                verdict = judges[pending.work](pending, attachments.by_uuid(self._db, pending.uuid))
-            except errors.DatabaseUnavailable:
-                verdict = (verdict[0] if patience else _NOW, unknown)
-            return self._db.now() >= verdict[0], None
-
-        left = 0.0
-        while True:
-            self._waiting.until(node_uuid, check, min(left, POLL_SECONDS * 2), drains=False)
-            left = verdict[0] - self._db.now()
-            if left <= 0:
-                break
-        if verdict[1]:
-            raise verdict[1]
+        until = self._db.now() + patience
+        with self._waiting.listening(node_uuid) as pause:
+            while True:
+                try:
+                    record = attachments.by_uuid(self._db, pending.uuid)
+                    until, error = judges[pending.work](pending, record)
+                except errors.DatabaseUnavailable:
+                    until, error = until if patience else _NOW, unknown
+                if (left := until - self._db.now()) <= 0:
+                    break
+                pause(left)
+        if error:
+            raise error
 
     def _judge_attach(self, pending: Pending, record: Attachment | None) -> Verdict:
         if record is None:

@@ -68,25 +68,29 @@ class Waiting:
     ) -> T:
         """Call check now and at each change, until it says done or time is up."""
         give_up = time.monotonic() + timeout
-        # Listening begins before the first look, so no change can fall in between.
-        with self._listening(key) as bell:
+        with self.listening(key) as pause:
             while True:
-                bell.clear()
                 done, value = check()
                 left = give_up - time.monotonic()
                 if done or left <= 0 or (drains and self._draining):
                     return value
                 if key == ANY_NODE:
                     time.sleep(min(left, ANY_NODE_REST_SECONDS))
-                bell.wait(min(left, POLL_SECONDS * random.uniform(0.6, 1)))
+                pause(left)
 
     @contextlib.contextmanager
-    def _listening(self, key: str) -> Iterator[threading.Event]:
+    def listening(self, key: str) -> Iterator[Callable[[float], None]]:
+        """Gives a pause that a change cuts short. Look inside the block, and none is missed."""
         bell = threading.Event()
+
+        def pause(seconds: float) -> None:
+            bell.wait(min(seconds, POLL_SECONDS * random.uniform(0.6, 1)))
+            bell.clear()
+
         with self._lock:
             self._bells[key].add(bell)
         try:
-            yield bell
+            yield pause
         finally:
             with self._lock:
                 self._bells[key].discard(bell)

@@ -97,6 +97,7 @@ class Dispatcher:
                 self._workers.kick(node_uuid, task.hints)
             else:
                 tasks.append(task)
+        snapshot.load_nics([task.snapshot for task in tasks if _may_need_nics(task)])
         self._read_ports(tasks)
         self._save([task for task in tasks if self._converge(task) and task.snapshot.dirty])
 
@@ -122,6 +123,9 @@ class Dispatcher:
             converge(task)
         except (NeedsWorker, snapshot.Stale):
             self._workers.kick(task.node.uuid, task.hints)
+        except errors.DatabaseUnavailable:
+            # The rest of the batch would meet it too, each after its own timeout.
+            raise
         except Exception:
             LOG.exception("Converging node %s failed", task.node.uuid)
         else:
@@ -140,3 +144,8 @@ class Dispatcher:
                 middle = len(tasks) // 2
                 self._save(tasks[:middle])
                 self._save(tasks[middle:])
+
+
+def _may_need_nics(task: Task) -> bool:
+    """Confirming a binding needs none, and that is what most events ask for."""
+    return not task.node.managed or not all(a.awaits_switch or a.settled for a in task.attachments)

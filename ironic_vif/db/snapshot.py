@@ -36,11 +36,7 @@ _WITH_ATTACHMENTS = sa.select(_nodes, _attachments).select_from(
 _BY_UUID = _WITH_ATTACHMENTS.where(_nodes.c.uuid == sa.bindparam("ident"))
 _BY_NAME = _WITH_ATTACHMENTS.where(_nodes.c.name == sa.bindparam("ident"))
 _BY_UUIDS = _WITH_ATTACHMENTS.where(_nodes.c.uuid.in_(sa.bindparam("idents", expanding=True)))
-_OF_NODE = {
-    kind: sa.select(table).where(table.c.node_uuid == sa.bindparam("node"))
-    for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
-}
-_OF_NODES = {
+_OF_NODES: dict[type, sa.Executable] = {
     kind: sa.select(table).where(table.c.node_uuid.in_(sa.bindparam("nodes", expanding=True)))
     for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
 }
@@ -102,14 +98,8 @@ class Snapshot:
     def _loaded(self, kind: type[R]) -> list[R]:
         # Not a cached_property: in Python 3.11 all instances would share one lock while reading.
         if kind not in self._nics:
-            with self.db.read() as connection:
-                rows = connection.execute(_OF_NODE[kind], {"node": self.node.uuid}).all()
-            self._keep(kind, _nics(kind, rows))
+            _load_nics(kind, [self])
         return self._nics[kind]
-
-    def _keep(self, kind: type, nics: list[Any]) -> None:
-        self._nics[kind] = nics
-        self._remember(nics)
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -143,13 +133,17 @@ class Snapshot:
 
     @property
     def dirty(self) -> bool:
+        return self.changed_beyond(frozenset())
+
+    def changed_beyond(self, fields: frozenset[str]) -> bool:
+        """Whether saving would write more than these fields."""
         records = self._records()
         return bool(
             self.history
             or self.slots_to_take
             or self.deleted
             or len(records) != len(self._stored)
-            or any(self._changes(record) for record in records)
+            or any(self._changes(record).keys() - fields for record in records)
         )
 
     def _stage(self, writes: "_Writes") -> None:
@@ -217,8 +211,15 @@ class _Writes:
         yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]
 
 
-def _nics(kind: type, rows: Sequence[sa.Row[Any]]) -> list[Any]:
-    return sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id"))
+def _load_nics(kind: type, snapshots: Sequence[Snapshot]) -> None:
+    by_node: dict[str, list[Any]] = {each.node.uuid: [] for each in snapshots}
+    with snapshots[0].db.read() as connection:
+        rows = connection.execute(_OF_NODES[kind], {"nodes": list(by_node)}).all()
+    for nic in sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id")):
+        by_node[nic.node_uuid].append(nic)
+    for each in snapshots:
+        each._nics[kind] = by_node[each.node.uuid]
+        each._remember(each._nics[kind])
 
 
 def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
@@ -250,16 +251,15 @@ def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
         return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
 
 
+def load_nics(snapshots: Sequence[Snapshot]) -> None:
+    """Two statements for all of these, where each would read its own on first use."""
+    for kind in _OF_NODES if snapshots else ():
+        _load_nics(kind, snapshots)
+
+
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
-    """With their NICs, in three statements."""
     found = load_many(db, uuids)
-    with db.read() as connection:
-        for kind, statement in _OF_NODES.items():
-            by_node = defaultdict(list)
-            for nic in _nics(kind, connection.execute(statement, {"nodes": list(uuids)}).all()):
-                by_node[nic.node_uuid].append(nic)
-            for snapshot in found:
-                snapshot._keep(kind, by_node[snapshot.node.uuid])
+    load_nics(found)
     return found
 
 

@@ -94,14 +94,13 @@ class Session:
     def _send(self, method: str, path: str, headers: dict[str, str], options: Json) -> Reply:
         if current := context.get_current():
             headers["X-OpenStack-Request-ID"] = current.global_id
-        connection = self.load()
         began = time.monotonic()
         try:
-            response = connection.network.request(
+            response = self.load().network.request(
                 path, method, headers=headers, connect_retries=0, log=False, **options
             )
         except Exception as failure:
-            # Discovery, authentication and transport each raise from another family.
+            # Loading, discovery, authentication and transport each raise from another family.
             metrics.NEUTRON_CALLS.labels(method, "no_reply").inc()
             LOG.warning("Neutron did not answer %s %s: %s", method, path, failure)
             slow = time.monotonic() - began >= request_timeout()

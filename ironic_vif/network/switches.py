@@ -3,12 +3,21 @@
 import hashlib
 import json
 import random
+import threading
+import time
 from collections.abc import Sequence
+
+import cachetools
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network.task import NeedsWorker, Pace, Task
+
+PICKS_KEPT = 4096
+
+_picked_at = cachetools.LRUCache[tuple[str, int], float](PICKS_KEPT)
+_picking = threading.Lock()
 
 
 def key(link: Json) -> str:
@@ -31,7 +40,7 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
             continue
         free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]
         if free:
-            slot = random.choice(free)
+            slot = _pick(switch, free)
             claims.append({"switch": switch, "slot": slot, "attachment_uuid": attachment.uuid})
         else:
             full = switch
@@ -46,3 +55,13 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
     task.snapshot.slots_to_take += claims
     attachment.wired = True
     return True
+
+
+def _pick(switch: str, free: list[int]) -> int:
+    """Avoid what other threads may be about to store, as the loser must redo its whole pass."""
+    # Other conductors' picks are unknown, so chance must keep us apart.
+    random.shuffle(free)
+    with _picking:
+        slot = min(free, key=lambda each: _picked_at.get((switch, each), 0.0))
+        _picked_at[switch, slot] = time.monotonic()
+    return slot

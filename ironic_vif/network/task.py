@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from ironic_vif.network.base import NetworkInterface
 
 FIRST_RETRY_SECONDS = 0.5
+# These change while work merely goes on, which is no reason to wake those who wait for it.
+_PROGRESS = frozenset({"lease_holder", "due_at", "next_try_at", "seen", "fence"})
 
 # VIFs to read now, due or not, each with the sender and name of the event that asked for it.
 Hints = dict[str, tuple[Caller, str] | None]
@@ -371,15 +373,28 @@ class Task:
         self.node.due_at = 0 if self.node.lease_holder else min(tries, default=None)
         return [deadline for deadline in deadlines if deadline is not None]
 
+    def _has_news(self) -> bool:
+        snapshot = self.snapshot
+        return bool(
+            snapshot.changed_beyond(_PROGRESS)
+            or snapshot.slots_to_free
+            or any(a.settled and snapshot.stored(a, "next_try_at") for a in self.attachments)
+        )
+
 
 def save(tasks: list[Task]) -> None:
     """Store these tasks in one transaction, leaving their leases as they are."""
     tasks = [each for task in tasks for each in (task, *task.others)]
     deadlines = [deadline for task in tasks for deadline in task._prepare()]
-    news = [(task, task.snapshot.history, bool(task.snapshot.slots_to_free)) for task in tasks]
+    news = [
+        (task.node.uuid, task.snapshot.history, bool(task.snapshot.slots_to_free))
+        for task in tasks
+        if task._has_news()
+    ]
     snapshots.save(tasks[0].db, [task.snapshot for task in tasks], min(deadlines, default=None))
-    for task, entries, freed_slots in news:
+    for task in tasks:
         on_stored, task.on_stored, task.store_by, task.others = task.on_stored, None, None, []
         if on_stored:
             on_stored()
-        task.services.on_commit(task.node.uuid, entries, freed_slots)
+    for item in news:
+        tasks[0].services.on_commit(*item)

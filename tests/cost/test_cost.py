@@ -1,8 +1,13 @@
 """What each request costs, in SQL reads, SQL writes and Neutron calls. A change is a decision."""
 
+import concurrent.futures
+
 import pytest
 
+from ironic_vif.conf import CONF
 from tests.cost import counting
+from tests.support.http import eventually
+from tests.support.lab import fresh_mac
 
 
 @pytest.fixture
@@ -29,6 +34,43 @@ def test_attach_list_and_detach(counted):
     assert costs["flat"] == [(4, 6, 2), (1, 0, 0), (1, 6, 2)]
     # How often a waiter looks at the store depends on when it is woken.
     assert [cost[1:] for cost in costs["neutron"]] == [(9, 3), (0, 0), (12, 4)]
+
+
+def test_a_crowd_on_one_switch_does_not_race_for_slots(counted):
+    lab, switch = counted.lab, fresh_mac()
+    nodes = [lab.node() for _ in range(CONF.conductor.max_binds_per_switch)]
+    for node in nodes:
+        lab.port(node, local_link_connection=lab.link(switch_id=switch))
+        lab.set_target(node, "tenant")
+    vifs = [lab.vif() for _ in nodes]
+    first_reads = counted.neutron.hold("GET", "/ports/", times=len(nodes))
+
+    with concurrent.futures.ThreadPoolExecutor(len(nodes)) as pool:
+        replies = pool.map(lab.attach, nodes, vifs)
+        first_reads.wait(len(nodes))
+        first_reads.release()
+
+    assert {reply.status for reply in replies} == {204}
+    assert counted.log().count("INSERT INTO switch_slots") == len(nodes)
+
+
+def test_events_about_many_observed_nodes_share_their_reads(counted):
+    lab, vifs = counted.lab, []
+    for _ in range(10):
+        node = lab.node()
+        vifs.append(lab.vif(**{"binding:host_id": node}))
+        held = [{"id": vifs[-1], "port_uuid": lab.port(node)}]
+        body = {"managed": False, "target": "tenant", "vifs": held}
+        lab.api.put(f"/v1/nodes/{node}/network", body).ok()
+        assert lab.node_network(node, wait="ready")["state"] == "ready"
+        counted.neutron.force(vifs[-1], status="ERROR")
+    event = {"event": "network.bind_port", "mac_address": fresh_mac(), "status": "ERROR"}
+    before = counted.log().count("FROM ports")
+
+    lab.api.post("/v1/events", {"events": [{**event, "port_id": vif} for vif in vifs]}).ok()
+
+    eventually(lambda: {lab.vif_state(vif) for vif in vifs} == {"error"})
+    assert counted.log().count("FROM ports") - before == 1
 
 
 def test_reads_cost_the_same_in_any_fleet(counted):

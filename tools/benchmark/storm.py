@@ -11,6 +11,7 @@ from tools.benchmark.figures import cpu_seconds, figure
 
 ATTACHES = 500
 LONGEST_BIND = 60
+ALLOWANCE = 1.1
 
 
 def _ideal_seconds(binds, slots):
@@ -21,7 +22,7 @@ def _ideal_seconds(binds, slots):
     return max(ends)
 
 
-def _storm(size, slots, allowance=None):
+def _storm(size, slots):
     chance = random.Random(0)
     nodes, ports = site.machines(size(ATTACHES), network_target=Target.TENANT)
     binds = {port.node_uuid: chance.uniform(1, max(size(LONGEST_BIND), 2)) for port in ports}
@@ -48,13 +49,13 @@ def _storm(size, slots, allowance=None):
         figure(f"{what}: ports ACTIVE", active, at_least=len(nodes)),
         figure(f"{what}: most binds in flight on a switch", peak, at_most=slots),
         figure(f"{what}: s that the switches need", ideal),
-        figure(f"{what}: s taken", took, at_most=allowance and allowance * ideal),
+        figure(f"{what}: s taken", took, at_most=ALLOWANCE * ideal),
         figure(f"{what}: s of CPU", cpu),
     ]
 
 
 def storm(size):
     """500 attaches at once, binds of 1 to 60 s, 60 nodes a switch."""
-    yield from _storm(size, CONF.conductor.max_binds_per_switch, allowance=1.1)
+    yield from _storm(size, CONF.conductor.max_binds_per_switch)
     # With no queue at the switches to hide it, this shows the time that taking the requests needs.
     yield from _storm(size, site.NODES_PER_SWITCH)

@@ -47,7 +47,8 @@ def install(peer, extra=()):
     """Return the environment's directory; ``extra`` holds pip's arguments."""
     home = directory(peer, extra)
     uv = processes.command("uv")
-    if not (home / "bin" / "python").exists():
+    # On another interpreter than ours, Ironic's speed could not be compared.
+    if (home / "bin" / "python").resolve() != pathlib.Path(sys.executable).resolve():
         processes.run(uv, "venv", "--clear", "--python", sys.executable, home)
     processes.run(uv, "pip", "install", "--python", home, *REQUIREMENTS[peer], *extra)
     return home
