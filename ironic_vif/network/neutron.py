@@ -155,7 +155,9 @@ class NeutronInterface(RecordingInterface):
     def _conclude(
         self, task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding
     ) -> None:
-        attachment.sent = wanted.as_json()
+        # An equal dict that is not the stored one would be compared again, as text, on saving.
+        if attachment.sent != (sent := wanted.as_json()):
+            attachment.sent = sent
         if attachment.goal != Goal.WIRED:
             task.off_the_wire(attachment)
             return

@@ -13,11 +13,13 @@ from tools.benchmark.figures import comparison
 
 SAMPLES = 40
 WARM_UP = 2
+# A network's segments are remembered for a while, so its first attach takes one more read.
+FIRST = "first attach to a network"
 
 
-def _time_one(service, node, samples):
-    vif = service.lab.vif()
-    for name, build in (("attach", traffic.attach), ("detach", traffic.detach)):
+def _time_one(service, node, network, samples, kind):
+    vif = service.lab.vif(network_id=network)
+    for name, build in ((kind, traffic.attach), ("detach", traffic.detach)):
         (answer,) = traffic.all_ok(traffic.send(service.url, [build(node, vif)]))
         samples[name].append(answer.ms)
     # Ironic leaves the NIC's MAC address on the port, where it would block the next one.
@@ -43,7 +45,9 @@ def real_neutron(size):
         # Taking turns spreads any drift of Neutron's speed over both.
         for _ in range(WARM_UP + size(SAMPLES)):
             for service in services:
-                _time_one(service, nodes[service], samples[service])
-    for name, times in (("attach", 2), ("detach", None)):
+                network = service.lab.network()
+                for kind in (FIRST, "attach"):
+                    _time_one(service, nodes[service], network, samples[service], kind)
+    for name, times in (("attach", 2), (FIRST, None), ("detach", None)):
         ours, ironic = (samples[service][name][WARM_UP:] for service in services)
         yield comparison(f"{name}, ms", ours, ironic, times=times, less_is_better=True)
