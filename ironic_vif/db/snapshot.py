@@ -5,19 +5,21 @@ so a writer that worked from old facts, a paused conductor included, changes not
 """
 
 import dataclasses
+import functools
 import itertools
 import operator
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
 from oslo_utils import uuidutils
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
+from ironic_vif.db.group_commit import GroupCommit
+from ironic_vif.db.statements import Statements
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup, utcnow
+from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup
 
 Record = Node | Portgroup | Port | Attachment
 R = TypeVar("R", Portgroup, Port)
@@ -40,24 +42,6 @@ _OF_NODES: dict[type, sa.Executable] = {
     kind: sa.select(table).where(table.c.node_uuid.in_(sa.bindparam("nodes", expanding=True)))
     for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
 }
-_INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
-_UPDATE = {
-    kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
-    for kind, table in schema.TABLE_OF.items()
-}
-_UPDATE[Node] = _UPDATE[Node].where(
-    _nodes.c.generation == sa.bindparam("_generation"),
-    # A node that was deleted and enrolled again starts its generations anew.
-    _nodes.c.created_at == sa.bindparam("_created_at"),
-)
-_DELETE = {
-    kind: sa.delete(table).where(table.c.uuid == sa.bindparam("_uuid"))
-    for kind, table in schema.TABLE_OF.items()
-}
-_TAKE_SLOT = sa.insert(schema.switch_slots)
-_FREE_SLOTS = sa.delete(schema.switch_slots).where(
-    schema.switch_slots.c.attachment_uuid == sa.bindparam("_uuid")
-)
 
 
 class Stale(Exception):
@@ -146,7 +130,7 @@ class Snapshot:
             or any(self._changes(record).keys() - fields for record in records)
         )
 
-    def _stage(self, writes: "_Writes") -> None:
+    def _stage(self, writes: Statements) -> None:
         gone = set(self._stored)
         for record in self._records():
             kind = type(record)
@@ -181,34 +165,6 @@ class Snapshot:
 def _differs(new: Any, old: Any) -> bool:
     # Python holds 1, 1.0 and True to be equal; inside JSON they are not.
     return bool(new != old or (isinstance(new, dict | list) and repr(new) != repr(old)))
-
-
-class _Writes:
-    """The statements of one transaction, grouped so that many nodes cost few round trips."""
-
-    def __init__(self) -> None:
-        self.now = utcnow()
-        self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
-        self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
-        self.updates: dict[type, dict[frozenset[str], list[dict[str, Any]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        self.slots_to_take: list[dict[str, Any]] = []
-        self.slots_to_free: list[dict[str, Any]] = []
-
-    def after_nodes(self) -> Iterator[tuple[sa.Executable, list[dict[str, Any]]]]:
-        """In an order that the foreign and unique keys accept."""
-        yield _INSERT[Node], self.inserts[Node]
-        yield _FREE_SLOTS, self.slots_to_free
-        yield _TAKE_SLOT, self.slots_to_take
-        yield _DELETE[Attachment], self.deletes[Attachment]
-        for kind in (Portgroup, Port, Attachment):
-            yield _INSERT[kind], self.inserts[kind]
-            for rows in self.updates[kind].values():
-                yield _UPDATE[kind], rows
-        for parent in (Port, Portgroup, Node):
-            yield _DELETE[parent], self.deletes[parent]
-        yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]
 
 
 def _load_nics(kind: type, snapshots: Sequence[Snapshot]) -> None:
@@ -263,24 +219,41 @@ def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     return found
 
 
+class _Save(NamedTuple):
+    snapshots: Sequence[Snapshot]
+    not_after: float | None
+
+
 def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
     """Write all of the snapshots or none. Raises Stale or ConstraintBroken."""
-    writes = _Writes()
+    # On a server, one node's row lock would hold up every other node of a group.
+    if db.dialect == "sqlite":
+        _group_commit(db).write(_Save(snapshots, not_after))
+    else:
+        _store(db, [_Save(snapshots, not_after)])
     for snapshot in snapshots:
-        snapshot._stage(writes)
+        snapshot._saved()
+
+
+@functools.cache
+def _group_commit(db: Database) -> GroupCommit[_Save]:
+    return GroupCommit(functools.partial(_store, db))
+
+
+def _store(db: Database, saves: Sequence[_Save]) -> None:
+    writes = Statements()
+    for each in saves:
+        for snapshot in each.snapshots:
+            snapshot._stage(writes)
+    deadlines = [each.not_after for each in saves if each.not_after is not None]
 
     def write(connection: sa.Connection) -> None:
-        for rows in writes.updates[Node].values():
-            if connection.execute(_UPDATE[Node], rows).rowcount != len(rows):
-                raise Stale
-        for statement, rows in writes.after_nodes():
-            if rows:
-                connection.execute(statement, rows)
+        if not writes.update_nodes(connection):
+            raise Stale
+        writes.write_the_rest(connection)
         # Checked last, with the rows locked: a process that pauses after this has its
         # transaction ended by the server, so the commit cannot come much later.
-        if not_after is not None and db.now() > not_after:
+        if deadlines and db.now() > min(deadlines):
             raise Stale
 
     db.write(write)
-    for snapshot in snapshots:
-        snapshot._saved()

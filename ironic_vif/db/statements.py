@@ -1,0 +1,67 @@
+"""The writes of one transaction, grouped so that many nodes cost few round trips."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup, utcnow
+
+_INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
+_UPDATE = {
+    kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
+    for kind, table in schema.TABLE_OF.items()
+}
+_UPDATE[Node] = _UPDATE[Node].where(
+    schema.nodes.c.generation == sa.bindparam("_generation"),
+    # A node that was deleted and enrolled again starts its generations anew.
+    schema.nodes.c.created_at == sa.bindparam("_created_at"),
+)
+_DELETE = {
+    kind: sa.delete(table).where(table.c.uuid == sa.bindparam("_uuid"))
+    for kind, table in schema.TABLE_OF.items()
+}
+_TAKE_SLOT = sa.insert(schema.switch_slots)
+_FREE_SLOTS = sa.delete(schema.switch_slots).where(
+    schema.switch_slots.c.attachment_uuid == sa.bindparam("_uuid")
+)
+
+
+class Statements:
+    def __init__(self) -> None:
+        self.now = utcnow()
+        self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
+        self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
+        self.updates: dict[type, dict[frozenset[str], list[dict[str, Any]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
+        self.slots_to_take: list[dict[str, Any]] = []
+        self.slots_to_free: list[dict[str, Any]] = []
+
+    def update_nodes(self, connection: sa.Connection) -> bool:
+        """False if one is no longer at the generation that was read."""
+        return all(
+            connection.execute(_UPDATE[Node], rows).rowcount == len(rows)
+            for rows in self.updates[Node].values()
+        )
+
+    def write_the_rest(self, connection: sa.Connection) -> None:
+        for statement, rows in self._the_rest():
+            if rows:
+                connection.execute(statement, rows)
+
+    def _the_rest(self) -> Iterator[tuple[sa.Executable, list[dict[str, Any]]]]:
+        """In an order that the foreign and unique keys accept."""
+        yield _INSERT[Node], self.inserts[Node]
+        yield _FREE_SLOTS, self.slots_to_free
+        yield _TAKE_SLOT, self.slots_to_take
+        yield _DELETE[Attachment], self.deletes[Attachment]
+        for kind in (Portgroup, Port, Attachment):
+            yield _INSERT[kind], self.inserts[kind]
+            for rows in self.updates[kind].values():
+                yield _UPDATE[kind], rows
+        for parent in (Port, Portgroup, Node):
+            yield _DELETE[parent], self.deletes[parent]
+        yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]

@@ -1,0 +1,86 @@
+"""Saves that share one SQLite transaction end as each would have alone."""
+
+import concurrent.futures
+import contextlib
+
+import pytest
+import sqlalchemy as sa
+
+from ironic_vif.db import history, schema, snapshot
+from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.model import errors
+from ironic_vif.model.records import HistoryEntry, Node
+from tests.support.http import eventually
+
+
+@pytest.fixture
+def db(tmp_path):
+    url = sa.URL.create("sqlite", database=str(tmp_path / "store.sqlite"))
+    with contextlib.closing(Database(url)) as database:
+        schema.metadata.create_all(database.engine)
+        snapshot.save(database, [snapshot.Snapshot.of_new(database, Node(name=n)) for n in "abc"])
+        yield database
+
+
+def renamed(db, old, new):
+    loaded = snapshot.load(db, old)
+    loaded.node.name = new
+    loaded.history.append(HistoryEntry(node_uuid=loaded.node.uuid, reason=new))
+    return [loaded]
+
+
+def save_as_one_group(db, *saves):
+    """Each save is a tuple of arguments. Gives the kind of exception that each raised."""
+    group, futures = snapshot._group_commit(db), []
+    with concurrent.futures.ThreadPoolExecutor(len(saves)) as pool, group._turn:
+        for arguments in saves:
+            futures.append(pool.submit(snapshot.save, db, *arguments))
+            eventually(lambda: len(group._queued) == len(futures))
+    return [future.exception() and type(future.exception()) for future in futures]
+
+
+def stored(db):
+    """The nodes' names, and the renamings that history tells of."""
+    with db.read() as connection:
+        names = connection.scalars(sa.select(schema.nodes.c.name).order_by("id")).all()
+    return "".join(names), "".join(entry.reason for entry in history.search(db, [], limit=9)[0])
+
+
+def test_a_group_takes_one_transaction(db):
+    saves, statements = [(renamed(db, name, name.upper()),) for name in "abc"], []
+    sa.event.listen(db.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+
+    assert save_as_one_group(db, *saves) == [None, None, None]
+
+    assert statements.count("COMMIT") == 1
+    assert stored(db) == ("ABC", "ABC")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "not_after", "refusal"),
+    [
+        pytest.param("a", "X", None, snapshot.Stale, id="the same node"),
+        pytest.param("b", "X", 0, snapshot.Stale, id="too late"),
+        pytest.param("b", "A", None, ConstraintBroken, id="a name that is taken"),
+    ],
+)
+def test_a_refused_save_writes_nothing_and_fails_no_other(db, old, new, not_after, refusal):
+    saves = (renamed(db, "a", "A"),), (renamed(db, old, new), not_after), (renamed(db, "c", "C"),)
+
+    assert save_as_one_group(db, *saves) == [None, refusal, None]
+
+    assert stored(db) == ("AbC", "AC")
+
+
+def test_an_unconfirmed_commit_is_told_to_all_and_not_repeated(db, monkeypatch):
+    saves, write = [(renamed(db, name, name.upper()),) for name in "ab"], db.write
+
+    def unconfirmed(work):
+        write(work)
+        raise errors.OutcomeUnknown("The commit was not confirmed.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(db, "write", unconfirmed)
+        assert save_as_one_group(db, *saves) == 2 * [errors.OutcomeUnknown]
+
+    assert stored(db) == ("ABc", "AB")
