@@ -51,7 +51,7 @@ def test_a_crowd_on_one_switch_does_not_race_for_slots(counted):
         first_reads.release()
 
     assert {reply.status for reply in replies} == {204}
-    assert counted.log().count("INSERT INTO switch_slots") == len(nodes)
+    assert counted.log().count("] ROLLBACK\n") == 0
 
 
 def test_events_about_many_observed_nodes_share_their_reads(counted):

@@ -14,8 +14,11 @@ from tests.support.processes import merge_config
 def service(deploy):
     config = {
         "conductor": {"sweep_interval": 0},
-        # As with Ironic, networking-baremetal's agent needs this to read every node's ports.
-        "DEFAULT": {"rbac_service_role_elevated_access": True},
+        "DEFAULT": {
+            "enabled_hardware_types": "fake-hardware,lab",
+            # As with Ironic, networking-baremetal's agent needs this to read every node's ports.
+            "rbac_service_role_elevated_access": True,
+        },
     }
     with deploy(config, secure=True) as running:
         yield running
