@@ -42,14 +42,16 @@ class Outcomes:
         until = self._db.now() + patience
         with self._waiting.listening(node_uuid) as pause:
             while True:
+                # Before the read: after a pause, an old record must not pass for a late one.
+                now = self._db.now()
                 try:
                     record = attachments.by_uuid(self._db, pending.uuid)
                     until, error = judges[pending.work](pending, record)
                 except errors.DatabaseUnavailable:
                     until, error = until if patience else _NOW, unknown
-                if (left := until - self._db.now()) <= 0:
+                if now >= until:
                     break
-                pause(left)
+                pause(until - self._db.now())
         if error:
             raise error
 

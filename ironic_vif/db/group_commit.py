@@ -16,7 +16,8 @@ class GroupCommit(Generic[T]):
         """`store` writes all of its items, or raises and writes none, or raises OutcomeUnknown."""
         self._store = store
         self._queued: deque[tuple[T, Future[None]]] = deque()
-        # A plain lock lets a group's threads go one by one. Woken at once, they slow each other.
+        # Those whose item is stored pass through it too, one by one. Woken at once, they would
+        # fight the next writer for the interpreter, which costs all that the grouping gains.
         self._turn = threading.Lock()
 
     def write(self, item: T) -> None:
@@ -33,7 +34,7 @@ class GroupCommit(Generic[T]):
             self._store([item for item, _ in group])
         except Exception as failure:
             for item, outcome in group:
-                if len(group) == 1 or isinstance(failure, errors.OutcomeUnknown):
+                if len(group) == 1 or isinstance(failure, errors.Unavailable):
                     outcome.set_exception(failure)
                 else:
                     # One write's fault must not become the others'.

@@ -151,7 +151,10 @@ class Snapshot:
             writes.deletes[gone_kind].append({"_uuid": uuid})
         if self.deleted:
             writes.deletes[Node].append({"_uuid": self.node.uuid})
-        writes.inserts[HistoryEntry] += map(schema.insert_values, self.history)
+        # Deletions are written first, and another node may take a VIF that this one gives up.
+        entries = writes.inserts[HistoryEntry]
+        place = 0 if gone else len(entries)
+        entries[place:place] = map(schema.insert_values, self.history)
         writes.slots_to_take += self.slots_to_take
         writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free)
 

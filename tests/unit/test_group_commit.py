@@ -1,25 +1,15 @@
 """Saves that share one SQLite transaction end as each would have alone."""
 
 import concurrent.futures
-import contextlib
 
 import pytest
 import sqlalchemy as sa
 
 from ironic_vif.db import history, schema, snapshot
-from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
-from ironic_vif.model.records import HistoryEntry, Node
+from ironic_vif.model.records import Attachment, HistoryEntry
 from tests.support.http import eventually
-
-
-@pytest.fixture
-def db(tmp_path):
-    url = sa.URL.create("sqlite", database=str(tmp_path / "store.sqlite"))
-    with contextlib.closing(Database(url)) as database:
-        schema.metadata.create_all(database.engine)
-        snapshot.save(database, [snapshot.Snapshot.of_new(database, Node(name=n)) for n in "abc"])
-        yield database
 
 
 def renamed(db, old, new):
@@ -84,3 +74,39 @@ def test_an_unconfirmed_commit_is_told_to_all_and_not_repeated(db, monkeypatch):
         assert save_as_one_group(db, *saves) == 2 * [errors.OutcomeUnknown]
 
     assert stored(db) == ("ABc", "AB")
+
+
+def test_a_database_that_is_away_is_waited_for_once(db, monkeypatch):
+    saves, tries = [(renamed(db, name, name.upper()),) for name in "abc"], []
+
+    def away(work):
+        tries.append(work)
+        raise errors.DatabaseUnavailable("The database is not available.")
+
+    monkeypatch.setattr(db, "write", away)
+
+    assert save_as_one_group(db, *saves) == 3 * [errors.DatabaseUnavailable]
+    assert len(tries) == 1
+
+
+def holding(loaded, vif_id):
+    loaded[0].attachments.append(Attachment(node_uuid=loaded[0].node.uuid, vif_id=vif_id))
+    return loaded
+
+
+def test_of_two_nodes_that_take_one_vif_the_first_wins(db):
+    saves = [(holding(renamed(db, name, name.upper()), "blue"),) for name in "ab"]
+
+    assert save_as_one_group(db, *saves) == [None, ConstraintBroken]
+
+    assert stored(db) == ("Abc", "A")
+
+
+def test_a_vif_leaves_one_node_before_it_joins_another(db):
+    snapshot.save(db, holding([snapshot.load(db, "a")], "blue"))
+    leaving = renamed(db, "a", "A")
+    leaving[0].attachments.clear()
+
+    outcomes = save_as_one_group(db, (holding(renamed(db, "b", "B"), "blue"),), (leaving,))
+
+    assert (outcomes, stored(db)) == ([None, None], ("ABc", "AB"))

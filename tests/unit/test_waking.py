@@ -1,0 +1,65 @@
+"""Waiters also poll, so over HTTP a lost or a needless wake-up would show only as time."""
+
+import pytest
+
+from ironic_vif.api import outcomes
+from ironic_vif.api.waiting import Waiting
+from ironic_vif.db import attachments, snapshot
+from ironic_vif.model.records import Attachment, Caller
+from ironic_vif.model.states import VifState
+from ironic_vif.network.task import Services, Task
+from ironic_vif.rpc.messages import Pending, Work
+
+
+@pytest.fixture
+def binding(db):
+    """A snapshot with one attach that is under way."""
+    loaded = snapshot.load(db, "a")
+    work = {"state": VifState.BINDING, "next_try_at": 1, "fence": 1, "deadline": db.now() + 100}
+    loaded.attachments.append(Attachment(node_uuid=loaded.node.uuid, vif_id="blue", **work))
+    snapshot.save(db, [loaded])
+    return loaded
+
+
+@pytest.mark.parametrize(
+    ("changes", "wakes"),
+    [
+        ({"next_try_at": 2, "fence": None, "seen": "digest"}, False),
+        ({"next_try_at": None}, True),
+        ({"failed_tries": 1}, True),
+        ({"deadline": 1}, True),
+        ({"accepted": True}, True),
+        ({"state": VifState.ACTIVE}, True),
+    ],
+)
+def test_a_commit_wakes_waiters_unless_the_work_merely_goes_on(db, binding, changes, wakes):
+    woken = []
+    services = Services(db, None, "conductor", lambda node, *_: woken.append(node))
+    for field, value in changes.items():
+        setattr(binding.attachments[0], field, value)
+
+    Task(services, binding, Caller("req-1", "someone")).commit()
+
+    assert woken == wakes * [binding.node.uuid]
+
+
+def test_a_waiter_that_is_paused_after_a_read_does_not_fail_a_finished_attach(
+    db, binding, monkeypatch
+):
+    (record,), read, clock = binding.attachments, attachments.by_uuid, db.now
+
+    def read_and_be_paused(*arguments):
+        found = read(*arguments)
+        record.accepted = True
+        snapshot.save(db, [binding])
+        monkeypatch.setattr(db, "now", lambda: clock() + 1000)
+        answers.append(found.accepted)
+        return found
+
+    answers = []
+    monkeypatch.setattr(attachments, "by_uuid", read_and_be_paused)
+
+    pending = Pending(Work.ATTACH, record.uuid, "blue")
+    outcomes.Outcomes(db, Waiting()).wait(binding.node.uuid, pending)
+
+    assert answers == [False, True]
