@@ -7,9 +7,10 @@ from collections.abc import Callable
 from ironic_vif.api.waiting import Waiting
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments, history
+from ironic_vif.db.attachments import Progress
 from ironic_vif.db.engine import IDLE_TRANSACTION_SECONDS, Database
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, Caller, Json
+from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
 from ironic_vif.rpc.messages import Pending, Work
 
@@ -31,7 +32,7 @@ class Outcomes:
 
     def wait(self, node_uuid: str, pending: Pending) -> None:
         """Return when the work has succeeded, or raise its error."""
-        judges: dict[str, Callable[[Pending, Attachment | None], Verdict]] = {
+        judges: dict[str, Callable[[Pending, Progress | None], Verdict]] = {
             Work.ATTACH: self._judge_attach,
             Work.DETACH: _judge_detach,
             Work.REBIND: _judge_rebind,
@@ -45,7 +46,7 @@ class Outcomes:
                 # Before the read: after a pause, an old record must not pass for a late one.
                 now = self._db.now()
                 try:
-                    record = attachments.by_uuid(self._db, pending.uuid)
+                    record = attachments.progress(self._db, pending.uuid)
                     until, error = judges[pending.work](pending, record)
                 except errors.DatabaseUnavailable:
                     until, error = until if patience else _NOW, unknown
@@ -55,7 +56,7 @@ class Outcomes:
         if error:
             raise error
 
-    def _judge_attach(self, pending: Pending, record: Attachment | None) -> Verdict:
+    def _judge_attach(self, pending: Pending, record: Progress | None) -> Verdict:
         if record is None:
             return _NOW, self._past_error(pending)
         if record.accepted:
@@ -91,7 +92,7 @@ class Outcomes:
             time.sleep(LOST_REPLY_POLL_SECONDS)
 
 
-def _judge_detach(pending: Pending, record: Attachment | None) -> Verdict:
+def _judge_detach(pending: Pending, record: Progress | None) -> Verdict:
     if record is None:
         return _NOW, None
     cause = record.reason if record.failed_tries else "The unbinding is not confirmed yet."
@@ -99,7 +100,7 @@ def _judge_detach(pending: Pending, record: Attachment | None) -> Verdict:
     return (_NOW if record.failed_tries else record.deadline or 0), error
 
 
-def _judge_rebind(pending: Pending, record: Attachment | None) -> Verdict:
+def _judge_rebind(pending: Pending, record: Progress | None) -> Verdict:
     """The NIC's change is stored whatever comes of it; the VIF's state tells the rest."""
     if record is None or record.settled or record.failed_tries:
         return _NOW, None

@@ -77,7 +77,7 @@ class Dispatcher:
         if not queued:
             return
         slots = attachments.slots(db, {each.switch for each in queued})
-        busy = Counter({switch: len(taken) for switch, taken in slots.items()})
+        busy = Counter({switch: len(each.taken) for switch, each in slots.items()})
         for each in queued:
             if busy[each.switch] < CONF.conductor.max_binds_per_switch:
                 busy[each.switch] += 1

@@ -8,10 +8,15 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.model.records import Attachment
+from ironic_vif.model.states import Goal
 
 _table, _slots = schema.attachments, schema.switch_slots
 _BY_VIF = sa.select(_table).where(_table.c.vif_id == sa.bindparam("vif"))
-_BY_UUID = sa.select(_table).where(_table.c.uuid == sa.bindparam("uuid"))
+_PROGRESS = sa.select(
+    _table.c.goal == Goal.RELEASED.value,
+    _table.c.next_try_at.is_(None),
+    *_table.c["accepted", "failed_tries", "failure", "reason", "started_at", "deadline"],
+).where(_table.c.uuid == sa.bindparam("uuid"))
 _HOLDERS = (
     sa.select(_table.c.vif_id, _table.c.node_uuid, schema.nodes.c.network_interface)
     .join_from(_table, schema.nodes)
@@ -28,7 +33,16 @@ _SETTLED = (
     .order_by(_table.c.id)
     .limit(sa.bindparam("limit"))
 )
-_SLOTS = sa.select(_slots).where(_slots.c.switch.in_(sa.bindparam("switches", expanding=True)))
+# One row for each switch, as fetching a row costs far more than finding it.
+_SLOTS = (
+    sa.select(
+        _slots.c.switch,
+        sa.func.aggregate_strings(sa.cast(_slots.c.slot, sa.String), ","),
+        sa.func.count(sa.case((_slots.c.attachment_uuid == sa.bindparam("holder"), 1))),
+    )
+    .where(_slots.c.switch.in_(sa.bindparam("switches", expanding=True)))
+    .group_by(_slots.c.switch)
+)
 _QUEUED = (
     sa.select(_table.c.vif_id, _table.c.node_uuid, _table.c.queued_on)
     .where(_table.c.queued_on.is_not(None))
@@ -41,6 +55,24 @@ class Settled(NamedTuple):
     vif_id: str
     node_uuid: str
     seen: str
+
+
+class Progress(NamedTuple):
+    """What tells a waiter how the work on an attachment stands."""
+
+    leaving: bool
+    settled: bool
+    accepted: bool
+    failed_tries: int
+    failure: str | None
+    reason: str | None
+    started_at: float | None
+    deadline: float | None
+
+
+class Slots(NamedTuple):
+    taken: Collection[int] = ()
+    one_is_held: bool = False
 
 
 class Holder(NamedTuple):
@@ -60,10 +92,10 @@ def by_vif(db: Database, vif_id: str) -> Attachment | None:
     return Attachment(*row) if row else None
 
 
-def by_uuid(db: Database, uuid: str) -> Attachment | None:
+def progress(db: Database, uuid: str) -> Progress | None:
     with db.read() as connection:
-        row = connection.execute(_BY_UUID, {"uuid": uuid}).first()
-    return Attachment(*row) if row else None
+        row = connection.execute(_PROGRESS, {"uuid": uuid}).first()
+    return Progress(*row) if row else None
 
 
 def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
@@ -80,13 +112,14 @@ def settled(db: Database, after: int, before: float, limit: int) -> list[Settled
         return [Settled(*row) for row in rows]
 
 
-def slots(db: Database, switches: Collection[str]) -> dict[str, dict[int, str]]:
-    """For each switch, which attachment holds which slot."""
-    taken: dict[str, dict[int, str]] = {switch: {} for switch in switches}
+def slots(db: Database, switches: Collection[str], holder: str = "") -> dict[str, Slots]:
+    """For each switch, which slots are taken, and whether the attachment `holder` has one."""
+    found = dict.fromkeys(switches, Slots())
     with db.read() as connection:
-        for switch, slot, holder in connection.execute(_SLOTS, {"switches": list(switches)}):
-            taken[switch][slot] = holder
-    return taken
+        rows = connection.execute(_SLOTS, {"switches": list(switches), "holder": holder})
+        for switch, taken, held in rows:
+            found[switch] = Slots(set(map(int, taken.split(","))), bool(held))
+    return found
 
 
 def queued(db: Database) -> list[Queued]:

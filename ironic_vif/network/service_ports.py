@@ -44,7 +44,7 @@ def create(task: Task, attachment: Attachment) -> None:
         task.commit()
     except Stale:
         # Paused for so long that the record is gone, we alone know of this port.
-        if attachments.by_uuid(task.db, attachment.uuid) is None:
+        if attachments.progress(task.db, attachment.uuid) is None:
             task.neutron.delete_port(port.id, session.request_timeout())
         raise
 

@@ -34,8 +34,9 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
         raise NeedsWorker
     claims, holds_some = [], False
     full = None
-    for switch, taken in attachments.slots(task.db, {key(link) for link in links}).items():
-        if attachment.uuid in taken.values():
+    found = attachments.slots(task.db, {key(link) for link in links}, attachment.uuid)
+    for switch, (taken, one_is_held) in found.items():
+        if one_is_held:
             holds_some = True
             continue
         free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]

@@ -46,7 +46,7 @@ def test_a_commit_wakes_waiters_unless_the_work_merely_goes_on(db, binding, chan
 def test_a_waiter_that_is_paused_after_a_read_does_not_fail_a_finished_attach(
     db, binding, monkeypatch
 ):
-    (record,), read, clock = binding.attachments, attachments.by_uuid, db.now
+    (record,), read, clock = binding.attachments, attachments.progress, db.now
 
     def read_and_be_paused(*arguments):
         found = read(*arguments)
@@ -57,7 +57,7 @@ def test_a_waiter_that_is_paused_after_a_read_does_not_fail_a_finished_attach(
         return found
 
     answers = []
-    monkeypatch.setattr(attachments, "by_uuid", read_and_be_paused)
+    monkeypatch.setattr(attachments, "progress", read_and_be_paused)
 
     pending = Pending(Work.ATTACH, record.uuid, "blue")
     outcomes.Outcomes(db, Waiting()).wait(binding.node.uuid, pending)
