@@ -4,9 +4,10 @@ A port is made unbound and then bound like any VIF. A create cannot be made cond
 so this way one that lands late never puts the node on a network.
 """
 
+import contextlib
+
 from ironic_vif.conf import CONF
-from ironic_vif.db import attachments
-from ironic_vif.db.snapshot import Stale
+from ironic_vif.db import snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json, Node, Port
 from ironic_vif.network import binding, session, writes
@@ -42,11 +43,28 @@ def create(task: Task, attachment: Attachment) -> None:
     task.neutron_ports[port.id] = port
     try:
         task.commit()
-    except Stale:
-        # Paused for so long that the record is gone, we alone know of this port.
-        if attachments.progress(task.db, attachment.uuid) is None:
-            task.neutron.delete_port(port.id, session.request_timeout())
+    except snapshot.Stale:
+        _store_despite_rival(task, attachment, port)
         raise
+
+
+def _store_despite_rival(task: Task, ours: Attachment, port: NeutronPort) -> None:
+    """Starting over would forget that the create has ended, and watch for it to land late."""
+    open_until = task.snapshot.stored(ours, "create_open_until")
+    while True:
+        fresh = snapshot.load_many(task.db, [task.node.uuid])
+        record = next((a for each in fresh for a in each.attachments if a.uuid == ours.uuid), None)
+        if record is None:
+            # Paused for so long that the record is gone, we alone know of this port.
+            task.neutron.delete_port(port.id, session.request_timeout())
+            return
+        if record.vif_id or record.create_open_until != open_until:
+            # Another conductor has found the port, or asked for one itself.
+            return
+        record.vif_id, record.create_open_until = port.id, ours.create_open_until
+        with contextlib.suppress(snapshot.Stale):
+            snapshot.save(task.db, fresh)
+            return
 
 
 def _create(task: Task, attachment: Attachment) -> NeutronPort:

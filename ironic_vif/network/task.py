@@ -266,8 +266,9 @@ class Task:
         """End the request for now: it must wait until the work on these has ended."""
         for attachment in attachments:
             if attachment.leaving and (attachment.failed_tries or self.overdue(attachment)):
+                name = f"VIF {attachment.vif_id}" if attachment.vif_id else "A temporary port"
                 raise errors.DetachPending(
-                    f"VIF {attachment.vif_id} is still being detached, which goes on by itself. "
+                    f"{name} is still being detached, which goes on by itself. "
                     f"{attachment.reason or ''}".strip()
                 )
         raise errors.NodeBusy(f"Node {self.node.uuid} is still busy with earlier work.")

@@ -1,5 +1,7 @@
 """A write to Neutron that lands after we have given up on it changes nothing."""
 
+import concurrent.futures
+
 import pytest
 
 from tests.api.fake_keystone import FakeKeystone
@@ -39,6 +41,24 @@ def test_a_create_that_lands_after_the_node_has_left(start_service):
 
     assert lab.neutron_ports(host=node) == []
     eventually(lambda: lab.neutron_ports(device_id=node) == [])
+
+
+def test_a_create_that_was_answered_is_not_watched_for(start_service):
+    # Watching would outlast the request below.
+    service = start_service({"neutron": {"timeout": 600}, "conductor": {"unbind_wait": 10}})
+    lab = service.lab
+    node = lab.node()
+    lab.port(node)
+    create = service.neutron.hold("POST", "/ports")
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        pool.submit(lab.set_target, node, "cleaning", wait=False)
+        create.wait()
+        lab.set_target(node, "none", wait=False)
+        assert create.release() == [201]
+
+    assert lab.api.delete(f"/v1/nodes/{node}").status == 204
+
+    assert lab.neutron_ports(device_id=node) == []
 
 
 def test_a_token_that_neutron_no_longer_takes_is_renewed(start_service):
