@@ -1,5 +1,6 @@
 """One request as a handler sees it, and the only way from a request to a node."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -15,9 +16,13 @@ from ironic_vif.db import inventory
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, HistoryEntry, Json, Node, Port, Portgroup
+from ironic_vif.rpc.messages import Context, Reply
+from ironic_vif.rpc.rpcapi import ConductorAPI
 
 R = TypeVar("R", Node, Port, Portgroup)
 N = TypeVar("N", Port, Portgroup)
+T = TypeVar("T")
+NodeCall = Callable[[ConductorAPI, Context, str], Reply[T]]
 
 SEE_NODE = "node:get"
 
@@ -139,14 +144,17 @@ class Call:
         self._node = self._nic = None
         self.authorise()
 
-    def ask(self, operation: str, **arguments: Any) -> Any:
+    def change(self, rpc_call: NodeCall[T], *, wait: bool = True, attaches: str | None = None) -> T:
         """Have a conductor change the path's node."""
-        return self.conductors.request(self.caller, operation, self._node_ident(), **arguments)
+        rpc, node = self.conductors.rpc, self._node_ident()
+        return self.conductors.change(
+            self.caller, lambda context: rpc_call(rpc, context, node), wait=wait, attaches=attaches
+        )
 
-    def inquire(self, operation: str, **arguments: Any) -> Any:
+    def inquire(self, rpc_call: NodeCall[T]) -> T:
         """Have a conductor answer a question about the path's node."""
-        node = self._node_ident()
-        return self.conductors.call(self.caller, operation, node=node, arguments=arguments)
+        rpc, node = self.conductors.rpc, self._node_ident()
+        return self.conductors.call(self.caller, lambda context: rpc_call(rpc, context, node))
 
     def _node_ident(self) -> str:
         # The conductor reads the node anyway, so without a policy the API need not.

@@ -3,9 +3,9 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TypeVar
 
 from oslo_log import log
 
@@ -14,12 +14,16 @@ from ironic_vif.api.waiting import Seats, Waiting
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
-from ironic_vif.model.records import Caller, Json
-from ironic_vif.rpc import messages
+from ironic_vif.model.records import Caller
 from ironic_vif.rpc.announcements import Listener
+from ironic_vif.rpc.messages import Context, Reply
+from ironic_vif.rpc.rpcapi import ConductorAPI
 from ironic_vif.rpc.transport import Transport
 
 LOG = log.getLogger(__name__)
+T = TypeVar("T")
+# One method of `Conductors.rpc`, with all of its arguments but the context.
+RpcCall = Callable[[Context], Reply[T]]
 
 CALLS_IN_FLIGHT = 64
 # Fewer, so that reads and events always find a free call.
@@ -32,7 +36,7 @@ BUSY_RETRY_SECONDS = 1.0
 class Conductors:
     def __init__(self, db: Database, transport: Transport, waiting: Waiting) -> None:
         self._db = db
-        self._transport = transport
+        self.rpc = ConductorAPI(transport)
         self._waiting = waiting
         self._outcomes = Outcomes(db, waiting)
         self._seats = Seats("changes are in progress")
@@ -47,54 +51,45 @@ class Conductors:
     def available(self) -> bool:
         return self._listener is None or self._listener.hears_a_conductor()
 
-    def call(self, caller: Caller, method: str, *, writes: bool = False, **message: Any) -> Any:
+    def call(self, caller: Caller, rpc_call: RpcCall[T], *, writes: bool = False) -> T:
         """Call a method whose reply is its whole answer."""
-        reply = self._call(caller, method, message, self._deadline(), writes=writes)
-        if error := messages.error_in(reply):
-            raise error
-        return reply["result"]
+        return self._call(rpc_call, self._context(caller), writes=writes).unwrap()
 
-    def request(
+    def change(
         self,
         caller: Caller,
-        method: str,
-        node_ident: str,
-        /,
+        rpc_call: RpcCall[T],
         *,
         wait: bool = True,
         attaches: str | None = None,
-        **arguments: Any,
-    ) -> Any:
-        """Run an operation, queueing behind earlier work and waiting for its own.
+    ) -> T:
+        """Change a node, queueing behind earlier work and waiting for the change's own.
 
-        `attaches` names a VIF that the operation may attach. If the reply is lost, the
+        `attaches` names a VIF that the change may attach. If the reply is lost, the
         store then decides the answer, so that an error always means "not attached".
         """
-        message = {"node": node_ident, "arguments": arguments}
 
-        def ask() -> tuple[bool, Json]:
+        def ask() -> tuple[bool, Reply[T]]:
             try:
                 with self._turn():
-                    deadline = self._deadline()
-                    reply = self._call(caller, method, message, deadline, writes=not attaches)
-                error = messages.error_in(reply)
+                    context = self._context(caller)
+                    reply = self._call(rpc_call, context, writes=not attaches)
             except errors.OutcomeUnknown as unknown:
-                reply, error = messages.failure(unknown), unknown
-            if attaches and isinstance(error, errors.OutcomeUnknown):
-                reply = self._outcomes.find_lost_attach(caller, attaches, deadline)
-            return not isinstance(error, errors.NodeBusy), reply
+                reply = Reply(error=unknown)
+            if attaches and isinstance(reply.error, errors.OutcomeUnknown):
+                reply = self._outcomes.find_lost_attach(context, attaches)
+            return not isinstance(reply.error, errors.NodeBusy), reply
 
         with self._seats.take():
             done, reply = ask()
             give_up = time.monotonic() + CONF.api.max_wait
             while not done and time.monotonic() < give_up:
-                reply = self._waiting.until(reply["node"], ask, BUSY_RETRY_SECONDS, drains=False)
-                done = not isinstance(messages.error_in(reply), errors.NodeBusy)
-            if error := messages.error_in(reply):
-                raise error
-            for pending in reply["pending"] if wait else ():
-                self._outcomes.wait(reply["node"], messages.Pending(*pending))
-        return reply["result"]
+                reply = self._waiting.until(reply.node or "", ask, BUSY_RETRY_SECONDS, drains=False)
+                done = not isinstance(reply.error, errors.NodeBusy)
+            result = reply.unwrap()
+            for pending in reply.pending if wait else ():
+                self._outcomes.wait(reply.node or "", pending)
+        return result
 
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
@@ -110,35 +105,32 @@ class Conductors:
         finally:
             self._turns.release()
 
-    def _deadline(self) -> float:
-        return float(self._db.now() + CONF.rpc_call_timeout)
+    def _context(self, caller: Caller) -> Context:
+        return Context(caller, self._db.now() + CONF.rpc_call_timeout)
 
-    def _call(
-        self, caller: Caller, method: str, arguments: Json, deadline: float, *, writes: bool
-    ) -> Json:
+    def _call(self, rpc_call: RpcCall[T], context: Context, *, writes: bool) -> Reply[T]:
         """Raises OutcomeUnknown if the message may have been sent but no reply came.
 
         With `writes`, it does so only once the request can no longer be stored.
         """
-        context = messages.make_context(caller, deadline)
         if self._listener is None:
-            return self._transport.call_conductor(context, method, arguments)
+            return rpc_call(context)
         if not self.available():
             raise errors.ConductorUnavailable("No conductor can be reached.")
-        call = self._callers.submit(self._transport.call_conductor, context, method, arguments)
-        while self.available() and self._db.now() < deadline:
+        call = self._callers.submit(rpc_call, context)
+        while self.available() and self._db.now() < context.deadline:
             try:
                 return call.result(LOOK_UP_SECONDS)
             except TimeoutError:
                 continue
             except Exception as failure:
-                LOG.warning("The call %s failed: %r", method, failure.__cause__ or failure)
+                LOG.warning("A call to a conductor failed: %r", failure.__cause__ or failure)
                 break
         if call.cancel():
             raise errors.ConductorUnavailable("No conductor could be reached in time.")
         if not writes:
             raise errors.OutcomeUnknown("No conductor answered.")
-        while (left := deadline + LATE_COMMIT_SECONDS - self._db.now()) > 0:
+        while (left := context.deadline + LATE_COMMIT_SECONDS - self._db.now()) > 0:
             if call.done() and not call.exception():
                 return call.result()
             time.sleep(min(left, LOOK_UP_SECONDS))

@@ -3,6 +3,7 @@
 import contextlib
 import time
 from collections.abc import Callable
+from typing import Any
 
 from ironic_vif.api.waiting import Waiting
 from ironic_vif.conf import CONF
@@ -10,9 +11,8 @@ from ironic_vif.db import attachments, history
 from ironic_vif.db.attachments import Progress
 from ironic_vif.db.engine import IDLE_TRANSACTION_SECONDS, Database
 from ironic_vif.model import errors
-from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
-from ironic_vif.rpc.messages import Pending, Work
+from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 
 # A commit that passed its deadline check has landed or died within this time.
 LATE_COMMIT_SECONDS = IDLE_TRANSACTION_SECONDS + 1
@@ -76,18 +76,18 @@ class Outcomes:
                     return None
         return errors.AttachCancelled(f"VIF {pending.vif_id} is not attached.")
 
-    def find_lost_attach(self, caller: Caller, vif_id: str, deadline: float) -> Json:
+    def find_lost_attach(self, context: Context, vif_id: str) -> Reply[Any]:
         """The reply that a conductor would have sent, once the request can no longer be stored."""
         while True:
             now = self._db.now()
             with contextlib.suppress(errors.DatabaseUnavailable):
                 for entry in history.of_vif(self._db, vif_id):
-                    if entry.request_id == caller.request_id and entry.attachment_uuid:
+                    if entry.request_id == context.caller.request_id and entry.attachment_uuid:
                         pending = Pending(Work.ATTACH, entry.attachment_uuid, vif_id)
-                        return {"result": None, "pending": [pending], "node": entry.node_uuid}
-                if now > deadline + LATE_COMMIT_SECONDS:
+                        return Reply(pending=[pending], node=entry.node_uuid)
+                if now > context.deadline + LATE_COMMIT_SECONDS:
                     raise errors.ConductorUnavailable("No conductor answered. Nothing was changed.")
-            if now > deadline + CONF.conductor.bind_timeout:
+            if now > context.deadline + CONF.conductor.bind_timeout:
                 raise errors.OutcomeUnknown("The database failed. List the node's VIFs later.")
             time.sleep(LOST_REPLY_POLL_SECONDS)
 

@@ -16,7 +16,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
 from ironic_vif.network.task import NeedsWorker, Pace, Repeat, Services, Task, save
-from ironic_vif.rpc.messages import Pending, Work
+from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 
 CONSTRAINT_TRIES = 3
 # Waiting longer for a turn would tie up RPC threads; the API does that waiting instead.
@@ -26,10 +26,8 @@ _NOT_REFUSALS = (errors.NodeBusy, errors.Outdated, errors.DatabaseUnavailable)
 
 @dataclass
 class Request:
-    caller: Caller
+    context: Context
     node_ident: str
-    # On the database's clock. After it, the caller may have been told that nothing happened.
-    deadline: float
     run: Callable[[Task], Any]
     vif_id: str | None = None
     node_uuid: str | None = None
@@ -46,15 +44,25 @@ class Admission:
         )
         self._turns_lock = threading.Lock()
 
-    def load(self, request: Request) -> Task:
-        loaded = snapshot.load(self._services.db, request.node_ident)
-        request.node_uuid = loaded.node.uuid
-        return Task(self._services, loaded, request.caller, Pace.REQUEST)
+    def load(self, node_ident: str, caller: Caller) -> Task:
+        return Task(
+            self._services, snapshot.load(self._services.db, node_ident), caller, Pace.REQUEST
+        )
 
-    def admit(self, request: Request) -> tuple[Any, list[Pending]]:
-        """The operation's result, and the work that the caller has still to wait for."""
+    def _load(self, request: Request) -> Task:
+        task = self.load(request.node_ident, request.context.caller)
+        request.node_uuid = task.node.uuid
+        return task
+
+    def admit(self, request: Request) -> Reply[Any]:
+        try:
+            return Reply(*self._admit(request), node=request.node_uuid)
+        except errors.Error as error:
+            return Reply(error=error, node=request.node_uuid)
+
+    def _admit(self, request: Request) -> tuple[Any, list[Pending]]:
         broken = 0
-        while self._services.db.now() < request.deadline:
+        while self._services.db.now() < request.context.deadline:
             try:
                 return self._try(request)
             except (snapshot.Stale, Repeat):
@@ -71,12 +79,12 @@ class Admission:
         with self._turns_lock:
             turn = self._turns.setdefault(request.node_ident, threading.Lock())
         if not turn.acquire(timeout=TURN_SECONDS):
-            self.load(request)
+            self._load(request)
             raise errors.NodeBusy("The node is busy with other requests.")
         with contextlib.ExitStack() as until_stored:
             until_stored.callback(turn.release)
-            task = self.load(request)
-            task.store_by, task.on_stored = request.deadline, until_stored.close
+            task = self._load(request)
+            task.store_by, task.on_stored = request.context.deadline, until_stored.close
             try:
                 result = request.run(task)
             except Repeat:

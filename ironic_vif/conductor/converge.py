@@ -19,8 +19,8 @@ from ironic_vif.db.snapshot import Stale
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller
 from ironic_vif.model.states import Action, Goal
-from ironic_vif.network.session import NeutronTimedOut
 from ironic_vif.network.task import NeedsWorker, Task
+from ironic_vif.neutron.session import NeutronTimedOut
 
 LOG = log.getLogger(__name__)
 

@@ -1,79 +1,145 @@
-"""The conductor's RPC methods: one for each operation, one for events and one for imports."""
+"""The conductor's RPC methods. They mirror rpc/rpcapi.py, one for one.
 
-import functools
-import importlib
+A method on a node takes its values in `arguments`, as every release has sent them.
+"""
+
 from collections.abc import Callable
 from typing import Any
 
+import oslo_messaging
 from oslo_log import log
 
-from ironic_vif.conductor import importing
 from ironic_vif.conductor.admission import Admission, Request
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import EventContext, EventRouter
-from ironic_vif.conductor.operation import OPERATIONS, Operation
+from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
 from ironic_vif.conductor.workers import log_as
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Services, Task
-from ironic_vif.rpc import messages
-from ironic_vif.rpc.transport import ENDPOINT_TARGET
+from ironic_vif.rpc import rpcapi
+from ironic_vif.rpc.messages import Context, Reply
 
 LOG = log.getLogger(__name__)
 
-_OPERATION_MODULES = ("inventory", "provision", "repair", "targets", "vifs")
-
 
 class Endpoint:
-    target = ENDPOINT_TARGET
+    target = oslo_messaging.Target(version=rpcapi.VERSION)
 
     def __init__(self, services: Services, admission: Admission, dispatcher: Dispatcher) -> None:
         self._services = services
         self._admission = admission
         self._dispatcher = dispatcher
         self._router = EventRouter()
-        for module in _OPERATION_MODULES:
-            importlib.import_module(f"{__package__}.{module}")
-        for name, operation in OPERATIONS.items():
-            setattr(self, name, functools.partial(self._operate, operation))
 
-    def _operate(self, operation: Operation, context: Json, node: str, arguments: Json) -> Json:
-        caller, deadline = messages.read_context(context)
-        log_as(caller)
-        vif_id = arguments.get("vif_id") or arguments.get("vif", {}).get("id")
-        run = functools.partial(operation.function, **arguments)
-        request = Request(caller, node, deadline, run, vif_id)
+    def vif_attach(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, vifs.vif_attach, arguments, arguments["vif"]["id"])
 
-        def work() -> tuple[Any, list[messages.Pending]]:
-            if operation.writes:
-                return self._admission.admit(request)
-            return run(self._admission.load(request)), []
+    def vif_detach(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, vifs.vif_detach, arguments, arguments["vif_id"])
 
-        return {**_answer(work), "node": request.node_uuid}
+    def vif_list(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._read(context, node, vifs.vif_list, arguments)
+
+    def vif_dry_run(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._read(context, node, vifs.vif_dry_run, arguments)
+
+    def network_set(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, network.network_set, arguments)
+
+    def network_validate(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._read(context, node, network.network_validate, arguments)
+
+    def provision(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, provision.provision, arguments)
+
+    def audit_repair(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, repair.audit_repair, arguments)
+
+    def node_update(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.node_update, arguments)
+
+    def node_maintenance(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.node_maintenance, arguments)
+
+    def node_delete(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.node_delete, arguments)
+
+    def traits_set(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.traits_set, arguments)
+
+    def trait_add(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.trait_add, arguments)
+
+    def trait_remove(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nodes.trait_remove, arguments)
+
+    def port_create(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.port_create, arguments)
+
+    def port_update(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.port_update, arguments)
+
+    def port_delete(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.port_delete, arguments)
+
+    def portgroup_create(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.portgroup_create, arguments)
+
+    def portgroup_update(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.portgroup_update, arguments)
+
+    def portgroup_delete(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(context, node, nics.portgroup_delete, arguments)
 
     def events(self, context: Json, events: list[Any]) -> Json:
-        caller, deadline = messages.read_context(context)
-        log_as(caller)
+        def route(asked: Context) -> Reply[Any]:
+            def change_node(ident: str, change: Callable[[Task], None]) -> object:
+                return self._admission.admit(Request(asked, ident, change)).unwrap()
 
-        def change_node(ident: str, change: Callable[[Task], None]) -> object:
-            return self._admission.admit(Request(caller, ident, deadline, change))
+            event_context = EventContext(
+                asked.caller, self._services.db, change_node, self._dispatcher.hint
+            )
+            return Reply(self._router.route(event_context, events))
 
-        event_context = EventContext(caller, self._services.db, change_node, self._dispatcher.hint)
-        return _answer(lambda: (self._router.route(event_context, events), []))
+        return _answer(context, route)
 
     def inventory_import(self, context: Json, request: Json) -> Json:
-        caller, deadline = messages.read_context(context)
-        log_as(caller)
-        return _answer(lambda: (importing.run(self._services, caller, deadline, request), []))
+        return _answer(context, lambda asked: Reply(bulk.run(self._services, asked, request)))
+
+    def _change(
+        self,
+        context: Json,
+        node: str,
+        operation: Callable[..., Any],
+        arguments: Json,
+        vif_id: str | None = None,
+    ) -> Json:
+        def admit(asked: Context) -> Reply[Any]:
+            request = Request(asked, node, lambda task: operation(task, **arguments), vif_id)
+            return self._admission.admit(request)
+
+        return _answer(context, admit)
+
+    def _read(
+        self, context: Json, node: str, operation: Callable[..., Any], arguments: Json
+    ) -> Json:
+        def read(asked: Context) -> Reply[Any]:
+            task = self._admission.load(node, asked.caller)
+            return Reply(operation(task, **arguments), node=task.node.uuid)
+
+        return _answer(context, read)
 
 
-def _answer(work: Callable[[], tuple[Any, list[messages.Pending]]]) -> Json:
+def _answer(context: Json, work: Callable[[Context], Reply[Any]]) -> Json:
     """Errors travel as data: an exception would gain a traceback on its way through a broker."""
+    asked = Context.from_json(context)
+    log_as(asked.caller)
     try:
-        result, pending = work()
+        reply = work(asked)
     except errors.Error as error:
-        return messages.failure(error)
+        reply = Reply(error=error)
     except Exception:
         LOG.exception("A request failed")
-        return messages.failure(errors.Error("The conductor failed; its log has the cause."))
-    return {"result": result, "pending": pending}
+        reply = Reply(error=errors.Error("The conductor failed; its log has the cause."))
+    return reply.as_json()

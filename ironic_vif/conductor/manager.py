@@ -18,10 +18,11 @@ from ironic_vif.db import history
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, utcnow
-from ironic_vif.network import registry, session
-from ironic_vif.network.client import NeutronClient
+from ironic_vif.network import registry
 from ironic_vif.network.task import Services
 from ironic_vif.network.traits import steering
+from ironic_vif.neutron import session
+from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.rpc.notifications import Notifications
 from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 

@@ -1,6 +1,6 @@
 """From a node's target and records, derive each goal and the node's state. No I/O."""
 
-from ironic_vif.conductor import provision
+from ironic_vif.conductor.operations import provision
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState

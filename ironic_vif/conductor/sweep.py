@@ -5,8 +5,8 @@ import time
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
-from ironic_vif.network.client import IDS_PER_REQUEST
 from ironic_vif.network.task import Services
+from ironic_vif.neutron.client import IDS_PER_REQUEST
 
 # A small fleet is swept once in this many intervals, and a fresh record is left for as long.
 INTERVALS_OF_REST = 2

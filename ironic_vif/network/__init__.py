@@ -1,1 +1,1 @@
-"""Network interfaces, NIC selection and the Neutron client."""
+"""What network interfaces are written against, and the interfaces themselves."""

@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
-from ironic_vif.model import errors
+from ironic_vif.model import errors, selection
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import SERVICE_TARGETS, Goal, Target, VifState
-from ironic_vif.network import binding, selection
 from ironic_vif.network.base import NetworkInterface
 from ironic_vif.network.task import Task
 from ironic_vif.network.traits import steering
+from ironic_vif.neutron import binding
 
 _PORT_WIRING = {"address", "local_link_connection", "physical_network", "is_smartnic"}
 _GROUP_WIRING = {"address", "mode", "properties", "physical_network"}

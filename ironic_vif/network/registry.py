@@ -7,7 +7,7 @@ import stevedore
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
-from ironic_vif.network import session
+from ironic_vif.neutron import session
 
 if TYPE_CHECKING:
     from ironic_vif.network.base import NetworkInterface

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
-from ironic_vif.model import errors
+from ironic_vif.model import errors, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import (
     Attachment,
@@ -22,9 +22,9 @@ from ironic_vif.model.records import (
     Portgroup,
 )
 from ironic_vif.model.states import DETACHED, Action, Goal, Target, VifState
-from ironic_vif.network import registry, selection
-from ironic_vif.network.client import NeutronClient
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.network import registry
+from ironic_vif.neutron.client import NeutronClient
+from ironic_vif.neutron.port import NeutronPort
 
 if TYPE_CHECKING:
     from ironic_vif.network.base import NetworkInterface

@@ -8,13 +8,15 @@ import threading
 import time
 from collections.abc import Callable
 
+import oslo_messaging
 from oslo_log import log
 
 from ironic_vif.model.records import Json
-from ironic_vif.rpc.transport import API_TOPIC, ENDPOINT_TARGET, Transport
+from ironic_vif.rpc.transport import API_TOPIC, Transport
 
 LOG = log.getLogger(__name__)
 
+VERSION = "1.0"
 BEAT_SECONDS = 1.0
 SILENCE_SECONDS = 5.0
 # Changes are gathered to share a message, and for longer the more nodes are changing.
@@ -24,7 +26,7 @@ MOST_GATHER_SECONDS = 0.08
 
 class Announcer:
     def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+        self._apis = transport.client(API_TOPIC, fanout=True)
         self._lock = threading.Lock()
         self._changed: set[str] = set()
         self._wake = threading.Event()
@@ -43,7 +45,7 @@ class Announcer:
             with self._lock:
                 nodes, self._changed = list(self._changed), set()
             try:
-                self._transport.tell_apis("changed", {"nodes": nodes})
+                self._apis.cast("changed", VERSION, {"nodes": nodes})
             except Exception as failure:
                 # Waiters also poll, so a lost announcement only delays them.
                 LOG.warning("Could not reach the API processes: %s", failure)
@@ -76,7 +78,7 @@ class Listener:
 
 
 class _Endpoint:
-    target = ENDPOINT_TARGET
+    target = oslo_messaging.Target(version=VERSION)
 
     def __init__(self, hear: Callable[[list[str]], None]) -> None:
         self._hear = hear

@@ -1,10 +1,14 @@
 """The shapes that cross RPC. No token is among them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Self
+from typing import Generic, NamedTuple, Self, TypeVar, cast
 
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller, Json
+
+T = TypeVar("T")
 
 
 class Work(StrEnum):
@@ -28,23 +32,53 @@ class Pending(NamedTuple):
         )
 
 
-def make_context(caller: Caller, deadline: float) -> Json:
-    return {
-        "request_id": caller.request_id,
-        "user": caller.name,
-        "project": caller.project,
-        "deadline": deadline,
-    }
+@dataclass(frozen=True)
+class Context:
+    """Who asks, and until when."""
+
+    caller: Caller
+    # On the database's clock. After it, the caller may have been told that nothing happened.
+    deadline: float
+
+    def as_json(self) -> Json:
+        return {
+            "request_id": self.caller.request_id,
+            "user": self.caller.name,
+            "project": self.caller.project,
+            "deadline": self.deadline,
+        }
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        return cls(Caller(data["request_id"], data["user"], data["project"]), data["deadline"])
 
 
-def read_context(context: Json) -> tuple[Caller, float]:
-    return Caller(context["request_id"], context["user"], context["project"]), context["deadline"]
+@dataclass(frozen=True)
+class Reply(Generic[T]):
+    """A conductor's answer: an error, or a result and the work that is still to be awaited."""
 
+    result: T | None = None
+    pending: Sequence[Pending] = ()
+    # The UUID of the node that the request named, if it was found.
+    node: str | None = None
+    error: errors.Error | None = None
 
-def failure(error: errors.Error) -> Json:
-    return {"error": {"code": error.code, "message": str(error)}}
+    def unwrap(self) -> T:
+        """Return the result, or raise the error."""
+        if self.error:
+            raise self.error
+        return cast(T, self.result)
 
+    def as_json(self) -> Json:
+        if self.error:
+            error = {"code": self.error.code, "message": str(self.error)}
+            return {"error": error, "node": self.node}
+        return {"result": self.result, "pending": list(self.pending), "node": self.node}
 
-def error_in(reply: Json) -> errors.Error | None:
-    error = reply.get("error")
-    return errors.from_code(error["code"], error["message"]) if error else None
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        if error := data.get("error"):
+            return cls(
+                error=errors.from_code(error["code"], error["message"]), node=data.get("node")
+            )
+        return cls(data["result"], [Pending(*each) for each in data["pending"]], data.get("node"))

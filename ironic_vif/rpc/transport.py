@@ -1,5 +1,6 @@
 """A thin, typed face on oslo.messaging."""
 
+import functools
 import threading
 from typing import Any
 
@@ -15,9 +16,6 @@ from ironic_vif.model.records import Json
 IN_PROCESS_URL = "inprocess:/"
 CONDUCTOR_TOPIC = "ironic-vif.conductor"
 API_TOPIC = "ironic-vif.api"
-# Raise the minor number when a method or an argument is added. Upgrade conductors first.
-VERSION = "1.0"
-ENDPOINT_TARGET = oslo_messaging.Target(version=VERSION)
 STOP_SECONDS = 20
 
 CONF.register_opts(oslo_transport._transport_opts)
@@ -66,6 +64,21 @@ class Server:
         thread.join(STOP_SECONDS)
 
 
+class Client:
+    def __init__(self, client: Any) -> None:
+        self._at = functools.cache(lambda version: client.prepare(version=version))
+
+    def call(self, context: Json, method: str, version: str, arguments: Json) -> Json:
+        try:
+            reply: Json = self._at(version).call(context, method, **arguments)
+        except oslo_messaging.MessagingException as failure:
+            raise errors.OutcomeUnknown("No conductor answered.") from failure
+        return reply
+
+    def cast(self, method: str, version: str, arguments: Json) -> None:
+        self._at(version).cast({}, method, **arguments)
+
+
 class Transport:
     def __init__(self, *, in_process: bool) -> None:
         self.in_process = in_process
@@ -74,14 +87,14 @@ class Transport:
         self._transport = oslo_messaging.get_rpc_transport(
             CONF, IN_PROCESS_URL if in_process else None
         )
-        self._conductors = self._client(topic=CONDUCTOR_TOPIC)
-        self._apis = self._client(topic=API_TOPIC, fanout=True)
 
-    def _client(self, **target: Any) -> Any:
-        client = oslo_messaging.get_rpc_client(
-            self._transport, oslo_messaging.Target(version=VERSION, **target)
+    def client(self, topic: str, *, fanout: bool = False) -> Client:
+        target = oslo_messaging.Target(topic=topic, fanout=fanout)
+        return Client(
+            oslo_messaging.get_rpc_client(
+                self._transport, target, timeout=CONF.rpc_call_timeout, retry=1
+            )
         )
-        return client.prepare(timeout=CONF.rpc_call_timeout, retry=1)
 
     def server(self, topic: str, endpoint: object) -> Server:
         return Server(
@@ -92,13 +105,3 @@ class Transport:
                 server_cls=_SameThreadServer if self.in_process else oslo_server.RPCServer,
             )
         )
-
-    def call_conductor(self, context: Json, method: str, arguments: Json) -> Json:
-        try:
-            reply: Json = self._conductors.call(context, method, **arguments)
-        except oslo_messaging.MessagingException as failure:
-            raise errors.OutcomeUnknown("No conductor answered.") from failure
-        return reply
-
-    def tell_apis(self, method: str, arguments: Json) -> None:
-        self._apis.cast({}, method, **arguments)

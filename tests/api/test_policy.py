@@ -11,7 +11,7 @@ import yaml
 from ironic_vif.api import policy
 from ironic_vif.api.routes import ROUTES
 from ironic_vif.api.web.routing import PUBLIC
-from ironic_vif.network.session import TIMEOUTS_TO_OPEN_BREAKER
+from ironic_vif.neutron.session import TIMEOUTS_TO_OPEN_BREAKER
 from tests.api.common import add, every_page, new_id, replace
 from tests.api.fake_keystone import FakeKeystone
 from tests.conftest import DEPLOYMENT

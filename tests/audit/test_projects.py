@@ -2,10 +2,10 @@
 
 import pytest
 
+from ironic_vif.audit import cabling, checks
 from ironic_vif.db.audit import Cable, Wiring
 from ironic_vif.model.records import Node, Port
-from ironic_vif.network.audit import cabling, checks
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.neutron.port import NeutronPort
 
 MAC = "52:54:00:00:00:01"
 NODE = Node()

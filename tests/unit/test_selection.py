@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ironic_vif.model import selection
 from ironic_vif.model.records import Port, Portgroup
-from ironic_vif.network import selection
 
 GROUPS = [Portgroup(uuid="bond0"), Portgroup(uuid="bond1")]
 ports = st.lists(

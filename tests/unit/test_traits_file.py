@@ -1,7 +1,8 @@
 import pytest
 
 from ironic_vif.model.records import Port, Portgroup
-from ironic_vif.network.traits import file, filters
+from ironic_vif.model.traits import filters
+from ironic_vif.network.traits import file
 
 PORT = Port(address="52:54:00:00:00:01", vendor="clover", physical_network="san-1")
 VIF = {"id": "v", "name": "blue", "tags": ["fast", 7]}

@@ -9,8 +9,8 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.model.records import Attachment, Caller, Node, Port
 from ironic_vif.model.states import Goal, NetworkState, Target, VifState
-from ironic_vif.network import binding
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.neutron import binding
+from ironic_vif.neutron.port import NeutronPort
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import PHYSNET, Lab
 from tests.support.processes import merge_config

@@ -10,14 +10,14 @@ from typing import Any
 from ironic_vif.api.call import Call
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.routing import accepts
+from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.audit.survey import Survey
 from ironic_vif.db import attachments, inventory, schema
 from ironic_vif.db import audit as store
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
-from ironic_vif.network import session
-from ironic_vif.network.audit.findings import Finding, Kind
-from ironic_vif.network.audit.survey import Survey
-from ironic_vif.network.client import api_client
+from ironic_vif.neutron import session
+from ironic_vif.neutron.client import api_client
 
 NODES_REPAIRED_AT_ONCE = 16
 TURN_SECONDS = 60
@@ -137,7 +137,10 @@ def _repair_node(call: Call, dry_run: bool, findings: list[Finding]) -> dict[str
         if dry_run:
             return dict.fromkeys(ids, _outcome(Result.WOULD_REPAIR))
         try:
-            begun = call.conductors.request(call.caller, "audit_repair", node_uuid, findings=ids)
+            begun = call.conductors.change(
+                call.caller,
+                lambda context: call.conductors.rpc.audit_repair(context, node_uuid, ids),
+            )
         except errors.Error as error:
             trouble = str(error)
         return _verify(call, findings, begun, trouble)

@@ -26,7 +26,9 @@ def post(call: Call) -> Reply:
         raise errors.Invalid("events must hold at least one event.")
     if len(events) > CONF.api.max_events:
         raise errors.TooLarge(f"A request holds at most {CONF.api.max_events} events.")
-    refusals = call.conductors.call(call.caller, "events", events=events)
+    refusals = call.conductors.call(
+        call.caller, lambda context: call.conductors.rpc.events(context, events)
+    )
     if not any(refusals):
         return Reply(204)
     if all(refusals):

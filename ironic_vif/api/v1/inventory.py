@@ -136,7 +136,9 @@ def post(call: Call) -> Json:
         "dry_run": bool(call.query.get("dry_run") or reader.problems),
     }
     result = call.conductors.call(
-        call.caller, "inventory_import", writes=not request["dry_run"], request=request
+        call.caller,
+        lambda context: call.conductors.rpc.inventory_import(context, request),
+        writes=not request["dry_run"],
     )
     problems = [*reader.problems, *result["problems"]]
     if problems and not call.query.get("dry_run"):

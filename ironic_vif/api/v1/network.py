@@ -81,5 +81,5 @@ def update(call: Call) -> Reply:
     # These write records unchecked against Neutron, or stop a node from being unbound.
     if call.identity.restricted and settings.keys() & {"managed", "vifs"}:
         call.require("node:network:set_managed", call.node)
-    call.ask("network_set", wait=False, **settings)
+    call.change(lambda rpc, context, node: rpc.network_set(context, node, settings), wait=False)
     return Reply(202, headers={"Location": call.url(f"nodes/{call.path['node']}/network")})

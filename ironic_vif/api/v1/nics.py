@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from oslo_log import log
 
@@ -16,6 +16,7 @@ from ironic_vif.db.listing import Condition
 from ironic_vif.model import errors
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Nic, Node, Port, Portgroup
+from ironic_vif.rpc.rpcapi import ConductorAPI
 
 LOG = log.getLogger(__name__)
 N = TypeVar("N", Port, Portgroup)
@@ -103,27 +104,27 @@ def _stored(call: Call, kind: type[N], uuid: str) -> N:
     return nic
 
 
-def _operation(kind: type, verb: str) -> str:
-    return f"{kind.__name__.lower()}_{verb}"
-
-
 def create(call: Call, kind: resource.Resource[N], node_ident: str, values: Json) -> Reply:
     node = _linked_node(call, node_ident)
     blank = kind.kind()
     values = patch.with_defaults({"uuid": None, **values, "node_uuid": node.uuid}, blank)
     vif_id = _legacy_attach(call, node, {}, values)
 
-    def ask(verb: str, **arguments: Any) -> None:
-        call.conductors.request(call.caller, _operation(kind.kind, verb), node.uuid, **arguments)
-
+    rpc, of_port = call.conductors.rpc, kind.kind is Port
+    add = rpc.port_create if of_port else rpc.portgroup_create
+    remove = rpc.port_delete if of_port else rpc.portgroup_delete
     existed = vif_id and inventory.find(call.db, kind.kind, "uuid", values["uuid"])
     try:
-        ask("create", values=values, attaches=vif_id)
+        call.conductors.change(
+            call.caller, lambda context: add(context, node.uuid, values), attaches=vif_id
+        )
     except errors.Error as failure:
         # An attach can fail after the NIC was stored, and an error must leave nothing behind.
         if vif_id and not existed and not isinstance(failure, errors.Duplicate):
             with contextlib.suppress(errors.Error):
-                ask("delete", uuid=values["uuid"])
+                call.conductors.change(
+                    call.caller, lambda context: remove(context, node.uuid, values["uuid"])
+                )
         raise
     return kind.created(call, _stored(call, kind.kind, values["uuid"]))
 
@@ -146,11 +147,12 @@ def update(
             and _linked_node(call, changes["node_uuid"]).owner != call.node.owner
         ):
             raise errors.Invalid("A NIC can move only between nodes that have the same owner.")
-        call.ask(
-            _operation(kind.kind, "update"),
-            uuid=nic.uuid,
-            changes=changes,
-            expected=patch.expected(nic, changes),
+        update = (
+            ConductorAPI.port_update if isinstance(nic, Port) else ConductorAPI.portgroup_update
+        )
+        expected = patch.expected(nic, changes)
+        call.change(
+            lambda rpc, context, node: update(rpc, context, node, nic.uuid, changes, expected),
             attaches=vif_id,
         )
 
@@ -159,4 +161,10 @@ def update(
 
 
 def delete(call: Call, kind: type[N]) -> None:
-    patch.until_stored(call, lambda: call.ask(_operation(kind, "delete"), uuid=call.nic(kind).uuid))
+    remove = ConductorAPI.port_delete if kind is Port else ConductorAPI.portgroup_delete
+
+    def attempt() -> None:
+        uuid = call.nic(kind).uuid
+        call.change(lambda rpc, context, node: remove(rpc, context, node, uuid))
+
+    patch.until_stored(call, attempt)

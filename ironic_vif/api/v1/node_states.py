@@ -42,23 +42,33 @@ def provision(call: Call) -> Reply:
     versions.require(call.minor, versions.VERBS, [asked["target"]])
     if asked.get("deploy_steps"):
         raise errors.NotSupported("ironic-vif deploys no images, so it runs no deploy steps.")
-    call.ask("provision", verb=asked["target"], wait=False)
+    call.change(
+        lambda rpc, context, node: rpc.provision(context, node, asked["target"]), wait=False
+    )
     return Reply(202, headers={"Location": call.url(f"nodes/{call.path['node']}/states")})
 
 
 @accepts(reason=node_fields.PROSE)
 def set_maintenance(call: Call) -> Reply:
     asked = _MAINTENANCE.parse(call.query if call.body is None else call.body)
-    call.ask("node_maintenance", on=True, reason=asked.get("reason"), wait=False)
+    call.change(
+        lambda rpc, context, node: rpc.node_maintenance(context, node, True, asked.get("reason")),
+        wait=False,
+    )
     return Reply(202)
 
 
 def clear_maintenance(call: Call) -> Reply:
-    call.ask("node_maintenance", on=False, reason=None, wait=False)
+    call.change(
+        lambda rpc, context, node: rpc.node_maintenance(context, node, False, None), wait=False
+    )
     return Reply(202)
 
 
 def validate(call: Call) -> Json:
     absent = {"result": None, "reason": "Not supported: ironic-vif handles only networking."}
     others = [name for name in node_fields.HARDWARE_INTERFACES if name != "vendor"]
-    return {**dict.fromkeys(others, absent), "network": call.inquire("network_validate")}
+    return {
+        **dict.fromkeys(others, absent),
+        "network": call.inquire(lambda rpc, context, node: rpc.network_validate(context, node)),
+    }

@@ -213,7 +213,7 @@ def update(call: Call) -> Json:
         if changes := _changes(call, wanted):
             # The policy's verdict rests on the owner and the lessee.
             before = patch.expected(call.node, [*changes, "owner", "lessee"])
-            call.ask("node_update", changes=changes, expected=before)
+            call.change(lambda rpc, context, node: rpc.node_update(context, node, changes, before))
 
     patch.until_stored(call, attempt)
     return NODES.show(call, inventory.find(call.db, Node, "uuid", call.node.uuid) or call.node)
@@ -221,4 +221,4 @@ def update(call: Call) -> Json:
 
 def delete(call: Call) -> None:
     _require_self_service(call, "node:delete", call.node)
-    call.ask("node_delete")
+    call.change(lambda rpc, context, node: rpc.node_delete(context, node))

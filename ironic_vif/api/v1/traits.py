@@ -20,20 +20,23 @@ def index(call: Call) -> Json:
 
 
 def replace(call: Call) -> None:
-    call.ask("traits_set", traits=_BODY.parse(call.body)["traits"], wait=False)
+    traits = _BODY.parse(call.body)["traits"]
+    call.change(lambda rpc, context, node: rpc.traits_set(context, node, traits), wait=False)
 
 
 def clear(call: Call) -> None:
-    call.ask("traits_set", traits=[], wait=False)
+    call.change(lambda rpc, context, node: rpc.traits_set(context, node, []), wait=False)
 
 
 def add(call: Call) -> Reply:
     if call.body:
         raise errors.Invalid("Adding one trait takes no body.")
     trait = _TRAIT.parse("A trait", call.path["trait"])
-    call.ask("trait_add", trait=trait, wait=False)
+    call.change(lambda rpc, context, node: rpc.trait_add(context, node, trait), wait=False)
     return Reply(204, headers={"Location": call.url(f"nodes/{call.path['node']}/traits/{trait}")})
 
 
 def remove(call: Call) -> None:
-    call.ask("trait_remove", trait=call.path["trait"], wait=False)
+    call.change(
+        lambda rpc, context, node: rpc.trait_remove(context, node, call.path["trait"]), wait=False
+    )

@@ -1,11 +1,9 @@
 """VIFs: Ironic's routes below a node, and the fleet-wide view."""
 
-from typing import Any
-
 import sqlalchemy as sa
 
 from ironic_vif.api import resource, versions
-from ironic_vif.api.call import SEE_NODE, Call
+from ironic_vif.api.call import SEE_NODE, Call, NodeCall
 from ironic_vif.api.v1 import waits
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.reply import Reply
@@ -16,7 +14,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, HistoryEntry, Json, Node
 from ironic_vif.model.states import DETACHED, SERVICE_TARGETS, Action, Target, VifState
 from ironic_vif.network import registry
-from ironic_vif.network.client import api_client, unknown_vif
+from ironic_vif.neutron.client import api_client, unknown_vif
 
 _table = schema.attachments
 _SELECTORS = ("port_uuid", "portgroup_uuid")
@@ -59,7 +57,7 @@ def require_visible(call: Call, node: Node, vif_id: str) -> None:
 @accepts(detail=shapes.BOOLEAN)
 def of_node(call: Call) -> Json:
     if not call.query.get("detail"):
-        return {"vifs": call.inquire("vif_list")}
+        return {"vifs": call.inquire(lambda rpc, context, node: rpc.vif_list(context, node))}
     records = inventory.find_all(call.db, Attachment, "node_uuid", call.node.uuid)
     return {"vifs": [view(record) for record in records if not record.temporary]}
 
@@ -78,10 +76,12 @@ def _requested_vif(call: Call) -> Json:
     return vif
 
 
-def _change(call: Call, operation: str, vif_id: str, /, **arguments: Any) -> Reply:
+def _change(
+    call: Call, rpc_call: NodeCall[None], vif_id: str, attaches: str | None = None
+) -> Reply:
     preferences = call.request.environ.get("HTTP_PREFER", "").lower().split(",")
     wait = "respond-async" not in [word.partition(";")[0].strip() for word in preferences]
-    call.ask(operation, wait=wait, **arguments)
+    call.change(rpc_call, wait=wait, attaches=attaches)
     if wait:
         return Reply(204)
     headers = {"Location": call.url(f"vifs/{vif_id}"), "Preference-Applied": "respond-async"}
@@ -94,14 +94,25 @@ def attach(call: Call) -> Reply:
     if call.identity.restricted:
         require_visible(call, call.node, vif["id"])
     if call.query.get("dry_run"):
-        return Reply(200, call.inquire("vif_dry_run", vif=vif))
-    return _change(call, "vif_attach", vif["id"], vif=vif, attaches=vif["id"])
+        return Reply(
+            200, call.inquire(lambda rpc, context, node: rpc.vif_dry_run(context, node, vif))
+        )
+    return _change(
+        call,
+        lambda rpc, context, node: rpc.vif_attach(context, node, vif),
+        vif["id"],
+        attaches=vif["id"],
+    )
 
 
 def detach(call: Call) -> Reply:
     if "vif" not in call.path:
         raise errors.Invalid(f"Name the VIF to detach from node {call.node.uuid} in the path.")
-    return _change(call, "vif_detach", call.path["vif"], vif_id=call.path["vif"])
+    return _change(
+        call,
+        lambda rpc, context, node: rpc.vif_detach(context, node, call.path["vif"]),
+        call.path["vif"],
+    )
 
 
 @accepts(

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from oslo_log import log
 
 from ironic_vif.conf import CONF
-from ironic_vif.network.traits import filters
-from ironic_vif.network.traits.choice import Rule, Trait, Verb
+from ironic_vif.model.traits import filters
+from ironic_vif.model.traits.choice import Rule, Trait, Verb
 
 if TYPE_CHECKING:
     import yaml

@@ -2,8 +2,9 @@
 
 from ironic_vif.conf import CONF
 from ironic_vif.model.records import Json, Node
-from ironic_vif.network.selection import Verdict
-from ironic_vif.network.traits import choice, file
+from ironic_vif.model.selection import Verdict
+from ironic_vif.model.traits import choice
+from ironic_vif.network.traits import file
 
 DEFAULT_TRAIT = "CUSTOM_DEFAULT_TBN_TRAIT"
 

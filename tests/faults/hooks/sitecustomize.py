@@ -8,7 +8,7 @@ import time
 def crash_at_a_step(path):
     """The file holds how many more steps may pass. A step is the start or the end of a write."""
     from ironic_vif.db import snapshot
-    from ironic_vif.network import session
+    from ironic_vif.neutron import session
 
     counter = pathlib.Path(path)
 
@@ -36,7 +36,7 @@ def crash_at_a_step(path):
 
 def without_if_match():
     """A PUT that lands late is no longer refused."""
-    from ironic_vif.network import session
+    from ironic_vif.neutron import session
 
     request = session.Session.request
     session.Session.request = lambda *arguments, headers=None, **options: request(

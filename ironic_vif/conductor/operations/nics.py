@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ironic_vif.conductor.inventory_rules import assign, require_state, require_unchanged
-from ironic_vif.conductor.operation import operation
+from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
 from ironic_vif.model.keys import LEGACY_KEY, without_legacy_key
@@ -24,7 +23,6 @@ _WIRING = {
 }
 
 
-@operation
 def port_create(task: Task, values: Json) -> None:
     inventory.refuse_duplicate(task.db, Port(**values), values)
     add_port(task, values)
@@ -42,7 +40,6 @@ def add_port(task: Task, values: Json) -> None:
     _follow_legacy_key(task, port, None)
 
 
-@operation
 def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
     node, port = task.node, _find(task.ports, uuid)
     _require_unchanged(port, changes, expected)
@@ -69,7 +66,6 @@ def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
     _follow_legacy_key(task, port, old_vif)
 
 
-@operation
 def port_delete(task: Task, uuid: str) -> None:
     port = _find(task.ports, uuid)
     group = _group_of(task, port)
@@ -79,7 +75,6 @@ def port_delete(task: Task, uuid: str) -> None:
     task.interface.port_changed(task, port)
 
 
-@operation
 def portgroup_create(task: Task, values: Json) -> None:
     inventory.refuse_duplicate(task.db, Portgroup(**values), values)
     add_portgroup(task, values)
@@ -92,7 +87,6 @@ def add_portgroup(task: Task, values: Json) -> None:
     _follow_legacy_key(task, group, None)
 
 
-@operation
 def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
     group = _find(task.portgroups, uuid)
     _require_unchanged(group, changes, expected)
@@ -109,7 +103,6 @@ def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> No
     _follow_legacy_key(task, group, old_vif)
 
 
-@operation
 def portgroup_delete(task: Task, uuid: str) -> None:
     group = _find(task.portgroups, uuid)
     _require_empty(task, group)

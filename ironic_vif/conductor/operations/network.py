@@ -1,16 +1,13 @@
 """Set a node's network target, and hand a node over or back."""
 
-from ironic_vif.conductor.operation import operation, query
 from ironic_vif.db import attachments
-from ironic_vif.model import errors
+from ironic_vif.model import errors, selection
 from ironic_vif.model.records import Json, Nic
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState
-from ironic_vif.network import selection
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.task import Task
 
 
-@operation
 def network_set(
     task: Task,
     target: str | None = None,
@@ -130,7 +127,6 @@ def _take_from_observed_node(task: Task, vif_id: str) -> None:
         other.drop(moved, "Its manager now has it on another node.")
 
 
-@query
 def network_validate(task: Task) -> Json:
     """Whether the node could be put on the tenant network."""
     interface = task.interface

@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from ironic_vif.audit import cabling, checks
+from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db import attachments
 from ironic_vif.db import audit as store
 from ironic_vif.db.audit import Wiring
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
-from ironic_vif.network import registry, service_ports
-from ironic_vif.network.audit import cabling, checks
-from ironic_vif.network.audit.findings import Finding, Kind
-from ironic_vif.network.client import NeutronClient
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.network import registry
+from ironic_vif.network.interfaces import service_ports
+from ironic_vif.neutron.client import NeutronClient
+from ironic_vif.neutron.port import NeutronPort
 
 # Filters with longer names than "id" must fit Neutron's request line too.
 BATCH = 60

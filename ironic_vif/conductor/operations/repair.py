@@ -1,18 +1,16 @@
 """Repair findings of the audit: check each again, then leave the work to converge."""
 
-from ironic_vif.conductor.operation import operation
+from ironic_vif.audit import checks
+from ironic_vif.audit.findings import Kind
+from ironic_vif.audit.survey import Survey
 from ironic_vif.db.audit import Wiring
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Action, Goal, Target
-from ironic_vif.network import binding
-from ironic_vif.network.audit import checks
-from ironic_vif.network.audit.findings import Kind
-from ironic_vif.network.audit.survey import Survey
-from ironic_vif.network.port import NeutronPort
 from ironic_vif.network.task import Task
+from ironic_vif.neutron import binding
+from ironic_vif.neutron.port import NeutronPort
 
 
-@operation
 def audit_repair(task: Task, findings: list[str]) -> list[str]:
     """Begin to repair those of these findings that still hold, and return their ids."""
     wiring = Wiring(task.node, list(task.attachments), task.ports, task.portgroups)

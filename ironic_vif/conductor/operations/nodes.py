@@ -1,8 +1,7 @@
-"""Change and delete nodes, under Ironic's state rules. Importing it declares the NICs' too."""
+"""Change and delete nodes, under Ironic's state rules."""
 
-from ironic_vif.conductor import inventory_nics, targets  # noqa: F401
-from ironic_vif.conductor.inventory_rules import assign, require_state, require_unchanged
-from ironic_vif.conductor.operation import operation
+from ironic_vif.conductor.operations import network
+from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
@@ -16,7 +15,6 @@ _UNUSED = (State.ENROLL, State.MANAGEABLE, State.AVAILABLE)
 _MOVING = (State.DEPLOYING, State.ADOPTING, State.DELETING)
 
 
-@operation
 def node_update(task: Task, changes: Json, expected: Json) -> None:
     node = task.node
     require_unchanged(node, expected)
@@ -69,12 +67,10 @@ def _interface_labels(labels: Json) -> Json:
     return {name: value for name, value in labels.items() if name.endswith("_interface")}
 
 
-@operation
 def node_maintenance(task: Task, on: bool, reason: str | None) -> None:
     task.node.maintenance, task.node.maintenance_reason = on, reason
 
 
-@operation
 def node_delete(task: Task) -> None:
     node = task.node
     if node.protected:
@@ -84,7 +80,7 @@ def node_delete(task: Task) -> None:
     require_state(node, (*_UNUSED, State.ADOPT_FAILED), "delete it")
     if node.managed and task.attachments and node.network_target != Target.NONE:
         # Otherwise new service ports could take the place of those that are released.
-        targets.move(task, Target.NONE, [])
+        network.move(task, Target.NONE, [])
         raise Repeat
     task.release_first(task.attachments)
     for child in inventory.find_all(task.db, Node, "parent_node", node.uuid):
@@ -98,19 +94,16 @@ def node_delete(task: Task) -> None:
     task.note(Action.NODE_DELETED)
 
 
-@operation
 def traits_set(task: Task, traits: list[str]) -> None:
     if len(set(traits)) > MAX_TRAITS:
         raise errors.Invalid(f"A node can have at most {MAX_TRAITS} traits.")
     task.node.traits = sorted(set(traits))
 
 
-@operation
 def trait_add(task: Task, trait: str) -> None:
     traits_set(task, [*task.node.traits, trait])
 
 
-@operation
 def trait_remove(task: Task, trait: str) -> None:
     if trait not in task.node.traits:
         raise errors.NotFound(f"Node {task.node.uuid} does not have the trait {trait}.")

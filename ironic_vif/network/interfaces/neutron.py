@@ -6,14 +6,16 @@ from typing import ClassVar
 
 from ironic_vif import metrics
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, selection
 from ironic_vif.model.records import Attachment, Json, Nic, Port
 from ironic_vif.model.states import SERVICE_TARGETS, Goal, VifState
-from ironic_vif.network import binding, client, selection, service_ports, switches, writes
-from ironic_vif.network.binding import Binding
-from ironic_vif.network.port import NUDGE_KEY, NeutronPort
+from ironic_vif.network import switches
+from ironic_vif.network.interfaces import service_ports, writes
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.task import Task
+from ironic_vif.neutron import binding, client
+from ironic_vif.neutron.binding import Binding
+from ironic_vif.neutron.port import NUDGE_KEY, NeutronPort
 
 # The longest path is nudge, unbind, bind, each with a fresh read; the rest allows for 412s.
 MOST_STEPS = 16

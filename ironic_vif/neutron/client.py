@@ -11,9 +11,9 @@ from oslo_utils import uuidutils
 
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.network import port as port_module
-from ironic_vif.network.port import NeutronPort
-from ironic_vif.network.session import Reply, Session
+from ironic_vif.neutron import port as port_module
+from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.neutron.session import Reply, Session
 
 # With the field names, this many ids fit the 4,094-byte request line that gunicorn allows.
 IDS_PER_REQUEST = 80

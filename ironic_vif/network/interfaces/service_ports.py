@@ -10,9 +10,10 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network import binding, session, writes
-from ironic_vif.network.port import CLIENT_ID_OPTION, NeutronPort
+from ironic_vif.network.interfaces import writes
 from ironic_vif.network.task import Task
+from ironic_vif.neutron import binding, session
+from ironic_vif.neutron.port import CLIENT_ID_OPTION, NeutronPort
 
 NAME_PREFIX = "ironic-vif-"
 DEVICE_OWNER = "baremetal:none"

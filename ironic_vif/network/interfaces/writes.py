@@ -2,10 +2,11 @@
 
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
-from ironic_vif.network import binding, session, switches
-from ironic_vif.network.client import Superseded
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.network import switches
 from ironic_vif.network.task import Task
+from ironic_vif.neutron import binding, session
+from ironic_vif.neutron.client import Superseded
+from ironic_vif.neutron.port import NeutronPort
 
 
 def read(task: Task, attachment: Attachment) -> NeutronPort | None:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from ironic_vif.conductor import inventory_nics, targets
-from ironic_vif.conductor.inventory import node_update, traits_set
+from ironic_vif.conductor.operations import network, nics
+from ironic_vif.conductor.operations.nodes import node_update, traits_set
 from ironic_vif.conductor.plan import plan
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
@@ -15,6 +15,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
 from ironic_vif.network.task import Pace, Services, Task, save
+from ironic_vif.rpc.messages import Context
 
 N = TypeVar("N", Port, Portgroup)
 # A node's place in the request, then "ports" or "portgroups" and a place in that list.
@@ -27,13 +28,13 @@ _UNIQUE = {
 }
 
 
-def run(services: Services, caller: Caller, deadline: float, request: Json) -> Json:
+def run(services: Services, context: Context, request: Json) -> Json:
     """What changed, or would have. With a problem, nothing has."""
-    while services.db.now() < deadline:
-        batch = _Batch(services, caller, request["defaults"])
+    while services.db.now() < context.deadline:
+        batch = _Batch(services, context.caller, request["defaults"])
         batch.merge(request["nodes"])
         if batch.tasks and not batch.problems and not request["dry_run"]:
-            batch.tasks[0].store_by = deadline
+            batch.tasks[0].store_by = context.deadline
             try:
                 # Whatever needs binding again is due, and the dispatcher finds it.
                 save(batch.tasks)
@@ -171,7 +172,7 @@ class _Batch:
         if group is None:
             self._created(place, Portgroup, values)
             defaults = {"node_uuid": task.node.uuid, "mode": CONF.default_portgroup_mode}
-            inventory_nics.add_portgroup(task, {**defaults, **values})
+            nics.add_portgroup(task, {**defaults, **values})
             return task.portgroups[-1].uuid
         # The members of a bond change their physical network together, or not at all.
         networks = [each["physical_network"] for each in members if "physical_network" in each]
@@ -179,24 +180,24 @@ class _Batch:
             values = {**values, "physical_network": networks[0]}
         if changes := _changes(group, values):
             self.counts["portgroups_updated"] += 1
-            inventory_nics.portgroup_update(task, group.uuid, changes, {})
+            nics.portgroup_update(task, group.uuid, changes, {})
         return group.uuid
 
     def _merge_port(self, task: Task, place: Place, values: Json) -> None:
         port = _match(task.ports, values, ("uuid", "address"))
         if port is None:
             self._created(place, Port, values)
-            inventory_nics.add_port(task, {"node_uuid": task.node.uuid, **values})
+            nics.add_port(task, {"node_uuid": task.node.uuid, **values})
             return
         if any(group.dynamic and group.uuid == port.portgroup_uuid for group in task.portgroups):
             values.pop("portgroup_uuid", None)
         if changes := _changes(port, values):
             self.counts["ports_updated"] += 1
-            inventory_nics.port_update(task, port.uuid, changes, {})
+            nics.port_update(task, port.uuid, changes, {})
 
     def _mirror(self, task: Task, mirror: Json) -> None:
         held = {(each.vif_id, each.nic_uuid) for each in task.attachments}
         wanted = {(v["id"], v.get("port_uuid") or v["portgroup_uuid"]) for v in mirror["vifs"]}
         if held != wanted or mirror["target"] != task.node.network_target:
             self.counts.update(vifs_created=len(wanted - held), vifs_removed=len(held - wanted))
-            targets.network_set(task, **mirror)
+            network.network_set(task, **mirror)

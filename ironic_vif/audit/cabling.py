@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
+from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.audit import Cable
-from ironic_vif.network.audit.findings import Finding, Kind
 
 UNKNOWN_SWITCH_ID = "00:00:00:00:00:00"
 MOST_NAMED = 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
-from ironic_vif.network.port import CLIENT_ID_OPTION, NUDGE_KEY, NeutronPort
+from ironic_vif.neutron.port import CLIENT_ID_OPTION, NUDGE_KEY, NeutronPort
 
 BAREMETAL, SMART_NIC = "baremetal", "smart-nic"
 UNBIND: Json = {"binding:host_id": "", "binding:profile": {}}

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
-from ironic_vif.network.selection import Verdict
-from ironic_vif.network.traits.filters import Filter
+from ironic_vif.model.selection import Verdict
+from ironic_vif.model.traits.filters import Filter
 
 
 class Verb(StrEnum):

@@ -1,27 +1,22 @@
 """Attach, detach and list: each is the node's network interface's to decide."""
 
-from ironic_vif.conductor.operation import operation, query
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Task
 
 
-@operation
 def vif_attach(task: Task, vif: Json) -> None:
     task.interface.vif_attach(task, vif)
 
 
-@operation
 def vif_detach(task: Task, vif_id: str) -> None:
     task.interface.vif_detach(task, vif_id)
 
 
-@query
 def vif_list(task: Task) -> list[Json]:
     return task.interface.vif_list(task)
 
 
-@query
 def vif_dry_run(task: Task, vif: Json) -> Json:
     try:
         nics = task.interface.dry_run(task, vif)

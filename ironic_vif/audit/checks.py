@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.audit import Wiring
+from ironic_vif.model import selection
 from ironic_vif.model.records import Attachment, Json, Nic
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network import binding, selection
-from ironic_vif.network.audit.findings import Finding, Kind
-from ironic_vif.network.binding import Binding
-from ironic_vif.network.port import NeutronPort
-from ironic_vif.network.service_ports import NAME_PREFIX
+from ironic_vif.network.interfaces.service_ports import NAME_PREFIX
+from ironic_vif.neutron import binding
+from ironic_vif.neutron.binding import Binding
+from ironic_vif.neutron.port import NeutronPort
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Ironic's provision verbs, as a thin layer over the network target."""
 
-from ironic_vif.conductor import targets
-from ironic_vif.conductor.operation import operation
+from ironic_vif.conductor.operations import network
 from ironic_vif.model import errors
 from ironic_vif.model.records import utcnow
 from ironic_vif.model.states import Action, NetworkState, Target
@@ -24,7 +23,6 @@ _FAILURES: dict[str, State] = {
 }
 
 
-@operation
 def provision(task: Task, verb: str) -> None:
     node = task.node
     verb = _SYNONYMS.get(verb, verb)
@@ -48,14 +46,14 @@ def provision(task: Task, verb: str) -> None:
         raise errors.Conflict(f"Node {node.uuid} is retired.")
     _enter(task, next_state)
     if next_state == State.DELETING:
-        targets.move(task, Target.NONE, [])
+        network.move(task, Target.NONE, [])
         for attachment in task.attachments:
             if not attachment.leaving:
                 task.release(attachment)
     elif next_state == State.DEPLOYING and _lacks_vif(task):
         _enter(task, State.DEPLOY_FAILED, _no_vif(task))
     elif next_state in _FAILURES:
-        targets.move(task, Target.TENANT, [])
+        network.move(task, Target.TENANT, [])
 
 
 def follow_network(task: Task) -> None:

@@ -2,10 +2,10 @@
 
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Target
-from ironic_vif.network import binding
-from ironic_vif.network.neutron import NeutronInterface
-from ironic_vif.network.port import NeutronPort
+from ironic_vif.network.interfaces.neutron import NeutronInterface
 from ironic_vif.network.task import Task
+from ironic_vif.neutron import binding
+from ironic_vif.neutron.port import NeutronPort
 
 
 class FlatInterface(NeutronInterface):

@@ -1,0 +1,1 @@
+"""Choosing and bonding NICs by rules."""

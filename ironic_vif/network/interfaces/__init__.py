@@ -1,0 +1,1 @@
+"""The network interfaces that come with the service."""
