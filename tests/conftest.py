@@ -1,7 +1,6 @@
 """Fixtures for tests that drive the service over HTTP."""
 
 import contextlib
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import hypothesis
@@ -9,13 +8,8 @@ import pytest
 
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
-from tests.support.processes import merge_config
-from tests.support.service import Service, neutron_config
+from tests.support.service import DEPLOYMENT, Service, deployed, neutron_config
 
-DEPLOYMENT = {
-    "database": os.environ.get("IRONIC_VIF_TEST_DATABASE", "sqlite"),
-    "mode": os.environ.get("IRONIC_VIF_TEST_MODE", "embedded"),
-}
 LOG_TAIL_BYTES = 8000
 
 hypothesis.settings.register_profile(
@@ -87,23 +81,13 @@ def background():
 
 @pytest.fixture
 def start_service(request):
-    """Start a service for this test alone; it takes ``Service``'s arguments.
-
-    The result has a fake Neutron of its own as ``neutron`` (none with
-    ``neutron=False``), and a ``lab``.
-    """
+    """Start a service for this test alone; it takes the arguments of ``deployed``."""
     request.node.started_services = []
     with contextlib.ExitStack() as stack:
 
-        def start(config=None, *, neutron=True, **options):
-            fake = stack.enter_context(FakeNeutron()) if neutron else None
-            if fake:
-                config = merge_config(neutron_config(fake.url), config)
-            started = Service(config, **{**DEPLOYMENT, **options})
-            started.neutron, started.lab = fake, Lab(started.api, fake)
-            if fake:
-                fake.configure(notify=started.url)
-            request.node.started_services.append(stack.enter_context(started))
+        def start(config=None, **options):
+            started = stack.enter_context(deployed(config, **options))
+            request.node.started_services.append(started)
             return started
 
         yield start

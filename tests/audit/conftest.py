@@ -2,22 +2,16 @@
 
 import pytest
 
-from tests.conftest import DEPLOYMENT
-from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
-from tests.support.processes import merge_config
-from tests.support.service import Service, neutron_config
+from tests.support.service import deployed
 
 OPTIONS = {"conductor": {"sweep_interval": 0, "poll_interval": 0.1}}
 
 
 @pytest.fixture(scope="package")
 def deaf_service():
-    with FakeNeutron() as fake:
-        config = merge_config(neutron_config(fake.url), OPTIONS)
-        with Service(config, **DEPLOYMENT) as running:
-            running.neutron = fake
-            yield running
+    with deployed(OPTIONS, events=False) as running:
+        yield running
 
 
 @pytest.fixture

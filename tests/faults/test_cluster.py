@@ -8,22 +8,15 @@ from tests.faults import hooks
 from tests.support import private_servers, processes
 from tests.support.http import Client, eventually
 from tests.support.lab import Lab
-from tests.vifs.helpers import ASYNC, refusal
+from tests.support.vifs import ASYNC, refusal
 
 pytestmark = pytest.mark.servers
 
 SPLIT = {"mode": "split", "database": "mariadb"}
 
 
-def live_node(lab):
-    node = lab.node()
-    lab.port(node)
-    lab.set_target(node, "tenant")
-    return node
-
-
 def assert_works(lab):
-    node, vif = live_node(lab), lab.vif()
+    node, vif = lab.live_node(), lab.vif()
     lab.attach(node, vif).ok()
     assert (lab.vifs(node), lab.neutron_port(vif)["status"]) == ([vif], "ACTIVE")
     lab.detach(node, vif).ok()
@@ -34,7 +27,7 @@ def test_a_paused_conductor_is_replaced_and_cannot_overwrite_newer_work(start_se
     service = start_service({"conductor": {"lease_timeout": 2}}, conductors=2, **SPLIT)
     lab, (first, second) = service.lab, service.conductors
     second.stop()
-    node, vif = live_node(lab), lab.vif()
+    node, vif = lab.live_node(), lab.vif()
     stale_bind = service.neutron.hold("PUT", vif)
     lab.attach(node, vif, ASYNC).ok()
     stale_bind.wait()
@@ -58,7 +51,7 @@ def test_a_paused_conductor_is_replaced_and_cannot_overwrite_newer_work(start_se
 def test_a_call_that_timed_out_does_not_run_later(start_service):
     service = start_service({"DEFAULT": {"rpc_call_timeout": 7}}, **SPLIT)
     lab, (conductor,) = service.lab, service.conductors
-    node, vif = live_node(lab), lab.vif()
+    node, vif = lab.live_node(), lab.vif()
 
     conductor.pause()
     with concurrent.futures.ThreadPoolExecutor() as pool:
@@ -81,7 +74,7 @@ def test_outages_of_the_database_and_the_broker(start_service):
             "database": {"connection": database.url},
         }
         service = start_service(config, mode="split")
-        api, node = service.api, live_node(service.lab)
+        api, node = service.api, service.lab.live_node()
 
         for server, code in ((database, "database_unavailable"), (broker, "conductor_unavailable")):
             server.process.kill()

@@ -6,7 +6,7 @@ import pytest
 
 from tests.api.fake_keystone import FakeKeystone
 from tests.support.http import eventually
-from tests.vifs.helpers import refusal
+from tests.support.vifs import refusal
 
 IMPATIENT = {"conductor": {"poll_interval": 0.2}, "neutron": {"timeout": 0.5}}
 

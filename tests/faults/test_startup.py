@@ -7,8 +7,8 @@ import pytest
 import sqlalchemy as sa
 
 from ironic_vif.db import migration, schema
-from tests.conftest import DEPLOYMENT
 from tests.support import processes, servers
+from tests.support.service import DEPLOYMENT
 
 
 @pytest.fixture

@@ -7,11 +7,10 @@ import tomllib
 
 import pytest
 
-from tests.conftest import DEPLOYMENT
 from tests.manual import readme
 from tests.support.lab import Lab, link
 from tests.support.processes import PROJECT_ROOT, declare_entry_points
-from tests.support.service import Service
+from tests.support.service import DEPLOYMENT, Service
 
 EXAMPLES = PROJECT_ROOT / "doc" / "source" / "examples"
 

@@ -5,7 +5,7 @@ import types
 import pytest
 
 from tests.support.http import Client, eventually
-from tests.support.lab import Lab
+from tests.support.lab import Lab, fresh_name
 from tests.support.peers.ironic import with_plugin
 from tests.support.processes import merge_config
 
@@ -41,10 +41,8 @@ def member(keystone, neutron, service):
 
 @pytest.fixture
 def live_node(lab, neutron):
-    def make(owner, **link):
-        node = lab.node(owner=owner.project)
-        lab.port(node, local_link_connection=lab.link(**link))
-        lab.set_target(node, "tenant")
+    def make(owner, *switch_ports):
+        node = lab.live_node(*switch_ports or [fresh_name("eth")], owner=owner.project)
         neutron.wait_for_agent(node)
         return node
 
@@ -61,7 +59,7 @@ def test_only_discovery_is_open(service, token):
 
 def test_the_notifier_authenticates_and_its_events_take_effect(lab, relay, member, live_node):
     owner = member()
-    node, vif = live_node(owner, port_id="late:1"), owner.own_vif
+    node, vif = live_node(owner, "late:1"), owner.own_vif
 
     owner.attach(node, vif).ok()
     assert lab.vif_state(vif) == "active"

@@ -65,6 +65,14 @@ class Lab:
         }
         return _create(self.api, "/v1/ports", defaults, fields)["uuid"]
 
+    def live_node(self, *switch_ports, **fields):
+        """A node on the tenant network, with a port for each switch port named, or with one."""
+        node = self.node(**fields)
+        for name in switch_ports or ("eth0",):
+            self.port(node, local_link_connection=link(port_id=name))
+        self.set_target(node, "tenant")
+        return node
+
     def group(self, node, members=0, **fields):
         """A portgroup, with that many new ports in it."""
         defaults = {"node_uuid": node, "address": fresh_mac()}

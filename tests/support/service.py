@@ -1,11 +1,19 @@
 """ironic-vif in real processes, started by its installed commands."""
 
+import contextlib
 import functools
+import os
 import types
 
 from tests.support import processes, servers
+from tests.support.fake_neutron import FakeNeutron
 from tests.support.http import Client
+from tests.support.lab import Lab
 
+DEPLOYMENT = {
+    "database": os.environ.get("IRONIC_VIF_TEST_DATABASE", "sqlite"),
+    "mode": os.environ.get("IRONIC_VIF_TEST_MODE", "embedded"),
+}
 MODES = ("embedded", "split")
 SERVICE_NETWORKS = (
     "provisioning",
@@ -20,6 +28,23 @@ def neutron_config(url):
     """Options for a Neutron whose service networks bear their own names."""
     networks = {f"{name}_network": name for name in SERVICE_NETWORKS}
     return {"neutron": {"auth_type": "none", "endpoint_override": url, **networks}}
+
+
+@contextlib.contextmanager
+def deployed(config=None, *, neutron=True, events=True, **options):
+    """A running ``Service``, with a ``lab`` and a fake Neutron of its own as ``neutron``.
+
+    It has no Neutron with ``neutron=False``, and gets no events with ``events=False``.
+    """
+    with FakeNeutron() if neutron else contextlib.nullcontext() as fake:
+        if fake:
+            config = processes.merge_config(neutron_config(fake.url), config)
+        service = Service(config, **{**DEPLOYMENT, **options})
+        service.neutron, service.lab = fake, Lab(service.api, fake)
+        if fake and events:
+            fake.configure(notify=service.url)
+        with service:
+            yield service
 
 
 class Service(processes.Managed):

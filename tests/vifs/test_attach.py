@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac, link
-from tests.vifs.helpers import ASYNC, mac_of, record, refusal
+from tests.support.vifs import ASYNC, mac_of, record, refusal
 
 
 def test_off_the_tenant_network_only_mac_and_host_are_sent(lab, api):

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.model.records import HistoryEntry
 from tests.support.http import eventually, query
-from tests.vifs.helpers import mac_of
+from tests.support.vifs import mac_of
 
 
 def test_a_vifs_story_names_each_request(lab, api, live):

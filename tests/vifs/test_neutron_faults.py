@@ -2,13 +2,12 @@
 
 import pytest
 
-from tests.conftest import DEPLOYMENT
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.http import eventually
 from tests.support.lab import Lab
 from tests.support.processes import merge_config
-from tests.support.service import Service, neutron_config
-from tests.vifs.helpers import IMPATIENT, actions, event, post_events, record, refusal
+from tests.support.service import DEPLOYMENT, Service, neutron_config
+from tests.support.vifs import IMPATIENT, actions, event, post_events, record, refusal
 
 
 def test_a_refused_binding_is_502_undone_and_can_be_retried(lab, neutron, live):

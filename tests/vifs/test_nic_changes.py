@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac
-from tests.vifs.helpers import mac_of, patch, refusal
+from tests.support.vifs import mac_of, patch, refusal
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.http import eventually
-from tests.vifs.helpers import mac_of, refusal
+from tests.support.vifs import mac_of, refusal
 
 
 @pytest.fixture

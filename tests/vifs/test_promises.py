@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac, fresh_name, link
-from tests.vifs.helpers import ASYNC, event, patch, post_events
+from tests.support.vifs import ASYNC, event, patch, post_events
 
 EXAMPLES = int(os.environ.get("IRONIC_VIF_TEST_PROMISE_RUNS", "12"))
 OPTIONS = {

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.http import eventually
 from tests.support.lab import fresh_name
-from tests.vifs.helpers import ASYNC, event, post_events, record, refusal
+from tests.support.vifs import ASYNC, event, post_events, record, refusal
 
 
 @pytest.fixture

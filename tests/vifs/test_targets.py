@@ -6,7 +6,7 @@ from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac, link
 from tests.support.service import SERVICE_NETWORKS
-from tests.vifs.helpers import mac_of, patch, refusal
+from tests.support.vifs import mac_of, patch, refusal
 
 BOOT = [{"opt_name": "67", "opt_value": "undionly.kpxe"}]
 

@@ -2,12 +2,11 @@ import os
 
 import pytest
 
-from tests.conftest import DEPLOYMENT
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab, link
 from tests.support.processes import PROJECT_ROOT
-from tests.support.service import Service, neutron_config
-from tests.vifs.helpers import ASYNC, record, refusal
+from tests.support.service import DEPLOYMENT, Service, neutron_config
+from tests.support.vifs import ASYNC, record, refusal
 
 EXAMPLE = PROJECT_ROOT / "doc/source/examples/traits.yaml"
 BOTH = {"traits": ["CUSTOM_STORAGE", "CUSTOM_BONDED"]}

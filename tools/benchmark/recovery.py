@@ -3,7 +3,7 @@
 import time
 
 from tests.support.http import eventually
-from tests.vifs.helpers import ASYNC
+from tests.support.vifs import ASYNC
 from tools.benchmark import site
 from tools.benchmark.figures import figure
 

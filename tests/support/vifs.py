@@ -1,3 +1,5 @@
+"""Short ways to send events and to look at VIFs, NICs and refusals."""
+
 from tests.support.lab import fresh_mac
 
 ASYNC = {"Prefer": "respond-async"}
