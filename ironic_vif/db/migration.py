@@ -1,42 +1,46 @@
 """Bring the schema up to date, and refuse to run on one that is not."""
 
-from typing import TYPE_CHECKING
+import functools
 
 import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 
 from ironic_vif.db.engine import Database
-
-if TYPE_CHECKING:
-    from alembic.config import Config
-
-# The newest revision. Naming it here spares each start the import of Alembic.
-HEAD = "0001"
 
 
 class WrongSchema(Exception):
     pass
 
 
-def alembic_config(connection: sa.Connection | None = None) -> "Config":
-    from alembic.config import Config
-
+def alembic_config(connection: sa.Connection | None = None) -> Config:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "ironic_vif.db:migrations")
     return config
 
 
+@functools.cache
+def _revisions() -> list[str]:
+    """The newest comes first."""
+    scripts = ScriptDirectory.from_config(alembic_config())
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def head() -> str:
+    return _revisions()[0]
+
+
 def version(db: Database) -> str | None:
     with db.read() as connection:
-        if not sa.inspect(connection).has_table("alembic_version"):
-            return None
-        return connection.execute(sa.text("SELECT version_num FROM alembic_version")).scalar()
+        return MigrationContext.configure(connection).get_current_revision()
 
 
 def _refuse_newer(found: str | None) -> None:
-    # Revisions are numbered in order, with four digits.
-    if found is not None and found > HEAD:
+    if found is not None and found not in _revisions():
         raise WrongSchema(
-            f"The database has schema {found}, which is newer than this release's {HEAD}. "
+            f"The database has schema {found}, which is newer than this release's {head()}. "
             "Install the release that wrote it."
         )
 
@@ -44,10 +48,10 @@ def _refuse_newer(found: str | None) -> None:
 def check(db: Database) -> None:
     found = version(db)
     _refuse_newer(found)
-    if found != HEAD:
+    if found != head():
         has = f"schema {found}" if found else "no schema"
         raise WrongSchema(
-            f"The database has {has}, and this release needs {HEAD}. "
+            f"The database has {has}, and this release needs {head()}. "
             "Run `ironic-vif-dbsync upgrade`."
         )
 
@@ -55,7 +59,5 @@ def check(db: Database) -> None:
 def upgrade(db: Database) -> None:
     found = version(db)
     _refuse_newer(found)
-    if found != HEAD:
-        from alembic import command
-
+    if found != head():
         db.write(lambda connection: command.upgrade(alembic_config(connection), "head"))

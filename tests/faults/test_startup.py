@@ -34,13 +34,13 @@ def connect(url):
 
 
 def test_the_migrations_make_the_tables_of_the_models(database, command):
-    assert command("ironic-vif-dbsync").stdout == f"{migration.HEAD}\n"
+    assert command("ironic-vif-dbsync").stdout == f"{migration.head()}\n"
 
     with connect(database) as connection:
         context = alembic.migration.MigrationContext.configure(connection)
         assert alembic.autogenerate.compare_metadata(context, schema.metadata) == []
     scripts = alembic.script.ScriptDirectory.from_config(migration.alembic_config())
-    assert scripts.get_heads() == [migration.HEAD]
+    assert scripts.get_heads() == [migration.head()]
 
 
 def test_a_schema_that_is_too_old_or_too_new_is_refused(database, command):
