@@ -6,9 +6,9 @@ fork, as it starts threads.
 
 import os
 
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.cmd import api, common
 
 _config = os.environ.get("IRONIC_VIF_CONFIG")
 common.configure(api.PROGRAM, [], [_config] if _config else None)
-application = api.build(Waiting())
+application = api.build(Waiters())

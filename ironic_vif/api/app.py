@@ -8,16 +8,16 @@ from oslo_config import cfg
 
 from ironic_vif.api import auth
 from ironic_vif.api.call import Backend
-from ironic_vif.api.conductors import Conductors
+from ironic_vif.api.conductor_client import ConductorClient
 from ironic_vif.api.dispatch import Dispatcher
 from ironic_vif.api.routes import ROUTES
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 
 
-def build(db: Database, conductors: Conductors, waiting: Waiting) -> WSGIApplication:
-    app: WSGIApplication = Dispatcher(ROUTES, Backend(db, conductors, waiting), auth.configured())
+def build(db: Database, conductors: ConductorClient, waiters: Waiters) -> WSGIApplication:
+    app: WSGIApplication = Dispatcher(ROUTES, Backend(db, conductors, waiters), auth.configured())
     return _behind_proxy(app) if CONF.oslo_middleware.enable_proxy_headers_parsing else app
 
 

@@ -8,8 +8,8 @@ import webob
 
 from ironic_vif.api import versions
 from ironic_vif.api.auth.identity import Identity
-from ironic_vif.api.conductors import Conductors
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.conductor_client import ConductorClient
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.api.web import shapes
 from ironic_vif.api.web.routing import ANY_VERSION, Route
 from ironic_vif.db import inventory
@@ -30,8 +30,8 @@ SEE_NODE = "node:get"
 @dataclass(frozen=True)
 class Backend:
     db: Database
-    conductors: Conductors
-    waiting: Waiting
+    conductors: ConductorClient
+    waiters: Waiters
 
 
 class Call:
@@ -44,7 +44,7 @@ class Call:
     base_url: str
 
     def __init__(self, backend: Backend, request: webob.Request, request_id: str) -> None:
-        self.db, self.conductors, self.waiting = backend.db, backend.conductors, backend.waiting
+        self.db, self.conductors, self.waiters = backend.db, backend.conductors, backend.waiters
         self.request = request
         self.request_id = request_id
         self.minor = versions.MINIMUM

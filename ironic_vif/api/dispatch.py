@@ -24,7 +24,7 @@ from ironic_vif.api.web import body, reply, shapes
 from ironic_vif.api.web.reply import Reply
 from ironic_vif.api.web.routing import PUBLIC, Route, Table
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, faults
 
 LOG = log.getLogger(__name__)
 ACCESS_LOG = log.getLogger("ironic_vif.api.access")
@@ -36,9 +36,6 @@ REQUEST_SECONDS = Histogram(
     ["method", "route"],
     buckets=(0.005, 0.025, 0.1, 0.5, 2.5, 10, 60, 300),
 )
-
-# A key of the WSGI environment, which the server sets when it has too many requests.
-OVERLOADED = "ironic_vif.overloaded"
 
 _ANONYMOUS = Identity("-")
 _REQUEST_ID = re.compile(r"req-[0-9a-f-]{36}")
@@ -81,7 +78,7 @@ class _Steps(pecan.hooks.PecanHook):  # type: ignore[misc]
         call: Call = notes["call"]
         route = call.route
         if route.rule != PUBLIC:
-            if OVERLOADED in environ:
+            if faults.OVERLOADED in environ:
                 raise errors.Overloaded("The service has too many requests in progress.")
             call.identity = self._authenticate(environ, notes["headers"])
             notes["context"].user_id = call.identity.name

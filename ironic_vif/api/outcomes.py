@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments, history
 from ironic_vif.db.attachments import Progress
@@ -20,19 +20,19 @@ LATE_COMMIT_SECONDS = IDLE_TRANSACTION_SECONDS + 1
 UNDO_SECONDS = 10
 LOST_REPLY_POLL_SECONDS = 0.5
 
-# The time at which to stop waiting, and the error to give then.
-Verdict = tuple[float, errors.Error | None]
+# The time at which to stop waiters, and the error to give then.
+WaitLimit = tuple[float, errors.Error | None]
 _NOW = 0.0
 
 
 class Outcomes:
-    def __init__(self, db: Database, waiting: Waiting) -> None:
+    def __init__(self, db: Database, waiters: Waiters) -> None:
         self._db = db
-        self._waiting = waiting
+        self._waiters = waiters
 
     def wait(self, node_uuid: str, pending: Pending) -> None:
         """Return when the work has succeeded, or raise its error."""
-        judges: dict[str, Callable[[Pending, Progress | None], Verdict]] = {
+        judges: dict[str, Callable[[Pending, Progress | None], WaitLimit]] = {
             Work.ATTACH: self._judge_attach,
             Work.DETACH: _judge_detach,
             Work.REBIND: _judge_rebind,
@@ -41,7 +41,7 @@ class Outcomes:
         patience = CONF.conductor.bind_timeout if pending.work == Work.ATTACH else 0
         unknown = errors.OutcomeUnknown("The database failed. The change goes on when it is back.")
         until = self._db.now() + patience
-        with self._waiting.listening(node_uuid) as pause:
+        with self._waiters.listening(node_uuid) as pause:
             while True:
                 # Before the read: after a pause, an old record must not pass for a late one.
                 now = self._db.now()
@@ -56,7 +56,7 @@ class Outcomes:
         if error:
             raise error
 
-    def _judge_attach(self, pending: Pending, record: Progress | None) -> Verdict:
+    def _judge_attach(self, pending: Pending, record: Progress | None) -> WaitLimit:
         if record is None:
             return _NOW, self._past_error(pending)
         if record.accepted:
@@ -92,7 +92,7 @@ class Outcomes:
             time.sleep(LOST_REPLY_POLL_SECONDS)
 
 
-def _judge_detach(pending: Pending, record: Progress | None) -> Verdict:
+def _judge_detach(pending: Pending, record: Progress | None) -> WaitLimit:
     if record is None:
         return _NOW, None
     cause = record.reason if record.failed_tries else "The unbinding is not confirmed yet."
@@ -100,7 +100,7 @@ def _judge_detach(pending: Pending, record: Progress | None) -> Verdict:
     return (_NOW if record.failed_tries else record.deadline or 0), error
 
 
-def _judge_rebind(pending: Pending, record: Progress | None) -> Verdict:
+def _judge_rebind(pending: Pending, record: Progress | None) -> WaitLimit:
     """The NIC's change is stored whatever comes of it; the VIF's state tells the rest."""
     if record is None or record.settled or record.failed_tries:
         return _NOW, None

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Sequence
 
 from ironic_vif.api import app
-from ironic_vif.api.conductors import Conductors
-from ironic_vif.api.server import Server
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.conductor_client import ConductorClient
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.cmd import common
 from ironic_vif.conductor.manager import Manager
 from ironic_vif.db import migration
 from ironic_vif.db.engine import Database
+from ironic_vif.httpd.server import Server
 from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport, broker_is_configured
 
@@ -27,17 +27,17 @@ def main(argv: Sequence[str]) -> None:
             migration.upgrade(db)
         migration.check(db)
         transport = Transport(in_process=not broker_is_configured())
-        waiting = Waiting()
+        waiters = Waiters()
         announcer = None if transport.in_process else Announcer(transport)
-        manager = Manager(db, transport, announcer.announce if announcer else waiting.wake)
-        server = Server(app.build(db, Conductors(db, transport, waiting), waiting))
+        manager = Manager(db, transport, announcer.announce if announcer else waiters.wake)
+        server = Server(app.build(db, ConductorClient(db, transport, waiters), waiters))
         manager.start()
         if announcer:
             announcer.start()
         server.start()
     threading.Timer(WARM_UP_AFTER_SECONDS, manager.warm_up).start()
     common.wait_for_signal()
-    waiting.drain()
+    waiters.drain()
     server.stop()
     manager.stop()
     common.leave()

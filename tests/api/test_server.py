@@ -15,9 +15,9 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from ironic_vif.api import server
 from ironic_vif.conf import CONF
-from tests.api.common import connect
+from ironic_vif.httpd import server
+from tests.api.common import connect, provision
 from tests.support.http import eventually
 
 BODY_HEADERS = b"Content-Type: application/json\r\nContent-Length: 1000\r\n\r\n"
@@ -146,3 +146,22 @@ def test_http_basic_behind_a_proxy(start_service, tmp_path):
 
     forwarded = {"Forwarded": "proto=https;host=cloud.example", "X-Forwarded-Prefix": "/metal"}
     assert "https://cloud.example/metal/v1/" in json.dumps(api.get("/", headers=forwarded).ok())
+
+
+def test_a_thousand_waiters_hold_up_nobody_and_are_all_answered(start_service):
+    service = start_service(neutron=False)
+    node = service.lab.node(network_interface="noop")
+    cursor = service.api.get("/v1/history").ok()["cursor"]
+    path = f"/v1/history?node={node}&after={cursor}&timeout="
+    request = f"GET {path}120 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+    (process,) = service.apis[0].family()
+
+    with contextlib.ExitStack() as stack:
+        waiters = [stack.enter_context(connect(service.url)) for _ in range(1000)]
+        for waiter in waiters:
+            waiter.sendall(request)
+        eventually(lambda: process.num_threads() > 1000)
+        assert service.api.get(f"/v1/nodes/{node}/vifs").ok() == {"vifs": []}
+        provision(service.api, node, "manage")
+
+        assert {waiter.recv(12) for waiter in waiters} == {b"HTTP/1.1 200"}

@@ -3,7 +3,7 @@
 import pytest
 
 from ironic_vif.api import outcomes
-from ironic_vif.api.waiting import Waiting
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.db import attachments, snapshot
 from ironic_vif.model.records import Attachment, Caller
 from ironic_vif.model.states import VifState
@@ -60,6 +60,6 @@ def test_a_waiter_that_is_paused_after_a_read_does_not_fail_a_finished_attach(
     monkeypatch.setattr(attachments, "progress", read_and_be_paused)
 
     pending = Pending(Work.ATTACH, record.uuid, "blue")
-    outcomes.Outcomes(db, Waiting()).wait(binding.node.uuid, pending)
+    outcomes.Outcomes(db, Waiters()).wait(binding.node.uuid, pending)
 
     assert answers == [False, True]

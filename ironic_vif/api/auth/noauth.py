@@ -1,18 +1,12 @@
 """No credentials: the service trusts this machine, but not the web pages that are open on it."""
 
 import functools
-import ipaddress
 import urllib.parse
 from wsgiref.types import WSGIEnvironment
 
 from ironic_vif.api.auth.identity import Identity
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
-
-REMOTE_ADVICE = (
-    "With [DEFAULT] auth_strategy = noauth only loopback addresses are served. "
-    "Choose keystone or http_basic, or set [api] allow_remote_noauth."
-)
+from ironic_vif.model import errors, loopback
 
 
 class NoAuth:
@@ -26,8 +20,8 @@ class NoAuth:
     def __call__(self, environ: WSGIEnvironment, headers: dict[str, str]) -> Identity:
         # Another WSGI server may listen anywhere. A UNIX socket's peer has no address.
         peer = environ.get("REMOTE_ADDR")
-        if peer and not self._serves_remote and not is_loopback(peer):
-            raise errors.Forbidden(REMOTE_ADVICE)
+        if peer and not self._serves_remote and not loopback.is_loopback(peer):
+            raise errors.Forbidden(loopback.REMOTE_ADVICE)
         if not _is_ours(environ.get("HTTP_HOST", "localhost"), self._names):
             raise errors.Forbidden(
                 "The Host header does not name this service. Add the name to [api] allowed_hosts."
@@ -43,20 +37,6 @@ def refuse_foreign_page(environ: WSGIEnvironment) -> None:
         raise errors.Forbidden("Requests from another site's web page are refused.")
 
 
-def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        address = ipaddress.ip_address(text)
-    except ValueError:
-        return None
-    return getattr(address, "ipv4_mapped", None) or address
-
-
-@functools.lru_cache(maxsize=64)
-def is_loopback(text: str) -> bool:
-    address = _address(text)
-    return address is not None and address.is_loopback
-
-
 @functools.lru_cache(maxsize=64)
 def _is_ours(header: str, names: frozenset[str]) -> bool:
     """A site can point its own name at this machine, but it cannot own an address."""
@@ -64,4 +44,4 @@ def _is_ours(header: str, names: frozenset[str]) -> bool:
         host = urllib.parse.urlsplit(f"//{header}").hostname or ""
     except ValueError:
         return False
-    return host in names or _address(host) is not None
+    return host in names or loopback.parse_ip(host) is not None

@@ -48,7 +48,7 @@ def _audit(call: Call, project: str | None, nodes: list[str] | None) -> list[Fin
         return survey.nodes(
             store.node_uuids(call.db, [*conditions, schema.nodes.c.uuid.in_(nodes)])
         )
-    with call.waiting.seat():
+    with call.waiters.limiter.admit():
         if not _turns.acquire(timeout=TURN_SECONDS):
             raise errors.Overloaded("Other audits are still running.")
         try:

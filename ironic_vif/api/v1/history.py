@@ -1,6 +1,6 @@
 """History: the fleet's, which can be followed, and a node's in Ironic's form."""
 
-from ironic_vif.api import resource, versions, waiting
+from ironic_vif.api import resource, versions, waiters
 from ironic_vif.api.call import Call
 from ironic_vif.api.v1 import waits
 from ironic_vif.api.web import shapes
@@ -35,7 +35,7 @@ def _node_filter(call: Call, ident: str) -> tuple[Condition, str]:
         try:
             uuid = call.find_node(ident).uuid
         except errors.NodeNotFound:
-            return _table.c.node_name == ident, waiting.ANY_NODE
+            return _table.c.node_name == ident, waiters.ANY_NODE
     return _table.c.node_uuid == uuid, uuid
 
 
@@ -50,7 +50,7 @@ def _node_filter(call: Call, ident: str) -> tuple[Condition, str]:
     action=shapes.one_of(*Action),
 )
 def search(call: Call) -> Json:
-    query, key = call.query, waiting.ANY_NODE
+    query, key = call.query, waiters.ANY_NODE
     conditions = _of_project(call.listed_project)
     for name, column in (("vif", "vif_id"), ("address", "address"), ("action", "action")):
         if name in query:

@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from ironic_vif.api.call import Call
-from ironic_vif.api.conductors import Conductors
+from ironic_vif.api.conductor_client import ConductorClient
 from ironic_vif.api.web.reply import Reply
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, inventory, schema
@@ -20,7 +20,7 @@ from ironic_vif.model.states import VifState
 
 
 @functools.cache
-def _healthcheck(db: Database, conductors: Conductors) -> Any:
+def _healthcheck(db: Database, conductors: ConductorClient) -> Any:
     """oslo.middleware's application, with our check after those that the operator configured."""
     from oslo_middleware.healthcheck import Healthcheck, pluginbase
 

@@ -17,5 +17,5 @@ def until(call: Call, key: str, check: Callable[[], tuple[bool, T]]) -> T:
     timeout = call.query.get("timeout", min(DEFAULT_SECONDS, CONF.api.max_wait))
     if timeout > CONF.api.max_wait:
         raise errors.Invalid(f"timeout must be at most {CONF.api.max_wait} seconds.")
-    with call.waiting.seat():
-        return call.waiting.until(key, check, timeout)
+    with call.waiters.limiter.admit():
+        return call.waiters.until(key, check, timeout)

@@ -8,7 +8,7 @@ from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, faults
 
 _JSON_TYPES = ("application/json", "application/json-patch+json")
 # The closing quote is optional, so that an unclosed string is scanned only once.
@@ -16,10 +16,6 @@ _STRINGS = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 _STEP = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-
-
-def too_large() -> errors.TooLarge:
-    return errors.TooLarge(f"The body is larger than {CONF.api.max_body_size} bytes.")
 
 
 def read(environ: WSGIEnvironment) -> Any:
@@ -32,7 +28,7 @@ def read(environ: WSGIEnvironment) -> Any:
         raise errors.Invalid("Content-Length is not a number of bytes.")
     limit = CONF.api.max_body_size
     if int(declared) > limit:
-        raise too_large()
+        raise faults.too_large(limit)
     if environ.get("CONTENT_TYPE", "").partition(";")[0].strip().lower() not in _JSON_TYPES:
         raise errors.UnsupportedMediaType("Send the body with Content-Type: application/json.")
     try:
@@ -64,7 +60,7 @@ def check_extent(raw: bytes) -> None:
     """Measure JSON text without parsing it, which could overflow the stack."""
     limits = CONF.api
     if len(raw) > limits.max_body_size:
-        raise too_large()
+        raise faults.too_large(limits.max_body_size)
     if raw.count(b"[") + raw.count(b"{") <= limits.max_json_depth:
         return
     brackets = _STRINGS.sub(b"", raw).translate(None, _NOT_BRACKETS)

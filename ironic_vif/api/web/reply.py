@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ironic_vif.model import errors
+from ironic_vif.model import errors, faults
 
 JSON = "application/json"
 RETRY_AFTER_SECONDS = 2
@@ -27,13 +27,6 @@ class Reply:
         return self.body if isinstance(self.body, bytes) else _encode(self.body).encode()
 
 
-def for_error(error: errors.Error, status: int | None = None) -> Reply:
-    status = status or error.status
-    fault = {
-        "faultcode": "Server" if status >= 500 else "Client",
-        "faultstring": str(error),
-        "debuginfo": None,
-        "code": error.code,
-    }
-    headers = {"Retry-After": str(RETRY_AFTER_SECONDS)} if status == 503 else {}
-    return Reply(status, {"error_message": json.dumps(fault)}, headers)
+def for_error(error: errors.Error) -> Reply:
+    headers = {"Retry-After": str(RETRY_AFTER_SECONDS)} if error.status == 503 else {}
+    return Reply(error.status, faults.body(error), headers)

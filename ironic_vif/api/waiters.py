@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from ironic_vif.api.limiter import Limiter
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
 
 T = TypeVar("T")
 
@@ -20,43 +20,26 @@ POLL_SECONDS = 5.0
 ANY_NODE_REST_SECONDS = 0.05
 
 
-class Seats:
-    """A bound on how many requests of one kind may be in progress."""
-
-    def __init__(self, what: str) -> None:
-        self._what = what
-        self._free = threading.Semaphore(CONF.api.max_waiters)
-
-    @contextlib.contextmanager
-    def take(self) -> Iterator[None]:
-        if not self._free.acquire(blocking=False):
-            raise errors.Overloaded(f"{CONF.api.max_waiters} {self._what} already. Try again soon.")
-        try:
-            yield
-        finally:
-            self._free.release()
-
-
-class Waiting:
+class Waiters:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._bells: dict[str, set[threading.Event]] = defaultdict(set)
+        self._events: dict[str, set[threading.Event]] = defaultdict(set)
         self._draining = False
-        self.seat = Seats("requests are waiting").take
+        self.limiter = Limiter(CONF.api.max_waiters, "requests are waiting")
 
     def wake(self, node_uuid: str) -> None:
         with self._lock:
             for key in (node_uuid, ANY_NODE):
-                for bell in self._bells.get(key, ()):
-                    bell.set()
+                for event in self._events.get(key, ()):
+                    event.set()
 
     def drain(self) -> None:
         """The process is stopping: answer each waiting GET with the present state."""
         with self._lock:
             self._draining = True
-            for bells in self._bells.values():
-                for bell in bells:
-                    bell.set()
+            for events in self._events.values():
+                for event in events:
+                    event.set()
 
     def until(
         self,
@@ -81,18 +64,18 @@ class Waiting:
     @contextlib.contextmanager
     def listening(self, key: str) -> Iterator[Callable[[float], None]]:
         """Gives a pause that a change cuts short. Look inside the block, and none is missed."""
-        bell = threading.Event()
+        event = threading.Event()
 
         def pause(seconds: float) -> None:
-            bell.wait(min(seconds, POLL_SECONDS * random.uniform(0.6, 1)))
-            bell.clear()
+            event.wait(min(seconds, POLL_SECONDS * random.uniform(0.6, 1)))
+            event.clear()
 
         with self._lock:
-            self._bells[key].add(bell)
+            self._events[key].add(event)
         try:
             yield pause
         finally:
             with self._lock:
-                self._bells[key].discard(bell)
-                if not self._bells[key]:
-                    del self._bells[key]
+                self._events[key].discard(event)
+                if not self._events[key]:
+                    del self._events[key]

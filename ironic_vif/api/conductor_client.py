@@ -9,8 +9,9 @@ from typing import TypeVar
 
 from oslo_log import log
 
+from ironic_vif.api.limiter import Limiter
 from ironic_vif.api.outcomes import LATE_COMMIT_SECONDS, Outcomes
-from ironic_vif.api.waiting import Seats, Waiting
+from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
@@ -22,28 +23,28 @@ from ironic_vif.rpc.transport import Transport
 
 LOG = log.getLogger(__name__)
 T = TypeVar("T")
-# One method of `Conductors.rpc`, with all of its arguments but the context.
+# One method of `ConductorClient.rpc`, with all of its arguments but the context.
 RpcCall = Callable[[Context], Reply[T]]
 
 CALLS_IN_FLIGHT = 64
 # Fewer, so that reads and events always find a free call.
 CHANGES_IN_FLIGHT = 32
-TURN_SECONDS = 120
+QUEUE_SECONDS = 120
 LOOK_UP_SECONDS = 0.5
 BUSY_RETRY_SECONDS = 1.0
 
 
-class Conductors:
-    def __init__(self, db: Database, transport: Transport, waiting: Waiting) -> None:
+class ConductorClient:
+    def __init__(self, db: Database, transport: Transport, waiters: Waiters) -> None:
         self._db = db
         self.rpc = ConductorAPI(transport)
-        self._waiting = waiting
-        self._outcomes = Outcomes(db, waiting)
-        self._seats = Seats("changes are in progress")
-        self._turns = threading.Semaphore(CHANGES_IN_FLIGHT)
+        self._waiters = waiters
+        self._outcomes = Outcomes(db, waiters)
+        self._limiter = Limiter(CONF.api.max_waiters, "changes are in progress")
+        self._in_flight = threading.Semaphore(CHANGES_IN_FLIGHT)
         self._listener = None
         if not transport.in_process:
-            self._listener = Listener(transport, waiting.wake)
+            self._listener = Listener(transport, waiters.wake)
             self._listener.start()
             # oslo.messaging may block past its own timeout, so calls run where we can leave them.
             self._callers = ThreadPoolExecutor(CALLS_IN_FLIGHT, "rpc")
@@ -69,9 +70,9 @@ class Conductors:
         store then decides the answer, so that an error always means "not attached".
         """
 
-        def ask() -> tuple[bool, Reply[T]]:
+        def attempt() -> tuple[bool, Reply[T]]:
             try:
-                with self._turn():
+                with self._queue():
                     context = self._context(caller)
                     reply = self._call(rpc_call, context, writes=not attaches)
             except errors.OutcomeUnknown as unknown:
@@ -80,11 +81,13 @@ class Conductors:
                 reply = self._outcomes.find_lost_attach(context, attaches)
             return not isinstance(reply.error, errors.NodeBusy), reply
 
-        with self._seats.take():
-            done, reply = ask()
+        with self._limiter.admit():
+            done, reply = attempt()
             give_up = time.monotonic() + CONF.api.max_wait
             while not done and time.monotonic() < give_up:
-                reply = self._waiting.until(reply.node or "", ask, BUSY_RETRY_SECONDS, drains=False)
+                reply = self._waiters.until(
+                    reply.node or "", attempt, BUSY_RETRY_SECONDS, drains=False
+                )
                 done = not isinstance(reply.error, errors.NodeBusy)
             result = reply.unwrap()
             for pending in reply.pending if wait else ():
@@ -92,10 +95,10 @@ class Conductors:
         return result
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _queue(self) -> Iterator[None]:
         """A crowd queues here, before its deadlines begin. Let in at once, all would miss them."""
-        give_up = time.monotonic() + TURN_SECONDS
-        while not self._turns.acquire(timeout=LOOK_UP_SECONDS):
+        give_up = time.monotonic() + QUEUE_SECONDS
+        while not self._in_flight.acquire(timeout=LOOK_UP_SECONDS):
             if not self.available():
                 raise errors.ConductorUnavailable("No conductor can be reached.")
             if time.monotonic() > give_up:
@@ -103,7 +106,7 @@ class Conductors:
         try:
             yield
         finally:
-            self._turns.release()
+            self._in_flight.release()
 
     def _context(self, caller: Caller) -> Context:
         return Context(caller, self._db.now() + CONF.rpc_call_timeout)

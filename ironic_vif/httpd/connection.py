@@ -11,9 +11,8 @@ from typing import Any
 from cheroot import server
 from oslo_log import log
 
-from ironic_vif.api.web import body, reply
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, faults
 
 LOG = log.getLogger(__name__)
 
@@ -56,7 +55,7 @@ class _Wire(io.RawIOBase):
         self.send()
         so_far = self._received - self._request_start
         if so_far > self._allowance:
-            raise body.too_large()
+            raise faults.too_large(self.largest_body)
         # Only time spent waiting for the client counts against it.
         remaining = self._patience + so_far / SLOWEST_RATE - self._waited
         if remaining <= 0:
@@ -101,7 +100,7 @@ class _Input(io.BufferedReader):
     def read(self, size: int | None = -1) -> bytes:
         # cheroot reads a chunk whole, whatever size the client announces.
         if size is None or not 0 <= size <= self._wire.largest_body:
-            raise body.too_large()
+            raise faults.too_large(self._wire.largest_body)
         return super().read(size)
 
     def has_data(self) -> bool:
@@ -148,9 +147,9 @@ class _Request(server.HTTPRequest):
         phrase = http.HTTPStatus(code).phrase
         error = _ERRORS.get(code, errors.Invalid)(f"{str(msg or phrase).rstrip('.')}.")
         LOG.info("Refused a request from %s with %d: %a", self.conn.remote_addr, code, str(error))
-        data = reply.for_error(error, code).encoded()
+        data = faults.body(error)
         head = (
-            f"HTTP/1.1 {code} {phrase}\r\nContent-Type: {reply.JSON}\r\n"
+            f"HTTP/1.1 {code} {phrase}\r\nContent-Type: application/json\r\n"
             f"Content-Length: {len(data)}\r\nConnection: close\r\n\r\n"
         )
         self.conn.wfile.write(head.encode() + data)

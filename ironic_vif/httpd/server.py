@@ -12,11 +12,10 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from cheroot import wsgi
 from oslo_log import log
 
-from ironic_vif.api.auth import noauth
-from ironic_vif.api.dispatch import OVERLOADED
-from ironic_vif.api.web.connection import Connection
-from ironic_vif.api.web.workers import Workers
 from ironic_vif.conf import CONF
+from ironic_vif.httpd.connection import Connection
+from ironic_vif.httpd.pool import ThreadPool
+from ironic_vif.model import faults, loopback
 
 LOG = log.getLogger(__name__)
 
@@ -44,8 +43,8 @@ class _Cheroot(wsgi.Server):
         self.tls = _tls() if CONF.api.enable_ssl_api else None
         self._app = app
         self._limit = CONF.api.max_requests or 2 * CONF.api.max_waiters + QUICK_REQUESTS
-        self._seats = threading.Semaphore(self._limit)
-        self.requests: Any = Workers(self._serve, self._limit + SHEDDING_THREADS)
+        self._free = threading.Semaphore(self._limit)
+        self.requests: Any = ThreadPool(self._serve, self._limit + SHEDDING_THREADS)
 
     def process_conn(self, connection: Any) -> None:
         if connection.last_used is None:
@@ -67,12 +66,12 @@ class _Cheroot(wsgi.Server):
                 connection.close()
 
     def _admit(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if not self._seats.acquire(blocking=False):
-            return self._app({**environ, OVERLOADED: True}, start_response)
+        if not self._free.acquire(blocking=False):
+            return self._app({**environ, faults.OVERLOADED: True}, start_response)
         try:
             return self._app(environ, start_response)
         finally:
-            self._seats.release()
+            self._free.release()
 
     def error_log(self, msg: Any = "", level: int = 20, traceback: bool = False) -> None:
         LOG.log(level, "%s", msg, exc_info=traceback)
@@ -91,8 +90,8 @@ def _tls() -> ssl.SSLContext:
 def _refuse_open_noauth() -> None:
     if CONF.auth_strategy == "noauth" and not CONF.api.allow_remote_noauth:
         found = socket.getaddrinfo(CONF.api.host_ip, CONF.api.port, type=socket.SOCK_STREAM)
-        if not all(noauth.is_loopback(entry[4][0]) for entry in found):
-            raise ValueError(f"[api] host_ip is {CONF.api.host_ip}. {noauth.REMOTE_ADVICE}")
+        if not all(loopback.is_loopback(entry[4][0]) for entry in found):
+            raise ValueError(f"[api] host_ip is {CONF.api.host_ip}. {loopback.REMOTE_ADVICE}")
 
 
 def _allow_many_connections() -> None:

@@ -1,0 +1,1 @@
+"""The built-in HTTP server, and all that reaches into cheroot."""
