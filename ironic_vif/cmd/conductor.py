@@ -25,7 +25,6 @@ def main() -> None:
         manager = Manager(db, transport, announcer.announce)
         if port := CONF.conductor.metrics_port:
             prometheus_client.start_http_server(port, CONF.conductor.metrics_host_ip)
-        manager.warm_up()
         manager.start()
         announcer.start()
     common.wait_for_signal()

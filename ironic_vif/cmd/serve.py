@@ -1,6 +1,5 @@
 """ironic-vif serve: API and conductor in one process."""
 
-import threading
 from collections.abc import Sequence
 
 from ironic_vif.api import app
@@ -15,8 +14,6 @@ from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport, broker_is_configured
 
 PROGRAM = "ironic-vif serve"
-# Clients that waited for the start are answered first.
-WARM_UP_AFTER_SECONDS = 0.1
 
 
 def main(argv: Sequence[str]) -> None:
@@ -35,7 +32,6 @@ def main(argv: Sequence[str]) -> None:
         if announcer:
             announcer.start()
         server.start()
-    threading.Timer(WARM_UP_AFTER_SECONDS, manager.warm_up).start()
     common.wait_for_signal()
     waiters.drain()
     server.stop()

@@ -62,10 +62,6 @@ class Manager:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
         self._server.start()
 
-    def warm_up(self) -> None:
-        if self._neutron:
-            self._neutron.warm_up()
-
     def stop(self) -> None:
         self._server.stop()
         self._workers.stop(DRAIN_SECONDS)

@@ -1,13 +1,20 @@
 """The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
 
 import contextlib
+import contextvars
+import functools
 import os
 import threading
 import time
 import urllib.request
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
+import requests
 from keystoneauth1 import exceptions, loading, noauth, session
+from keystoneauth1.loading import adapter
+from openstack.connection import Connection
+from openstack.network.v2 import Proxy
 from oslo_context import context
 from oslo_log import log
 
@@ -16,12 +23,12 @@ from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 
-if TYPE_CHECKING:
-    from openstack.connection import Connection
-
 LOG = log.getLogger(__name__)
 
+API_VERSION = "v2.0"
 TIMEOUTS_TO_OPEN_BREAKER = 3
+
+_timeout = contextvars.ContextVar[float]("timeout")
 
 
 def configured() -> bool:
@@ -45,64 +52,79 @@ class _Unreachable(errors.NeutronUnavailable):
     pass
 
 
-class Reply(NamedTuple):
-    status: int
-    body: Json
+@contextlib.contextmanager
+def waiting_at_most(seconds: float) -> Iterator[None]:
+    """The SDK's methods take no timeout, so it reaches their requests this way."""
+    token = _timeout.set(seconds)
+    try:
+        yield
+    finally:
+        _timeout.reset(token)
 
 
-class Session:
+class Session(Proxy):
+    """The SDK's network proxy. Each of its methods sends through request().
+
+    Connection.network would first ask Neutron for its versions, and so give other errors
+    before its first answer than after. Neutron has only one version.
+    """
+
     def __init__(self) -> None:
         auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
-        self._keystone_session = loading.load_session_from_conf_options(
+        keystone_session = loading.load_session_from_conf_options(
             CONF, "neutron", auth=auth, timeout=request_timeout()
         )
-        _tune(self._keystone_session)
-        self._connection: Connection | None = None
-        self._loading = threading.Lock()
+        _tune(keystone_session)
+        # The proxy finds this through the session, which holds it only weakly.
+        self._sdk = Connection(session=keystone_session, oslo_conf=CONF, service_types=["network"])
+        options: Json = {}
+        adapter.process_conf_options(CONF.neutron, options)
+        options.update(connect_retries=0, version=None, min_version=None, max_version=None)
+        super().__init__(self._sdk.session, **options)
         self._timeouts_in_a_row = 0
         self._probing = threading.Lock()
 
-    def load(self) -> "Connection":
-        """Loading openstacksdk is slow, so the service starts to answer without it."""
-        with self._loading:
-            if self._connection is None:
-                from openstack.connection import Connection
+    @functools.cached_property
+    def _root(self) -> str:
+        if not (endpoint := self.get_endpoint()):
+            raise exceptions.EndpointNotFound("[neutron] names no endpoint.")
+        return f"{endpoint.rstrip('/').removesuffix('/' + API_VERSION)}/{API_VERSION}"
 
-                self._connection = Connection(
-                    session=self._keystone_session, oslo_conf=CONF, service_types=["network"]
-                )
-            return self._connection
-
-    def request(
-        self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
-    ) -> Reply:
+    def request(  # type: ignore[override]
+        self, url: str, method: str, **options: Any
+    ) -> requests.Response:
         """A write is sent once, and NeutronUnavailable leaves open whether it took effect."""
         if self._timeouts_in_a_row < TIMEOUTS_TO_OPEN_BREAKER:
             if method == "GET":
                 # A kept-alive connection may close just as it is used; a read is safe to repeat.
                 with contextlib.suppress(_Unreachable):
-                    return self._send(method, path, headers or {}, options)
-            return self._send(method, path, headers or {}, options)
+                    return self._send(url, method, options)
+            return self._send(url, method, options)
         # Neutron hangs. One request finds out whether it still does; the others fail at once.
         if not self._probing.acquire(blocking=False):
             raise errors.NeutronUnavailable("Neutron is not answering.")
         try:
-            return self._send(method, path, headers or {}, options)
+            return self._send(url, method, options)
         finally:
             self._probing.release()
 
-    def _send(self, method: str, path: str, headers: dict[str, str], options: Json) -> Reply:
-        if current := context.get_current():
-            headers["X-OpenStack-Request-ID"] = current.global_id
+    def _send(self, url: str, method: str, options: Json) -> requests.Response:
+        current = context.get_current()
         began = time.monotonic()
         try:
-            response = self.load().network.request(
-                path, method, headers=headers, connect_retries=0, log=False, **options
+            response = super().request(
+                url,
+                method,
+                endpoint_override=self._root,
+                global_request_id=current.global_id if current else None,
+                timeout=_timeout.get(self.session.timeout),
+                log=False,
+                **options,
             )
         except Exception as failure:
-            # Loading, discovery, authentication and transport each raise from another family.
+            # The catalog, authentication and transport each raise from another family.
             metrics.NEUTRON_CALLS.labels(method, "no_reply").inc()
-            LOG.warning("Neutron did not answer %s %s: %s", method, path, failure)
+            LOG.warning("Neutron did not answer %s %s: %s", method, url, failure)
             slow = time.monotonic() - began >= request_timeout()
             if not (slow or isinstance(failure, exceptions.ConnectTimeout)):
                 self._timeouts_in_a_row = 0
@@ -115,11 +137,10 @@ class Session:
         metrics.NEUTRON_CALLS.labels(method, str(status)).inc()
         if status >= 500 or status in (408, 429):
             raise errors.NeutronUnavailable(f"Neutron answered {status}.")
-        try:
-            body = response.json() if response.content else {}
-        except ValueError:
-            body = {}
-        return Reply(status, body if isinstance(body, dict) else {})
+        # The SDK would take a redirect that leads nowhere for a success.
+        if 300 <= status < 400:
+            raise errors.NeutronRefused(f"Neutron refused the request with {status}.")
+        return response
 
 
 def _tune(keystone_session: session.Session) -> None:

@@ -31,7 +31,7 @@ def crash_at_a_step(path):
         return run
 
     snapshot.save = stepped(snapshot.save)
-    session.Session.request = stepped(session.Session.request, lambda _, verb, path: verb != "GET")
+    session.Session.request = stepped(session.Session.request, lambda _, url, verb: verb != "GET")
 
 
 def without_if_match():
