@@ -18,8 +18,8 @@ PROGRAM = "ironic-vif-api"
 
 
 def build(waiters: Waiters) -> WSGIApplication:
-    db = Database()
     # Neutron cannot start without our version discovery, which needs no database.
+    db = Database(wait=False)
     with contextlib.suppress(errors.DatabaseUnavailable):
         migration.check(db)
     return app.build(db, ConductorClient(db, Transport(in_process=False), waiters), waiters)

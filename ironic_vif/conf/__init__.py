@@ -2,13 +2,14 @@
 
 from oslo_config import cfg
 
-from ironic_vif.conf import api, conductor, default, neutron
+from ironic_vif.conf import api, conductor, database, default, neutron
 
 CONF = cfg.CONF
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    return [section for module in (default, api, conductor, neutron) for section in module.SECTIONS]
+    modules = (default, api, conductor, database, neutron)
+    return [section for module in modules for section in module.SECTIONS]
 
 
 for _section, _options in list_opts():

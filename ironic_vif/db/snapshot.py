@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import itertools
 import operator
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
@@ -16,7 +16,6 @@ from oslo_utils import uuidutils
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
-from ironic_vif.db.group_commit import GroupCommit
 from ironic_vif.db.statements import Statements
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup
@@ -229,18 +228,14 @@ class _Save(NamedTuple):
 
 def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
     """Write all of the snapshots or none. Raises Stale or ConstraintBroken."""
-    # On a server, one node's row lock would hold up every other node of a group.
-    if db.dialect == "sqlite":
-        _group_commit(db).write(_Save(snapshots, not_after))
-    else:
-        _store(db, [_Save(snapshots, not_after)])
+    _writer(db)(_Save(snapshots, not_after))
     for snapshot in snapshots:
         snapshot._saved()
 
 
 @functools.cache
-def _group_commit(db: Database) -> GroupCommit[_Save]:
-    return GroupCommit(functools.partial(_store, db))
+def _writer(db: Database) -> Callable[[_Save], None]:
+    return db.writer(functools.partial(_store, db))
 
 
 def _store(db: Database, saves: Sequence[_Save]) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 # SQLAlchemy then logs each statement, and oslo.log marks it with the request's id.
-LOG_STATEMENTS = {"default_log_levels": "sqlalchemy.engine=INFO"}
+LOG_STATEMENTS = {"default_log_levels": "sqlalchemy.engine.Engine=INFO"}
 _STATEMENT = re.compile(r"sqlalchemy\.engine\.Engine \[.*?\] (SELECT|INSERT|UPDATE|DELETE) (.*)")
 # Reading the database's clock, or pinging it, is no part of any one request.
 _NO_TABLE = re.compile(r"1$|\(\(julianday")

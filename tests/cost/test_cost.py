@@ -1,6 +1,7 @@
 """What each request costs, in SQL reads, SQL writes and Neutron calls. A change is a decision."""
 
 import concurrent.futures
+import re
 
 import pytest
 
@@ -20,7 +21,7 @@ def counted(start_service):
 
 def test_attach_list_and_detach(counted):
     lab, costs = counted.lab, {}
-    # The first round also discovers Neutron, and reads the network.
+    # The first round also reads the network.
     for interface, target in [("flat", "none"), ("flat", "none"), ("neutron", "tenant")]:
         node, vif = lab.node(network_interface=interface), lab.vif()
         lab.port(node)
@@ -51,7 +52,10 @@ def test_a_crowd_on_one_switch_does_not_race_for_slots(counted):
         first_reads.release()
 
     assert {reply.status for reply in replies} == {204}
-    assert counted.log().count("] ROLLBACK\n") == 0
+    # SQLite has one writer, so two BEGINs in a row are a write that was rolled back.
+    steps = " ".join(re.findall(r"\] (BEGIN IMMEDIATE|COMMIT)\n", counted.log()))
+    assert "IMMEDIATE COMMIT" in steps
+    assert "IMMEDIATE BEGIN" not in steps
 
 
 def test_events_about_many_observed_nodes_share_their_reads(counted):

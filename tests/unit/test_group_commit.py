@@ -21,7 +21,7 @@ def renamed(db, old, new):
 
 def save_as_one_group(db, *saves):
     """Each save is a tuple of arguments. Gives the kind of exception that each raised."""
-    group, futures = snapshot._group_commit(db), []
+    group, futures = snapshot._writer(db), []
     with concurrent.futures.ThreadPoolExecutor(len(saves)) as pool, group._turn:
         for arguments in saves:
             futures.append(pool.submit(snapshot.save, db, *arguments))
@@ -37,12 +37,12 @@ def stored(db):
 
 
 def test_a_group_takes_one_transaction(db):
-    saves, statements = [(renamed(db, name, name.upper()),) for name in "abc"], []
-    sa.event.listen(db.engine, "before_cursor_execute", lambda *call: statements.append(call[2]))
+    saves, commits = [(renamed(db, name, name.upper()),) for name in "abc"], []
+    sa.event.listen(db.engine, "commit", commits.append)
 
     assert save_as_one_group(db, *saves) == [None, None, None]
 
-    assert statements.count("COMMIT") == 1
+    assert len(commits) == 1
     assert stored(db) == ("ABC", "ABC")
 
 

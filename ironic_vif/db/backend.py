@@ -1,0 +1,28 @@
+"""What the store needs of each kind of database."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol, TypeVar
+
+import sqlalchemy as sa
+
+T = TypeVar("T")
+
+STATEMENT_SECONDS = 10
+
+
+class Backend(Protocol):
+    engine: sa.Engine
+    # SQL for the present time, in seconds since 1970.
+    clock: str
+
+    def reading(self) -> sa.Connection:
+        """A connection on which each statement sees the latest commits."""
+
+    def writing(self) -> AbstractContextManager[sa.Connection]:
+        """A connection in a transaction, which is rolled back unless the caller commits it."""
+
+    def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
+        """A function that stores one item, alone or in one call of `store` with others."""
+
+    def close(self) -> None: ...

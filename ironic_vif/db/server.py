@@ -1,0 +1,104 @@
+"""MariaDB and PostgreSQL, through oslo.db's ordinary engine."""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from oslo_db import exception
+from oslo_db.sqlalchemy import enginefacade, exc_filters
+
+from ironic_vif.conf import CONF
+from ironic_vif.db.backend import STATEMENT_SECONDS
+
+T = TypeVar("T")
+
+DIALECTS = ("mariadb", "mysql", "postgresql")
+CONNECT_SECONDS = 3
+# The server ends a transaction that a paused process left open, which frees its row locks.
+IDLE_TRANSACTION_SECONDS = 5
+
+
+@exc_filters.filters("postgresql", sa.exc.OperationalError, r".*connection to server .* failed")  # type: ignore[untyped-decorator]
+def _could_not_connect(failure: Exception, *_: object) -> None:
+    """oslo.db knows only the words of libpq before 14, and so would not apply max_retries."""
+    raise exception.DBConnectionError(failure)
+
+
+class Server:
+    def __init__(self, url: sa.URL, *, patient: bool, wait: bool) -> None:
+        self._postgresql = url.get_backend_name() == "postgresql"
+        self._patient = patient
+        self.clock = (
+            "EXTRACT(EPOCH FROM clock_timestamp())"
+            if self._postgresql
+            else "UNIX_TIMESTAMP(SYSDATE(6))"
+        )
+        # Every read must see the latest commits, and only this option says that a replica does.
+        replica = None if CONF.database.synchronous_reader else CONF.database.slave_connection
+        # The facade reads all other options from [database].
+        self._facade = enginefacade.transaction_context()
+        self._facade.configure(
+            connection=self._with_limits(url),
+            slave_connection=replica and self._with_limits(sa.make_url(replica)),
+            connection_parameters=None,
+            max_retries=CONF.database.max_retries if wait else 0,
+            # It yields to green threads, which we do not have.
+            thread_checkin=False,
+        )
+        self._facade.append_on_engine_create(self._prepare_engine)
+        self.engine: sa.Engine = self._facade.writer.get_engine()
+        self._reader: sa.Engine = self._facade.reader.get_engine()
+
+    def _with_limits(self, url: sa.URL) -> sa.URL:
+        """The operator's own parameters win, except that text always has four bytes."""
+        limits = {"connect_timeout": CONNECT_SECONDS}
+        if self._postgresql and not self._patient:
+            limits.update(tcp_user_timeout=STATEMENT_SECONDS * 1000, keepalives_idle=5)
+        elif not self._patient:
+            limits.update(read_timeout=STATEMENT_SECONDS, write_timeout=STATEMENT_SECONDS)
+        url = url.update_query_string(CONF.database.connection_parameters or "")
+        url = url.set(query={**{name: str(value) for name, value in limits.items()}, **url.query})
+        return url if self._postgresql else url.update_query_dict({"charset": "utf8mb4"})
+
+    def _prepare_engine(self, engine: sa.Engine) -> None:
+        engine.hide_parameters = True
+        # The connection with which oslo.db tested the server was made without our settings.
+        engine.dispose()
+        sa.event.listen(engine, "connect", self._prepare_connection)
+
+    def _prepare_connection(self, connection: Any, record: Any) -> None:
+        if self._postgresql:
+            settings = ["SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED"]
+            limits = [
+                f"idle_in_transaction_session_timeout = '{IDLE_TRANSACTION_SECONDS}s'",
+                f"statement_timeout = '{STATEMENT_SECONDS}s'",
+            ]
+        else:
+            settings = [
+                "time_zone = '+00:00'",
+                "SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
+            ]
+            mariadb = "MariaDB" in connection.get_server_info()
+            limits = [f"idle_transaction_timeout = {IDLE_TRANSACTION_SECONDS}"] if mariadb else []
+        with contextlib.closing(connection.cursor()) as cursor:
+            for setting in settings if self._patient else settings + limits:
+                cursor.execute(f"SET {setting}")
+        # PostgreSQL would undo them at the first rollback.
+        connection.commit()
+
+    def reading(self) -> sa.Connection:
+        return self._reader.connect()
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self.engine.connect() as connection:
+            connection.begin()
+            yield connection
+
+    def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
+        # In a shared transaction, one node's row lock would hold up every other node.
+        return lambda item: store([item])
+
+    def close(self) -> None:
+        self._facade.dispose_pool()

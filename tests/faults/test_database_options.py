@@ -1,0 +1,108 @@
+"""The options in [database] do what the manual says."""
+
+import contextlib
+
+import pytest
+import sqlalchemy as sa
+
+from tests.support import processes, servers
+from tests.support.http import eventually
+
+SERVERS = [pytest.param(kind, marks=pytest.mark.servers) for kind in ("mariadb", "postgresql")]
+
+
+def with_nothing_listening(kind):
+    url = sa.make_url(servers.address(kind))
+    return url.set(host="127.0.0.1", port=processes.free_port(), password="hush")
+
+
+def dbsync(tmp_path, **options):
+    path = processes.write_config(tmp_path / "test.conf", {"database": options})
+    command = processes.command("ironic-vif-dbsync")
+    return processes.attempt(command, "--config-file", path, timeout=60)
+
+
+def execute(url, *statements):
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        for statement in statements:
+            connection.exec_driver_sql(statement)
+
+
+@pytest.mark.parametrize("kind", ["sqlite", *SERVERS])
+def test_statements_are_logged_with_their_callers_and_without_their_values(start_service, kind):
+    options = {"connection_debug": 50, "connection_trace": True}
+    service = start_service({"database": options}, neutron=False, database=kind, mode="embedded")
+
+    service.api.post("/v1/chassis", {"description": "not-for-the-log"}).ok()
+
+    [line] = [line for line in service.log().splitlines() if "INSERT INTO chassis" in line]
+    assert "-- File: " in line
+    assert "not-for-the-log" not in service.log()
+
+
+@pytest.mark.parametrize("kind", ["mariadb", "postgresql"])
+@pytest.mark.parametrize(("options", "tries"), [({}, 0), ({"max_retries": 3}, 3)])
+def test_a_start_waits_for_the_server_only_if_asked(tmp_path, kind, options, tries):
+    url = with_nothing_listening(kind).render_as_string(hide_password=False)
+
+    done = dbsync(tmp_path, connection=url, retry_interval=0, **options)
+
+    output = done.stdout + done.stderr
+    assert (done.returncode, output.count("SQL connection failed")) == (1, tries)
+    assert done.stderr.endswith("ironic-vif-dbsync: The database is not available.\n")
+    assert "hush" not in output
+
+
+@pytest.mark.servers
+def test_the_api_never_waits_for_the_database(start_service):
+    service = start_service(neutron=False, mode="split", database="mariadb")
+    service.kill()
+    url = with_nothing_listening("mariadb").render_as_string()
+    service.config["database"].update(connection=url, max_retries=-1)
+
+    service.start(wait=False)
+
+    service.apis[0].wait_until(lambda: service.api.get("/v1").ok())
+    assert service.api.get("/v1/nodes").error["code"] == "database_unavailable"
+    eventually(lambda: "SQL connection failed" in service.conductors[0].log())
+    assert service.conductors[0].running
+
+
+@pytest.mark.parametrize("kind", SERVERS)
+@pytest.mark.parametrize(("synchronous", "seen"), [(True, ["new"]), (False, [])])
+def test_reads_go_to_the_replica_only_if_it_is_trusted(
+    start_service, tmp_path, kind, synchronous, seen
+):
+    """The replica is a second database that never follows, so that answers tell the two apart."""
+    with servers.database(kind) as replica:
+        assert dbsync(tmp_path, connection=replica).returncode == 0
+        options = {"slave_connection": replica, "synchronous_reader": synchronous}
+        service = start_service(neutron=False, database=kind, mode="embedded")
+        service.api.post("/v1/chassis", {"description": "new"}).ok()
+        with contextlib.closing(service):
+            service.stop()
+            service.config["database"].update(options)
+            service.start(wait=False)
+
+            listed = eventually(lambda: service.api.get("/v1/chassis").ok())["chassis"]
+
+    assert [each["description"] for each in listed] == seen
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(("retries", "status"), [(1, 503), (2, 201), (-1, 201)])
+def test_a_deadlock_is_tried_again_as_often_as_asked(start_service, retries, status):
+    config = {"database": {"db_max_retries": retries}}
+    service = start_service(config, neutron=False, database="postgresql", mode="embedded")
+    # A sequence outlives a rollback, so the first two inserts fail.
+    execute(
+        service.config["database"]["connection"],
+        "CREATE SEQUENCE tries",
+        """CREATE FUNCTION lose() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+           IF nextval('tries') <= 2 THEN
+           RAISE deadlock_detected USING MESSAGE = 'deadlock detected';
+           END IF; RETURN NEW; END $$""",
+        "CREATE TRIGGER lose BEFORE INSERT ON chassis FOR EACH ROW EXECUTE FUNCTION lose()",
+    )
+
+    assert service.api.post("/v1/chassis", {}).status == status
