@@ -2,6 +2,9 @@
 
 The stock fake driver polls, at 50 ms a call. This one hands each message straight to the
 listener, through JSON, so that the same values pass and fail as through a broker.
+
+oslo.messaging has no public base for a driver, nor a public way to choose a server's thread.
+This module holds every private name of it that we use.
 """
 
 import json
@@ -10,6 +13,7 @@ from typing import Any
 
 import oslo_messaging
 from oslo_messaging._drivers import base
+from oslo_messaging.rpc.server import RPCServer
 
 
 class _Message(base.RpcIncomingMessage):  # type: ignore[misc]
@@ -69,3 +73,10 @@ class InProcessDriver(base.BaseDriver):  # type: ignore[misc]
 
     def cleanup(self) -> None:
         self._listeners.clear()
+
+
+class SameThreadServer(RPCServer):  # type: ignore[misc]
+    """In one process the caller's thread would only wait, so it does the work itself."""
+
+    def _on_incoming(self, incoming: Any) -> None:
+        self._process_incoming(incoming)

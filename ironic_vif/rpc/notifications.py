@@ -7,7 +7,6 @@ import time
 
 import oslo_messaging
 from oslo_log import log
-from oslo_messaging.notify import notifier
 
 from ironic_vif.conf import CONF
 from ironic_vif.model.records import HistoryEntry
@@ -17,8 +16,6 @@ LOG = log.getLogger(__name__)
 
 BACKLOG = 10_000
 FLUSH_SECONDS = 2
-
-CONF.register_opts(notifier._notifier_opts, "oslo_messaging_notifications")
 
 
 class Notifications:

@@ -6,42 +6,29 @@ from typing import Any
 
 import oslo_messaging
 from oslo_config import cfg
-from oslo_messaging import transport as oslo_transport
-from oslo_messaging.rpc import server as oslo_server
+from oslo_messaging import opts
+from oslo_messaging.rpc.server import RPCServer
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
+from ironic_vif.rpc.inprocess import SameThreadServer
 
 IN_PROCESS_URL = "inprocess:/"
 CONDUCTOR_TOPIC = "ironic-vif.conductor"
 API_TOPIC = "ironic-vif.api"
 STOP_SECONDS = 20
 
-CONF.register_opts(oslo_transport._transport_opts)
 oslo_messaging.set_transport_defaults(control_exchange="ironic-vif")
+# The library registers these with the first transport, but they are checked and read before that.
+for _section, _options in opts.list_opts():
+    if _section in (None, "oslo_messaging_notifications"):
+        CONF.register_opts(_options, _section)
 
 
 def broker_is_configured() -> bool:
     location = CONF.get_location("transport_url")
     return location is not None and location.location is not cfg.Locations.opt_default
-
-
-def _wake_consumers_less() -> None:
-    """After each message they time out at 1, 2, 4 ... ms, only to acknowledge notifications.
-
-    We consume none, and a message wakes them anyway. The timeouts cost 9% of the CPU.
-    """
-    from oslo_messaging._drivers import amqpdriver
-
-    amqpdriver.ACK_REQUEUE_EVERY_SECONDS_MIN = 0.1
-
-
-class _SameThreadServer(oslo_server.RPCServer):  # type: ignore[misc]
-    """In one process the caller's thread would only wait, so it does the work itself."""
-
-    def _on_incoming(self, incoming: Any) -> None:
-        self._process_incoming(incoming)
 
 
 class Server:
@@ -82,8 +69,6 @@ class Client:
 class Transport:
     def __init__(self, *, in_process: bool) -> None:
         self.in_process = in_process
-        if not in_process:
-            _wake_consumers_less()
         self._transport = oslo_messaging.get_rpc_transport(
             CONF, IN_PROCESS_URL if in_process else None
         )
@@ -102,6 +87,6 @@ class Transport:
                 self._transport,
                 oslo_messaging.Target(topic=topic, server=CONF.host),
                 [endpoint],
-                server_cls=_SameThreadServer if self.in_process else oslo_server.RPCServer,
+                server_cls=SameThreadServer if self.in_process else RPCServer,
             )
         )
