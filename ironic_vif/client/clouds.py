@@ -3,13 +3,16 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+
+import yaml
+from keystoneauth1 import exceptions, noauth
+from keystoneauth1.session import Session
+from openstack import config
+from openstack.config.cloud_region import CloudRegion
+from openstack.exceptions import SDKException
 
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Exit, Failure
-
-if TYPE_CHECKING:
-    from openstack.config.cloud_region import CloudRegion
 
 LOCAL = "http://127.0.0.1:6385"
 IRONIC = "baremetal"
@@ -20,10 +23,6 @@ _PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT", "OS_CLIENT_CONFIG_FILE"}
 
 @contextlib.contextmanager
 def _explained() -> Iterator[None]:
-    import yaml
-    from keystoneauth1 import exceptions
-    from openstack.exceptions import SDKException
-
     try:
         yield
     except (exceptions.ConnectionError, exceptions.DiscoveryFailure) as error:
@@ -41,19 +40,12 @@ def _explained() -> Iterator[None]:
 def service(cloud: str | None, url: str | None) -> Api:
     settings = {name for name in os.environ if name.startswith("OS_") and "__" not in name}
     if not cloud and settings <= _PLAIN and os.environ.get("OS_AUTH_TYPE", "none") == "none":
-        # With no credentials to look for, the SDK's slow import is spared.
-        from keystoneauth1 import noauth, session
-
-        return Api(session.Session(noauth.NoAuth()), url or os.environ.get("OS_ENDPOINT") or LOCAL)
-    from openstack import config
-
+        return Api(Session(noauth.NoAuth()), url or os.environ.get("OS_ENDPOINT") or LOCAL)
     with _explained():
         return of_region(config.OpenStackConfig().get_one(cloud), url)
 
 
 def ironic(cloud: str) -> Api:
-    from openstack import config
-
     with _explained():
         region = config.OpenStackConfig().get_one(cloud)
     api = of_region(region, None, (IRONIC,))
@@ -61,11 +53,7 @@ def ironic(cloud: str) -> Api:
     return api
 
 
-def of_region(
-    region: "CloudRegion", url: str | None, types: tuple[str, ...] = SERVICE_TYPES
-) -> Api:
-    from keystoneauth1 import exceptions
-
+def of_region(region: CloudRegion, url: str | None, types: tuple[str, ...] = SERVICE_TYPES) -> Api:
     with _explained():
         session = region.get_session()
         for kind in types:

@@ -7,6 +7,7 @@ from ironic_vif.client import clouds
 from ironic_vif.client.api import path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.inventory import mirror
 
 
 class _OnNodes(base.Command):
@@ -38,8 +39,6 @@ class HandOver(_OnNodes):
         )
 
     def take_action(self, parsed_args: base.Args) -> None:
-        from ironic_vif.client.inventory import mirror
-
         cloud = parsed_args.from_cloud
         ironic = clouds.ironic(cloud)
         everyone = (node["name"] or node["uuid"] for node in ironic.each("nodes", "nodes"))

@@ -8,6 +8,7 @@ from collections import Counter
 from ironic_vif.client import clouds, text
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Failure
+from ironic_vif.client.inventory import export, files, mirror, upload
 
 
 class Import(base.Command):
@@ -30,8 +31,6 @@ class Import(base.Command):
         parser.add_argument("--network-interface", help="for new nodes that name none")
 
     def take_action(self, parsed_args: base.Args) -> None:
-        from ironic_vif.client.inventory import files, mirror, upload
-
         args, name = parsed_args, parsed_args.file or parsed_args.from_cloud
         counts: Counter[str] = Counter()
         if args.from_cloud:
@@ -71,8 +70,6 @@ class Export(base.Command):
         )
 
     def take_action(self, parsed_args: base.Args) -> None:
-        from ironic_vif.client.inventory import export
-
         content = export.write(export.read(self.api), parsed_args.format)
         sys.stdout.buffer.write(content.encode())
         sys.stdout.buffer.flush()

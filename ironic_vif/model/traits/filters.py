@@ -3,12 +3,11 @@
 import functools
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import lark
 
 from ironic_vif.model.records import Json, Nic, Port
-
-if TYPE_CHECKING:
-    import lark
 
 Filter = Callable[[Nic, Json], bool]
 
@@ -44,8 +43,6 @@ _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": opera
 
 def parse(text: str) -> Filter:
     """Raises ValueError with the cause."""
-    import lark
-
     try:
         return _build(_parser().parse(text))
     except lark.UnexpectedInput as error:
@@ -53,9 +50,7 @@ def parse(text: str) -> Filter:
 
 
 @functools.cache
-def _parser() -> "lark.Lark":
-    import lark
-
+def _parser() -> lark.Lark:
     return lark.Lark(_GRAMMAR, parser="lalr")
 
 
