@@ -1,16 +1,16 @@
 """Requests to the service, or to an Ironic, whose failures become one line each."""
 
-import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qs, quote, urlsplit
+from typing import Any
+from urllib.parse import quote
 
+from keystoneauth1 import exceptions
+from keystoneauth1.session import Session
+
+from ironic_vif.client import answers
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-
-if TYPE_CHECKING:
-    from keystoneauth1.session import Session
 
 VERSION = "1.115"
 CONNECT_SECONDS = 10
@@ -26,7 +26,7 @@ def path(*segments: str) -> str:
 
 
 class Api:
-    def __init__(self, session: "Session", endpoint: str) -> None:
+    def __init__(self, session: Session, endpoint: str) -> None:
         self._session = session
         self.root = endpoint.rstrip("/").removesuffix("/v1")
         self.version = VERSION
@@ -35,13 +35,7 @@ class Api:
         return self.send("GET", where, **query)
 
     def each(self, where: str, kind: str, **query: Any) -> Iterator[Json]:
-        """Every item of a list. Only the marker of a link is used: a token must not follow it."""
-        while True:
-            page = self.get(where, **query)
-            yield from page[kind]
-            if not page.get("next"):
-                return
-            query["marker"] = parse_qs(urlsplit(page["next"]).query)["marker"][0]
+        return answers.each(self.get, where, kind, query)
 
     def send(
         self,
@@ -51,8 +45,6 @@ class Api:
         headers: dict[str, str] | None = None,
         **query: Any,
     ) -> Json:
-        from keystoneauth1 import exceptions
-
         try:
             reply = self._session.request(
                 f"{self.root}/v1/{where}",
@@ -76,18 +68,12 @@ class Api:
         except ValueError:
             answer = None
         if reply.status_code >= 300 or not isinstance(answer, dict):
-            raise self._failure(reply.status_code, answer)
+            raise self._failure(reply.status_code, reply.text)
         return answer
 
-    def _failure(self, status: int, answer: Any) -> Failure:
-        try:
-            fault = json.loads(answer["error_message"])
-            message, code = fault["faultstring"], fault.get("code")
-        except (LookupError, TypeError, ValueError):
-            message, code = (
-                f"{self.root} answered {status}, and not as the bare-metal API does.",
-                None,
-            )
+    def _failure(self, status: int, body: str) -> Failure:
+        foreign = f"{self.root} answered {status}, and not as the bare-metal API does."
+        message, code = answers.fault(body) or (foreign, None)
         if code == errors.BindingTimedOut.code:
             return Failure(message, Exit.TIMED_OUT)
         return Failure(message, Exit.UNAVAILABLE if status == 503 else Exit.FAILED)

@@ -1,7 +1,6 @@
 """Requests to the service, within one deadline."""
 
 import functools
-import json
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +9,7 @@ from urllib.parse import urlencode
 from keystoneauth1 import adapter, exceptions, loading, noauth
 from oslo_config import cfg
 
+from ironic_vif.client import answers
 from ironic_vif.ironic_plugin.options import GROUP, OPTIONS
 from ironic_vif.model.records import Json
 
@@ -48,11 +48,7 @@ def _root() -> str:
 
 
 def _failure(status: int, body: str) -> Failure:
-    try:
-        error = json.loads(json.loads(body)["error_message"])
-        text, code = error["faultstring"], error["code"]
-    except (ValueError, LookupError, TypeError):
-        text, code = f"The endpoint of ironic-vif answered {status}.", None
+    text, code = answers.fault(body) or (f"The endpoint of ironic-vif answered {status}.", None)
     # A gateway's 502 or 504 has no code, and says nothing of the outcome.
     if status == 503 or (status >= 500 and code is None):
         return Unavailable(text)
@@ -83,12 +79,7 @@ class Service:
             raise
 
     def each(self, kind: str, **query: Any) -> Iterator[Json]:
-        while True:
-            page = self.get(kind, **query)
-            yield from page[kind]
-            if not page.get("next"):
-                return
-            query["marker"] = page[kind][-1]["uuid"]
+        return answers.each(self.get, kind, kind, query)
 
     def patch(self, path: str, values: Json, version: str = VERSION) -> None:
         """Each key is a JSON pointer without its first slash."""

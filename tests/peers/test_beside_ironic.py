@@ -166,7 +166,7 @@ def test_loading_the_plugin_loads_none_of_the_service(ironic):
 
     output = processes.run(ironic.home / "bin" / "python", "-c", script)
 
-    assert output.split() == ["IronicVifNetwork", "IronicVifNetwork", "ironic_plugin", "model"]
+    assert output.split() == ["IronicVifNetwork"] * 2 + ["client", "ironic_plugin", "model"]
 
 
 def test_a_live_fleet_is_adopted_and_handed_back_with_no_write(lab, nova, ironic, enrol, cli):
