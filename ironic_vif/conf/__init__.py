@@ -8,9 +8,9 @@ CONF = cfg.CONF
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    modules = (default, api, conductor, database, neutron)
-    return [section for module in modules for section in module.SECTIONS]
+    return [section for module in (default, api, conductor, neutron) for section in module.SECTIONS]
 
 
 for _section, _options in list_opts():
     CONF.register_opts(_options, None if _section == "DEFAULT" else _section)
+database.register(CONF)

@@ -3,7 +3,7 @@
 from oslo_config import cfg
 from oslo_db import options
 
-# oslo.db registers these too, so a copied section is accepted, but they have no meaning here.
+# These have no meaning here. They are registered all the same, so a copied section is accepted.
 _UNUSED = (
     "asyncio_connection",
     "asyncio_slave_connection",
@@ -12,7 +12,7 @@ _UNUSED = (
     "use_db_reconnect",
 )
 
-((_, _ALL),) = options.list_opts()
+((_SECTION, _ALL),) = options.list_opts()
 cfg.set_defaults(
     _ALL,
     max_pool_size=32,
@@ -22,8 +22,12 @@ cfg.set_defaults(
     db_max_retries=4,
     db_retry_interval=0,
 )
-options.set_defaults(cfg.CONF)
 
-SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
-    ("database", [option for option in _ALL if option.dest not in _UNUSED])
-]
+
+def register(conf: cfg.ConfigOpts) -> None:
+    conf.register_opts(_ALL, _SECTION)
+
+
+def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
+    """For the sample configuration, in place of oslo.db's own list."""
+    return [(_SECTION, [option for option in _ALL if option.dest not in _UNUSED])]

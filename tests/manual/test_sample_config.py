@@ -11,7 +11,7 @@ def test_the_sample_has_every_option_as_it_is_now(tmp_path):
 
     def ours(text):
         """Without the libraries' options, which change with their versions."""
-        return [part for part in text.split("\n#\n# From ") if part.startswith("ironic_vif\n")]
+        return [part for part in text.split("\n#\n# From ") if part.startswith("ironic_vif")]
 
     sample = (processes.PROJECT_ROOT / "etc" / "ironic-vif.conf.sample").read_text()
     assert ours(sample)
