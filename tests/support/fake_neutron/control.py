@@ -101,6 +101,14 @@ class FakeNeutron(processes.Managed):
         """Overwrite fields of a port, such as its status, with no event."""
         self.api.patch(f"/_mock/ports/{port}", fields).ok()
 
+    def dump(self):
+        """The networks and the ports, for ``restore``."""
+        return {kind: self.api.get(f"/v2.0/{kind}").ok()[kind] for kind in ("networks", "ports")}
+
+    def restore(self, dump):
+        """Add another fake's networks and ports, with their ids and revisions, and no event."""
+        self.api.post("/_mock/restore", dump).ok()
+
     def calls(self, method=None, about=""):
         """The latest calls, by method and by a text in their path or body."""
         calls = []

@@ -218,6 +218,12 @@ class Server(socketserver.ThreadingTCPServer):
                 store.config = {**base, **body}
             case "PATCH", ["ports", ident]:
                 store.ports.save(revised(store.ports.find(ident), body))
+            case "POST", ["restore"]:
+                for network in body["networks"]:
+                    if network["id"] not in store.networks.rows:
+                        store.networks.create(network)
+                for port in body["ports"]:
+                    store.ports.save(port)
             case "DELETE", ["calls"]:
                 faults.reset_calls()
             case "DELETE", ["holds", *names]:

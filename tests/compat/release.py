@@ -1,0 +1,53 @@
+"""Run the last release's own tests against the installed code. Arguments go to pytest.
+
+They run from a temporary copy, with the release's harness and examples. Files that import
+the package test its insides, which may change, so they are left out.
+"""
+
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+
+from tests.support.processes import PROJECT_ROOT
+
+RELEASE = "f6b7a98"
+SUITES = ("api", "audit", "client", "manual", "vifs")
+# setup.cfg holds pytest's settings.
+FILES = ("tests", "doc", "etc", "README.rst", "setup.cfg")
+# Each key is a test's id, and its value says what is right instead.
+PINNED_A_WRONG_RESULT = {}
+
+_IMPORTS_THE_PACKAGE = re.compile(r"^\s*(from|import) ironic_vif\b", re.MULTILINE)
+
+
+def extract(directory):
+    archive = subprocess.run(
+        ["git", "archive", RELEASE, *FILES], cwd=PROJECT_ROOT, stdout=subprocess.PIPE
+    )
+    if archive.returncode:
+        sys.exit(f"This needs a git clone that has the commit {RELEASE}.")
+    subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
+
+
+def black_box_tests(directory):
+    return [
+        path.relative_to(directory)
+        for suite in SUITES
+        for path in sorted((directory / "tests" / suite).glob("test_*.py"))
+        if not _IMPORTS_THE_PACKAGE.search(path.read_text())
+    ]
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="ironic-vif-release-") as name:
+        directory = pathlib.Path(name)
+        extract(directory)
+        left_out = [f"--deselect={test}" for test in PINNED_A_WRONG_RESULT]
+        command = [sys.executable, "-m", "pytest", *black_box_tests(directory), *left_out]
+        return subprocess.run([*command, *sys.argv[1:]], cwd=directory).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

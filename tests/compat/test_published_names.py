@@ -1,0 +1,162 @@
+"""Each name that the release's manual and its examples gave to plug-ins is still there."""
+
+import ast
+import importlib.util
+import inspect
+import pathlib
+import pkgutil
+
+import pytest
+
+from tests.support.processes import declare_entry_points
+
+INTERFACE = {
+    "vif_attach": "task vif",
+    "vif_detach": "task vif_id",
+    "vif_list": "task",
+    "port_changed": "task port",
+    "portgroup_changed": "task portgroup",
+    "get_current_vif": "task nic",
+}
+RECORDING = {"physical_networks": "task vif", "advance": "task attachment", "purpose_for": "target"}
+# The arguments of each call. One that ends in "=" is passed by its name.
+CALLS = {
+    **{f"network.base:NetworkInterface.{name}": f"self {a}" for name, a in INTERFACE.items()},
+    **{
+        f"network.recording:RecordingInterface.{name}": f"self {arguments}"
+        for name, arguments in (INTERFACE | RECORDING).items()
+    },
+    "network.switches:take_turn": "task attachment links",
+    "network.task:Task.commit": "self",
+    "network.task:Task.settle": "self attachment state wired=",
+    "network.task:Task.off_the_wire": "self attachment",
+    "network.task:Task.look_again": "self attachment seconds",
+    "network.task:Task.note": "self action reason=",
+    "conductor.events:EventHandler.validate": "self event",
+    "conductor.events:EventHandler.handle": "self context events",
+}
+ABSTRACT = {
+    "network.base:NetworkInterface": set(INTERFACE),
+    "network.recording:RecordingInterface": {"physical_networks", "advance"},
+    "conductor.events:EventHandler": {"validate", "handle"},
+}
+WORDS = {
+    "Goal": "held wired released",
+    "Target": "none tenant provisioning cleaning rescuing inspection servicing",
+    "VifState": "attaching attached binding active unbinding detaching error",
+    "Action": "attach attach_failed detach refusal event vif_state target network_state "
+    "provision_state managed repair node_deleted",
+}
+ERRORS = {
+    "Error": (500, "internal_error"),
+    "Invalid": (400, "invalid"),
+    "NotSupported": (400, "not_supported"),
+    "VifUnknown": (400, "vif_unknown"),
+    "VifHeldElsewhere": (400, "vif_held_elsewhere"),
+    "VifNotAttached": (400, "vif_not_attached"),
+    "NoUsableNic": (400, "no_usable_nic"),
+    "MacInUse": (400, "mac_in_use"),
+    "AttachCancelled": (400, "attach_cancelled"),
+    "Unauthorized": (401, "unauthorized"),
+    "Forbidden": (403, "forbidden"),
+    "NodeProtected": (403, "node_protected"),
+    "NodeObserved": (403, "node_observed"),
+    "NotFound": (404, "not_found"),
+    "NodeNotFound": (404, "node_not_found"),
+    "OutOfScope": (404, "out_of_scope"),
+    "MethodNotAllowed": (405, "method_not_allowed"),
+    "NotAcceptable": (406, "not_acceptable"),
+    "RequestTimeout": (408, "request_timeout"),
+    "Conflict": (409, "conflict"),
+    "WrongState": (409, "wrong_state"),
+    "Duplicate": (409, "duplicate"),
+    "Outdated": (409, "outdated"),
+    "VifAlreadyAttached": (409, "vif_already_attached"),
+    "TooLarge": (413, "too_large"),
+    "UnsupportedMediaType": (415, "unsupported_media_type"),
+    "BindingFailed": (502, "binding_failed"),
+    "NeutronRefused": (502, "neutron_refused"),
+    "Unavailable": (503, "unavailable"),
+    "NeutronUnavailable": (503, "neutron_unavailable"),
+    "DatabaseUnavailable": (503, "database_unavailable"),
+    "ConductorUnavailable": (503, "conductor_unavailable"),
+    "Overloaded": (503, "overloaded"),
+    "NodeBusy": (503, "node_busy"),
+    "DetachPending": (503, "detach_pending"),
+    "OutcomeUnknown": (503, "outcome_unknown"),
+    "BindingTimedOut": (504, "binding_timed_out"),
+}
+
+
+def published(name):
+    return pkgutil.resolve_name(f"ironic_vif.{name}")
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_a_function_takes_the_same_arguments(name):
+    words = CALLS[name].split()
+    by_place = [word for word in words if not word.endswith("=")]
+    by_name = {word.removesuffix("="): word for word in words if word.endswith("=")}
+
+    bound = inspect.signature(published(name)).bind(*by_place, **by_name)
+
+    assert len(bound.arguments) == len(words)
+
+
+@pytest.mark.parametrize("name", ABSTRACT)
+def test_a_base_class_asks_for_no_more_methods(name):
+    assert published(name).__abstractmethods__ <= ABSTRACT[name]
+
+
+@pytest.mark.parametrize("name", WORDS)
+def test_the_words_for_states_are_the_same(name):
+    words = WORDS[name].split()
+
+    assert [published(f"model.states:{name}.{word.upper()}") for word in words] == words
+
+
+def test_the_errors_are_the_same():
+    errors = {name: published(f"model.errors:{name}") for name in ERRORS}
+
+    assert {name: (error.status, error.code) for name, error in errors.items()} == ERRORS
+
+
+def test_an_attachment_has_the_same_fields():
+    attachment = published("model.records:Attachment")()
+    attachment.wired = True
+
+    assert attachment.wired is True
+    for name in ("uuid", "vif", "goal", "settled"):
+        assert hasattr(attachment, name), name
+
+
+def test_the_options_and_the_event_context():
+    assert "state_path" in published("conf:CONF")
+    assert "change_node" in inspect.signature(published("conductor.events:EventContext")).parameters
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [("ironic_plugin.hardware", "WithIronicVif"), ("wsgi", "application")]
+)
+def test_a_name_that_cannot_be_imported_here_is_defined(module, name):
+    """The first needs Ironic, and the second starts an API."""
+    source = pathlib.Path(importlib.util.find_spec(f"ironic_vif.{module}").origin).read_text()
+    body = ast.parse(source).body
+    classes = [each.name for each in body if isinstance(each, ast.ClassDef)]
+    values = [ast.unparse(each.targets[0]) for each in body if isinstance(each, ast.Assign)]
+
+    assert name in classes + values
+
+
+def test_a_plug_in_with_the_six_methods_gets_the_same_task(start_service, tmp_path):
+    declare_entry_points(tmp_path, {"ironic_vif.network_interfaces": {"probe": "probe:Probe"}})
+    env = {"PYTHONPATH": f"{tmp_path}:{pathlib.Path(__file__).with_name('plugin')}"}
+    lab = start_service(neutron=False, env=env).lab
+    node = lab.node(network_interface="probe")
+    lab.port(node)
+    names = ["node", "ports", "portgroups", "attachments", "caller"]
+
+    reply = lab.attach(node, "any", names=names)
+
+    assert reply.error["faultstring"] == f"The task has {' '.join(names)}"
+    assert lab.vifs(node) == ["listed"]
