@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ironic_vif.audit.findings import Finding, Kind
-from ironic_vif.db.audit import Wiring
-from ironic_vif.model import selection
-from ironic_vif.model.records import Attachment, Json, Nic
+from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model import selection, wiring
+from ironic_vif.model.records import Attachment, Nic
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network.interfaces.service_ports import NAME_PREFIX
+from ironic_vif.network.interfaces.neutron.service_ports import NAME_PREFIX
 from ironic_vif.neutron import binding
 from ironic_vif.neutron.binding import Binding
 from ironic_vif.neutron.port import NeutronPort
@@ -16,7 +16,7 @@ from ironic_vif.neutron.port import NeutronPort
 
 @dataclass(frozen=True)
 class Evidence:
-    wiring: Wiring
+    snapshot: Snapshot
     uses_neutron: bool
     waits_for_active: bool
     # The ports of the node's settled records. None for one that Neutron confirmed gone.
@@ -30,10 +30,10 @@ class Evidence:
 
 def examine(evidence: Evidence, project: str | None) -> list[Finding]:
     findings = [
-        *(found for each in evidence.wiring.attachments for found in _of_record(evidence, each)),
+        *(found for each in evidence.snapshot.attachments for found in _of_record(evidence, each)),
         *(found for port in evidence.strays if (found := _of_stray(evidence, port, project))),
     ]
-    if evidence.wiring.node.managed and evidence.uses_neutron:
+    if evidence.snapshot.node.managed and evidence.uses_neutron:
         return findings
     return [replace(finding, repair=None) for finding in findings]
 
@@ -66,7 +66,7 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
             f"VIF {vif} holds a NIC, but Neutron no longer has its port.",
             "Forget the VIF and free its NIC.",
         )
-    elif port.bound and port.host != node_uuid and port.host not in attachment.borrowed:
+    elif port.bound and port.host != node_uuid and port.host not in attachment.values_we_set:
         yield finding(
             Kind.DRIFT,
             f"Neutron port {vif} is bound to another host. Unbind it there, or detach it here.",
@@ -79,7 +79,7 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
             if attachment.goal == Goal.WIRED
             else "Take the VIF off the wire and give it its NIC's MAC address.",
         )
-    elif attachment.state == VifState.ERROR and evidence.wiring.node.managed:
+    elif attachment.state == VifState.ERROR and evidence.snapshot.node.managed:
         yield finding(
             Kind.DRIFT,
             f"VIF {vif} is in error. {attachment.reason or ''}".strip(),
@@ -93,25 +93,28 @@ def _is_stuck(attachment: Attachment, now: float) -> bool:
 
 
 def _drift(evidence: Evidence, attachment: Attachment, port: NeutronPort) -> list[str]:
-    wiring = evidence.wiring
-    nic = next((each for each in wiring.nics if each.uuid == attachment.nic_uuid), None)
+    snapshot = evidence.snapshot
+    nic = next((each for each in snapshot.nics if each.uuid == attachment.nic_uuid), None)
     if nic is None:
         return []
     wired = attachment.goal == Goal.WIRED
-    full = binding.wired(wiring.node.uuid, nic, selection.members(nic, wiring.ports))
-    if not wiring.node.managed:
-        wanted = _as_any_manager_would(port, full, wired)
-    elif wired:
-        wanted = Binding(**attachment.sent) if attachment.sent else full
-    else:
+    todays = wiring.wanted(nic, snapshot.ports, attachment.goal)
+    if not snapshot.node.managed:
+        wanted = _as_any_manager_would(port, binding.wired(snapshot.node.uuid, todays), wired)
+    elif not wired:
         # Off the wire the host is only a name, which Nova may change.
-        sent = Binding(**attachment.sent or {})
+        sent = Binding(**attachment.binding or {})
         wanted = Binding(port.host, mac=sent.mac, client_id=sent.client_id)
+    elif attachment.binding and not wiring.differs(attachment.applied, todays):
+        # A binding taken at a hand-over may say the same in other words.
+        wanted = Binding(**attachment.binding)
+    else:
+        wanted = binding.wired(snapshot.node.uuid, todays)
     drift = binding.differences(port, wanted)
     if wanted.client_id not in (None, port.client_id):
         drift.append("another DHCP client id" if port.client_id else "no DHCP client id")
     # On an observed node, a port that is merely DOWN may be its manager's work in flight.
-    down = not port.active if wiring.node.managed else port.failed
+    down = not port.active if snapshot.node.managed else port.failed
     if wired and evidence.waits_for_active and down:
         drift.append(f"the status {port.status}" if port.bound else f"the state {port.vif_type}")
     return drift
@@ -121,19 +124,15 @@ def _as_any_manager_would(port: NeutronPort, full: Binding, wired: bool) -> Bind
     """Another manager writes profiles in its own way; host, MAC and switch ports must agree."""
     if not wired:
         return Binding(port.host, port.profile, mac=full.mac)
-    same_cables = not full.links or _switch_ports(port.links) == _switch_ports(full.links)
+    same_cables = not full.links or wiring.same_switch_ports(port.links, full.links)
     return Binding(full.host, port.profile if same_cables else full.profile, mac=full.mac)
 
 
-def _switch_ports(links: Sequence[Json]) -> set[tuple[str, str]]:
-    return {(str(link.get("switch_id")).lower(), str(link.get("port_id"))) for link in links}
-
-
 def _of_stray(evidence: Evidence, port: NeutronPort, project: str | None) -> Finding | None:
-    node = evidence.wiring.node
+    node = evidence.snapshot.node
     visible = project in (None, port.project_id)
     name = f"Neutron port {port.id}" if visible else "A Neutron port of another project"
-    nic = _nic_with_mac(evidence.wiring, port.mac)
+    nic = _nic_with_mac(evidence.snapshot, port.mac)
 
     def finding(kind: Kind, detail: str, repair: str | None) -> Finding:
         if not visible:
@@ -166,5 +165,5 @@ def _of_stray(evidence: Evidence, port: NeutronPort, project: str | None) -> Fin
     return finding(Kind.STALE_MAC, detail, "Give the port a new MAC address.")
 
 
-def _nic_with_mac(wiring: Wiring, mac: str) -> Nic | None:
-    return next((nic for nic in wiring.nics if nic.address == mac), None)
+def _nic_with_mac(snapshot: Snapshot, mac: str) -> Nic | None:
+    return next((nic for nic in snapshot.nics if nic.address == mac), None)

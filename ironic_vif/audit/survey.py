@@ -9,11 +9,11 @@ from ironic_vif.audit import cabling, checks
 from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db import attachments
 from ironic_vif.db import audit as store
-from ironic_vif.db.audit import Wiring
 from ironic_vif.db.engine import Database
+from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import errors
 from ironic_vif.network import registry
-from ironic_vif.network.interfaces import service_ports
+from ironic_vif.network.interfaces.neutron import service_ports
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 
@@ -57,11 +57,11 @@ class Survey:
         sure: list[Finding] = []
         looks: list[list[Finding]] = []
         while uuids and len(looks) < LOOKS_AT_A_BUSY_NODE:
-            wirings = store.wirings(self._db, uuids)
-            read_at = {each.node.uuid: each.node.generation for each in wirings}
+            snapshots = store.snapshots(self._db, uuids)
+            read_at = {each.node.uuid: each.node.generation for each in snapshots}
             found = [
                 finding
-                for evidence in self.gather(wirings)
+                for evidence in self.gather(snapshots)
                 for finding in checks.examine(evidence, self._project)
             ]
             if not found:
@@ -75,27 +75,27 @@ class Survey:
         lasting = functools.reduce(set.intersection, ({f.id for f in look} for look in looks))
         return sure + [each for each in looks[-1] if each.id in lasting]
 
-    def gather(self, wirings: Sequence[Wiring]) -> list[checks.Evidence]:
+    def gather(self, snapshots: Sequence[Snapshot]) -> list[checks.Evidence]:
         """Read Neutron for nodes that were read from the store just before."""
         now = self._db.now()
-        related = self._related_ports(wirings)
+        related = self._related_ports(snapshots)
         known = {port.id: port for ports in related.values() for port in ports.values()}
-        interfaces = [registry.get(each.node.network_interface) for each in wirings]
+        interfaces = [registry.get(each.node.network_interface) for each in snapshots]
         settled = [
-            [each.vif_id for each in wiring.attachments if each.vif_id and each.settled]
+            [each.vif_id for each in snapshot.attachments if each.vif_id and each.settled]
             if interface.uses_neutron
             else []
-            for wiring, interface in zip(wirings, interfaces, strict=True)
+            for snapshot, interface in zip(snapshots, interfaces, strict=True)
         ]
         ports = self._read([vif for vifs in settled for vif in vifs], known)
-        strays = [_strays(each, related[each.node.uuid].values()) for each in wirings]
+        strays = [_strays(each, related[each.node.uuid].values()) for each in snapshots]
         stray_ids = [port.id for each in strays for port in each]
         held = frozenset(
             vif for ids in _batches(stray_ids) for vif in attachments.holders(self._db, ids)
         )
         return [
             checks.Evidence(
-                wiring,
+                snapshot,
                 interface.uses_neutron,
                 getattr(interface, "waits_for_active", False),
                 {vif: ports[vif] for vif in vifs},
@@ -103,19 +103,19 @@ class Survey:
                 held,
                 now,
             )
-            for wiring, interface, vifs, own_strays in zip(
-                wirings, interfaces, settled, strays, strict=True
+            for snapshot, interface, vifs, own_strays in zip(
+                snapshots, interfaces, settled, strays, strict=True
             )
         ]
 
-    def _related_ports(self, wirings: Sequence[Wiring]) -> dict[str, dict[str, NeutronPort]]:
+    def _related_ports(self, snapshots: Sequence[Snapshot]) -> dict[str, dict[str, NeutronPort]]:
         """By node, the ports that name it as host or device, or hold one of its MACs."""
         related: dict[str, dict[str, NeutronPort]] = defaultdict(dict)
         if self._neutron is None:
             return related
-        uuids = [each.node.uuid for each in wirings]
+        uuids = [each.node.uuid for each in snapshots]
         node_of = {
-            nic.address: each.node.uuid for each in wirings for nic in each.nics if nic.address
+            nic.address: each.node.uuid for each in snapshots for nic in each.nics if nic.address
         }
         searches = {"binding:host_id": uuids, "device_id": uuids, "mac_address": list(node_of)}
         for key, values in searches.items():
@@ -137,10 +137,10 @@ class Survey:
         return {vif: found.get(vif) or self._neutron.port(vif) for vif in vifs}
 
 
-def _strays(wiring: Wiring, ports: Collection[NeutronPort]) -> list[NeutronPort]:
-    ids = {each.vif_id for each in wiring.attachments}
+def _strays(snapshot: Snapshot, ports: Collection[NeutronPort]) -> list[NeutronPort]:
+    ids = {each.vif_id for each in snapshot.attachments}
     # A temporary port is known by its name before its id is stored.
-    names = {service_ports.NAME_PREFIX + each.uuid for each in wiring.attachments}
+    names = {service_ports.NAME_PREFIX + each.uuid for each in snapshot.attachments}
     return [port for port in ports if port.id not in ids and port.name not in names]
 
 

@@ -1,1 +1,1 @@
-"""The conductor: admits requests, converges nodes, handles events."""
+"""The conductor: admits requests, reconciles nodes, handles events."""

@@ -1,4 +1,4 @@
-"""Turn a request into stored intent, then converge as far as an RPC thread can afford."""
+"""Turn a request into stored intent, then reconcile as far as an RPC thread can afford."""
 
 import contextlib
 import threading
@@ -7,20 +7,23 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from ironic_vif.conductor import goals
 from ironic_vif.conductor.membership import Membership
-from ironic_vif.conductor.plan import plan
-from ironic_vif.conductor.workers import Workers, finish
+from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.queue import WorkQueue
+from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.db import history, snapshot
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
-from ironic_vif.network.task import NeedsWorker, Pace, Repeat, Services, Task, save
+from ironic_vif.network import entries, saving
+from ironic_vif.network.task import Services, Task, Thread
 from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 
 CONSTRAINT_TRIES = 3
-# Waiting longer for a turn would tie up RPC threads; the API does that waiting instead.
-TURN_SECONDS = 1.0
+# Waiting longer for a node would tie up RPC threads; the API does that waiting instead.
+LOCK_SECONDS = 1.0
 _NOT_REFUSALS = (errors.NodeBusy, errors.Outdated, errors.DatabaseUnavailable)
 
 
@@ -34,20 +37,17 @@ class Request:
 
 
 class Admission:
-    def __init__(self, services: Services, workers: Workers, membership: Membership) -> None:
+    def __init__(self, services: Services, queue: WorkQueue, membership: Membership) -> None:
         self._services = services
-        self._workers = workers
+        self._queue = queue
         self._membership = membership
-        # Taking turns is not needed for safety; it spares rivals from redoing their reads.
-        self._turns: weakref.WeakValueDictionary[str, threading.Lock] = (
-            weakref.WeakValueDictionary()
-        )
-        self._turns_lock = threading.Lock()
+        # These are not needed for safety; they spare rivals from redoing their reads.
+        self._node_locks = weakref.WeakValueDictionary[str, threading.Lock]()
+        self._lock = threading.Lock()
 
     def load(self, node_ident: str, caller: Caller) -> Task:
-        return Task(
-            self._services, snapshot.load(self._services.db, node_ident), caller, Pace.REQUEST
-        )
+        loaded = snapshot.load(self._services.db, node_ident)
+        return Task(self._services, loaded, caller, Thread.REQUEST)
 
     def _load(self, request: Request) -> Task:
         task = self.load(request.node_ident, request.context.caller)
@@ -55,91 +55,89 @@ class Admission:
         return task
 
     def admit(self, request: Request) -> Reply[Any]:
-        try:
-            return Reply(*self._admit(request), node=request.node_uuid)
-        except errors.Error as error:
-            return Reply(error=error, node=request.node_uuid)
-
-    def _admit(self, request: Request) -> tuple[Any, list[Pending]]:
+        """Run the request until it is stored or refused, or its deadline has passed."""
+        error: errors.Error = errors.Overloaded(
+            "The request could not be stored in time. Nothing was changed."
+        )
         broken = 0
-        while self._services.db.now() < request.context.deadline:
-            try:
-                return self._try(request)
-            except (snapshot.Stale, Repeat):
-                continue
-            except ConstraintBroken:
-                # The operation's own checks should now see the rival, and name it.
-                broken += 1
-                if broken == CONSTRAINT_TRIES:
-                    kind = errors.Overloaded if request.vif_id else errors.Duplicate
-                    raise kind("The change clashes with another record.") from None
-        raise errors.Overloaded("The request could not be stored in time. Nothing was changed.")
+        try:
+            while self._services.db.now() < request.context.deadline:
+                try:
+                    if reply := self._try(request):
+                        return reply
+                except snapshot.Stale:
+                    continue
+                except ConstraintBroken:
+                    # The operation's own checks should now see the rival, and name it.
+                    broken += 1
+                    if broken == CONSTRAINT_TRIES:
+                        kind = errors.Overloaded if request.vif_id else errors.Duplicate
+                        raise kind("The change clashes with another record.") from None
+        except errors.Error as failure:
+            error = failure
+        return Reply(error=error, node=request.node_uuid)
 
-    def _try(self, request: Request) -> tuple[Any, list[Pending]]:
-        with self._turns_lock:
-            turn = self._turns.setdefault(request.node_ident, threading.Lock())
-        if not turn.acquire(timeout=TURN_SECONDS):
-            self._load(request)
-            raise errors.NodeBusy("The node is busy with other requests.")
+    def _try(self, request: Request) -> Reply[Any] | None:
+        """None if the request has begun to clear its way, and must run again."""
+        with self._lock:
+            node_lock = self._node_locks.setdefault(request.node_ident, threading.Lock())
+        if not node_lock.acquire(timeout=LOCK_SECONDS):
+            busy = errors.NodeBusy("The node is busy with other requests.")
+            return Reply(error=busy, node=self._load(request).node.uuid)
         with contextlib.ExitStack() as until_stored:
-            until_stored.callback(turn.release)
+            until_stored.callback(node_lock.release)
             task = self._load(request)
             task.store_by, task.on_stored = request.context.deadline, until_stored.close
             try:
                 result = request.run(task)
-            except Repeat:
-                self._store_and_converge(task)
-                raise
             except errors.Error as error:
-                if not isinstance(error, _NOT_REFUSALS):
-                    self._record_refusal(task, request, error)
-                raise
-            awaited = [Pending.of(attachment) for attachment in task.awaited]
-            if self._store_and_converge(task):
+                return self._refuse(task, request, error)
+            if isinstance(result, Postponed) and not result.begun:
+                return self._refuse(task, request, result.answer(task))
+            for each in (task, *task.others):
+                goals.update(each)
+            awaited = list(dict.fromkeys(map(Pending.of, task.awaited)))
+            if self._store_and_reconcile(task):
                 awaited = [pending for pending in awaited if not _succeeded(task, pending)]
-            return result, awaited
+            return None if isinstance(result, Postponed) else Reply(result, awaited, task.node.uuid)
 
-    def _store_and_converge(self, task: Task) -> bool:
+    def _store_and_reconcile(self, task: Task) -> bool:
         """True if the task is stored as it stands, so that the outcome can be read from it."""
-        for each in (task, *task.others):
-            plan(each)
         if not task.snapshot.dirty and not task.others:
             return True
         node_uuid = task.node.uuid
         if self._membership.leased_elsewhere(task.node):
             # The holder's next commit fails, and it then sees this intent.
-            save([task])
+            saving.save([task])
             return False
-        if not self._workers.claim(node_uuid):
-            save([task])
-            self._workers.kick(node_uuid)
+        if not self._queue.claim(node_uuid):
+            saving.save([task])
+            self._queue.add(node_uuid)
             return False
         handed_on = False
         try:
-            try:
-                finish(task)
-                return True
-            except NeedsWorker:
-                task.commit()
-                handed_on = True
+            handed_on = not reconcile_and_save(task)
+            return not handed_on
         except Exception:
-            if task.on_stored:
+            if not task.stored:
                 raise
             # The intent is stored, so only its outcome may be the answer.
-            self._workers.kick(node_uuid)
+            self._queue.add(node_uuid)
+            return False
         finally:
             if handed_on:
-                self._workers.take_over(task)
+                self._queue.take_over(task)
             else:
-                self._workers.release(node_uuid)
-        return False
+                self._queue.release(node_uuid)
 
-    def _record_refusal(self, task: Task, request: Request, error: errors.Error) -> None:
-        details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
-        entry = task.entry(Action.REFUSAL, **details)
-        with contextlib.suppress(errors.Unavailable):
-            history.append(task.db, entry)
-            self._services.on_commit(task.node.uuid, [entry], False)
+    def _refuse(self, task: Task, request: Request, error: errors.Error) -> Reply[Any]:
+        if not isinstance(error, _NOT_REFUSALS):
+            details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
+            entry = entries.entry(task.snapshot, Action.REFUSAL, None, task.caller, **details)
+            with contextlib.suppress(errors.Unavailable):
+                history.append(task.db, entry)
+                self._services.on_commit(task.node.uuid, [entry], False)
+        return Reply(error=error, node=task.node.uuid)
 
 
 def _succeeded(task: Task, pending: Pending) -> bool:

@@ -10,10 +10,10 @@ import oslo_messaging
 from oslo_log import log
 
 from ironic_vif.conductor.admission import Admission, Request
+from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import EventContext, EventRouter
 from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
-from ironic_vif.conductor.workers import log_as
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Services, Task

@@ -19,15 +19,19 @@ NAMESPACE = "ironic_vif.event_handlers"
 
 @dataclass(frozen=True)
 class EventContext:
+    """What a handler may use."""
+
     caller: Caller
     db: Database
-    # Run a function on a node's task, then store and converge it. It may run more than once.
+    # Run a function on a node's task, then store and reconcile it. It may run more than once.
     change_node: Callable[[str, Callable[[Task], None]], object]
-    # Have these nodes converged soon, reading the VIFs named for each.
+    # Have these nodes reconciled soon, reading the VIFs named for each.
     hint: Callable[[dict[str, Hints]], None]
 
 
 class EventHandler(abc.ABC):
+    """Takes the events whose names begin with its entry point's. One instance serves all."""
+
     @abc.abstractmethod
     def validate(self, event: Json) -> None:
         """Raise Invalid if the event is malformed. Unknown keys should be let through."""

@@ -11,8 +11,8 @@ from ironic_vif.conductor.admission import Admission
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.endpoint import Endpoint
 from ironic_vif.conductor.membership import Membership
+from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
-from ironic_vif.conductor.workers import Workers
 from ironic_vif.conf import CONF
 from ironic_vif.db import history
 from ironic_vif.db.engine import Database
@@ -45,10 +45,10 @@ class Manager:
         self._membership = Membership(db)
         self._neutron = NeutronClient() if session.configured() else None
         services = Services(db, self._neutron, self._membership.me.uuid, self._committed)
-        self._workers = Workers(services, self._membership)
-        self._dispatcher = Dispatcher(services, self._workers, self._membership)
+        self._queue = WorkQueue(services, self._membership)
+        self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
-        admission = Admission(services, self._workers, self._membership)
+        admission = Admission(services, self._queue, self._membership)
         endpoint = Endpoint(services, admission, self._dispatcher)
         self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
         self._stopping = threading.Event()
@@ -64,7 +64,7 @@ class Manager:
 
     def stop(self) -> None:
         self._server.stop()
-        self._workers.stop(DRAIN_SECONDS)
+        self._queue.stop(DRAIN_SECONDS)
         self._stopping.set()
         self._notifications.flush()
         with contextlib.suppress(errors.Unavailable):

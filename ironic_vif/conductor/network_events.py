@@ -4,17 +4,18 @@ import contextlib
 import functools
 from collections import defaultdict
 
-from ironic_vif.conductor.converge import note_event
+from ironic_vif.conductor import goals
 from ironic_vif.conductor.events import EventContext, EventHandler
-from ironic_vif.conductor.plan import plan
-from ironic_vif.db import attachments
-from ironic_vif.model import addresses, errors
-from ironic_vif.model.records import Json
-from ironic_vif.network import registry
+from ironic_vif.conductor.reconcile import note_event
+from ironic_vif.db import attachments, inventory
+from ironic_vif.model import addresses, errors, selection
+from ironic_vif.model.records import Attachment, Json, Node, Port, Portgroup
+from ironic_vif.network import progress, registry
 from ironic_vif.network.task import Hints, Task
 
 _NAMES = ("network.bind_port", "network.unbind_port", "network.delete_port")
-_OPTIONAL = ("device_id", "binding:host_id", "binding:vnic_type")
+_NODE_KEYS = ("device_id", "binding:host_id")
+_OPTIONAL = (*_NODE_KEYS, "binding:vnic_type")
 
 
 class NetworkEvents(EventHandler):
@@ -29,6 +30,8 @@ class NetworkEvents(EventHandler):
         for key in _OPTIONAL:
             if not isinstance(event.get(key), str | None):
                 raise errors.Invalid(f"The event's {key} must be a string or null.")
+        if type(event.get("generation")) not in (int, type(None)):
+            raise errors.Invalid("The event's generation must be a whole number or null.")
 
     def handle(self, context: EventContext, events: list[Json]) -> None:
         ids = [addresses.canonical_id(event["port_id"]) for event in events]
@@ -39,7 +42,7 @@ class NetworkEvents(EventHandler):
             if holder := holders.get(vif_id):
                 if registry.get(holder.network_interface).trusts_events:
                     trusted[holder.node_uuid].append((vif_id, event))
-                else:
+                elif event.get("generation") in (None, holder.generation):
                     hints[holder.node_uuid][vif_id] = (context.caller, event["event"])
         if hints:
             context.hint(hints)
@@ -50,8 +53,36 @@ class NetworkEvents(EventHandler):
 
 def _apply(events: list[tuple[str, Json]], task: Task) -> None:
     for vif_id, event in events:
-        if attachment := task.attachment(vif_id):
+        attachment = task.attachment(vif_id)
+        if attachment and _is_about(task, attachment, event):
             before = attachment.state
-            task.interface.apply_event(task, attachment, event)
+            progress.act(task, attachment, task.interface.apply_event(task, attachment, event))
             note_event(task, attachment, before, task.caller, event["event"])
-            plan(task)
+            goals.update(task)
+
+
+def _is_about(task: Task, attachment: Attachment, event: Json) -> bool:
+    """A late event may tell of the VIF's earlier bind, or of its time on another NIC."""
+    return (
+        event.get("generation") in (None, attachment.generation)
+        and not _names_another_nic(task, attachment, event)
+        and not _names_another_node(task, event)
+    )
+
+
+def _names_another_nic(task: Task, attachment: Attachment, event: Json) -> bool:
+    mac = addresses.parse_mac(event["mac_address"]) or ""
+    if mac == attachment.address or not attachment.nic_uuid:
+        return False
+    # A port that has left the bond is still one of the links to clear.
+    applied = [port for port in task.ports if port.local_link_connection in attachment.links]
+    members = selection.members(task.nic(attachment), task.ports)
+    if mac in {port.address for port in (*members, *applied)}:
+        return False
+    return any(inventory.holders(task.db, kind, "address", [mac]) for kind in (Port, Portgroup))
+
+
+def _names_another_node(task: Task, event: Json) -> bool:
+    named = {addresses.canonical_id(event[key]) for key in _NODE_KEYS if event.get(key)}
+    named -= {task.node.uuid, task.node.name}
+    return any(inventory.holders(task.db, Node, field, named) for field in ("uuid", "name"))

@@ -27,7 +27,7 @@ class Sweep:
         batch = attachments.settled(db, self._after, db.now() - rest, IDS_PER_REQUEST)
         ports = neutron.ports([each.vif_id for each in batch])
         for each in batch:
-            if each.vif_id not in ports or ports[each.vif_id].digest != each.seen:
+            if each.vif_id not in ports or ports[each.vif_id].digest != each.port_digest:
                 self._dispatcher.hint({each.node_uuid: {each.vif_id: None}})
         if len(batch) == IDS_PER_REQUEST:
             self._after = batch[-1].id

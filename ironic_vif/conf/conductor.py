@@ -10,7 +10,7 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 "workers_pool_size",
                 default=256,
                 min=1,
-                help="Most nodes converged at once. Threads start when they are needed.",
+                help="Most nodes worked on at once. Threads start when they are needed.",
             ),
             cfg.FloatOpt(
                 "bind_timeout",

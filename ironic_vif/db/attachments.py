@@ -18,16 +18,16 @@ _PROGRESS = sa.select(
     *_table.c["accepted", "failed_tries", "failure", "reason", "started_at", "deadline"],
 ).where(_table.c.uuid == sa.bindparam("uuid"))
 _HOLDERS = (
-    sa.select(_table.c.vif_id, _table.c.node_uuid, schema.nodes.c.network_interface)
+    sa.select(*_table.c["vif_id", "node_uuid", "generation"], schema.nodes.c.network_interface)
     .join_from(_table, schema.nodes)
     .where(_table.c.vif_id.in_(sa.bindparam("vifs", expanding=True)))
 )
 _SETTLED = (
-    sa.select(*_table.c["id", "vif_id", "node_uuid", "seen"])
+    sa.select(*_table.c["id", "vif_id", "node_uuid", "port_digest"])
     .where(
         _table.c.id > sa.bindparam("after"),
         _table.c.next_try_at.is_(None),
-        _table.c.seen.is_not(None),
+        _table.c.port_digest.is_not(None),
         sa.func.coalesce(_table.c.started_at, 0) < sa.bindparam("before"),
     )
     .order_by(_table.c.id)
@@ -54,7 +54,7 @@ class Settled(NamedTuple):
     id: int
     vif_id: str
     node_uuid: str
-    seen: str
+    port_digest: str
 
 
 class Progress(NamedTuple):
@@ -77,6 +77,7 @@ class Slots(NamedTuple):
 
 class Holder(NamedTuple):
     node_uuid: str
+    generation: int
     network_interface: str
 
 
@@ -102,7 +103,7 @@ def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
     """The node of each of these VIFs that is attached."""
     with db.read() as connection:
         rows = connection.execute(_HOLDERS, {"vifs": list(vif_ids)})
-        return {vif: Holder(node, interface) for vif, node, interface in rows.all()}
+        return {vif: Holder(*rest) for vif, *rest in rows.all()}
 
 
 def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:

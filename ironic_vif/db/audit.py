@@ -2,32 +2,17 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from ironic_vif.db import schema, snapshot
 from ironic_vif.db.engine import Database
-from ironic_vif.model.records import Attachment, Json, Nic, Node, Port, Portgroup
+from ironic_vif.model.records import Json
 
 ROWS_PER_READ = 10_000
 
 _nodes, _ports = schema.nodes, schema.ports
-
-
-@dataclass
-class Wiring:
-    """A node and everything on it."""
-
-    node: Node
-    attachments: list[Attachment]
-    ports: list[Port]
-    portgroups: list[Portgroup]
-
-    @property
-    def nics(self) -> list[Nic]:
-        return [*self.ports, *self.portgroups]
 
 
 class Cable(NamedTuple):
@@ -42,11 +27,9 @@ def node_uuids(db: Database, conditions: Sequence[sa.ColumnElement[bool]]) -> li
         return list(connection.execute(statement).scalars())
 
 
-def wirings(db: Database, uuids: Collection[str]) -> list[Wiring]:
-    found = {
-        each.node.uuid: Wiring(each.node, each.attachments, each.ports, each.portgroups)
-        for each in snapshot.load_whole(db, uuids)
-    }
+def snapshots(db: Database, uuids: Collection[str]) -> list[snapshot.Snapshot]:
+    """Whole nodes, in the order given."""
+    found = {each.node.uuid: each for each in snapshot.load_whole(db, uuids)}
     return [found[uuid] for uuid in uuids if uuid in found]
 
 

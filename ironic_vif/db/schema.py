@@ -44,6 +44,24 @@ class CallerText(JsonText):
         return value and records.Caller(*_decode(value)[0])
 
 
+class WiringText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return value and json.dumps(value, default=_fields)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        if value is None:
+            return None
+        fields = _decode(value)[0]
+        bond = fields.pop("bond", None)
+        return records.Wiring(**fields, bond=bond and records.Bond(**bond))
+
+
+def _fields(value: records.Wiring | records.Bond) -> records.Json:
+    return {name: getattr(value, name) for name in value.__slots__}
+
+
 def string(length: int) -> sa.types.TypeEngine[str]:
     """Text that compares and sorts by code point everywhere."""
     return sa.String(length).with_variant(sa.String(length, collation="C"), "postgresql")
@@ -124,6 +142,7 @@ nodes = _table(
     sa.Column("network_reason", PROSE),
     sa.Column("network_failure", PROSE),
     _required("dhcp_options", JsonText),
+    sa.Column("withdrawn_ports", JsonText),
     sa.Column("moved_by", CallerText),
     _required("generation", sa.BigInteger),
     sa.Column("lease_holder", UUID),
@@ -177,12 +196,15 @@ attachments = _table(
     sa.Column("reason", PROSE),
     sa.Column("failure", string(64)),
     _required("wired", sa.Boolean),
-    sa.Column("sent", JsonText),
-    sa.Column("seen", WORD),
-    _required("borrowed", JsonText),
-    sa.Column("fence", sa.BigInteger),
+    sa.Column("applied", WiringText),
+    _required("generation", sa.BigInteger, server_default="0"),
+    sa.Column("sent", JsonText, key="binding"),
+    sa.Column("seen", WORD, key="port_digest"),
+    _required("borrowed", JsonText, key="values_we_set"),
+    sa.Column("fence", sa.BigInteger, key="unconfirmed_revision"),
     sa.Column("create_open_until", SECONDS),
     sa.Column("queued_on", UUID, index=True),
+    _required("has_slot", sa.Boolean, server_default=sa.false()),
     sa.Column("deadline", SECONDS),
     sa.Column("next_try_at", SECONDS),
     _required("failed_tries", sa.Integer),
@@ -221,6 +243,8 @@ history = sa.Table(
     sa.Column("port_uuid", UUID),
     sa.Column("portgroup_uuid", UUID),
     sa.Column("address", MAC, index=True),
+    sa.Column("links", JsonText),
+    sa.Column("generation", sa.BigInteger),
     _required("caller", PROSE),
     _required("request_id", string(64)),
     _required("conductor", NAME),

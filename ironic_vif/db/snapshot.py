@@ -2,6 +2,9 @@
 
 Nothing is locked while a snapshot is held. The write compares the node's generation,
 so a writer that worked from old facts, a paused conductor included, changes nothing.
+
+SQLAlchemy's ORM could track the changes, but it doubles the cost of a read or a write, and
+would put records that are bound to a session into the hands of plug-ins.
 """
 
 import dataclasses
@@ -18,7 +21,7 @@ from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import Statements
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup
+from ironic_vif.model.records import Attachment, HistoryEntry, Nic, Node, Port, Portgroup
 
 Record = Node | Portgroup | Port | Attachment
 R = TypeVar("R", Portgroup, Port)
@@ -27,6 +30,7 @@ _KINDS = (Node, Portgroup, Port, Attachment)
 _FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in _KINDS}
 _VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
 _NODE_WIDTH = len(_FIELDS[Node])
+_HAS_SLOT = _FIELDS[Attachment].index("has_slot")
 # A change to these alone leaves updated_at as it is.
 _BOOKKEEPING = {"generation", "lease_holder", "due_at", "next_try_at", "failed_tries"}
 
@@ -44,7 +48,11 @@ _OF_NODES: dict[type, sa.Executable] = {
 
 
 class Stale(Exception):
-    """The node changed after it was read, or the write came too late. Nothing was written."""
+    """What was read no longer holds, so the work must start over. Nothing was written."""
+
+
+class TooLate(Stale):
+    """A deadline passed between the read and the write."""
 
 
 class Snapshot:
@@ -55,8 +63,8 @@ class Snapshot:
         self.node = node
         self.attachments = attachments
         self.history: list[HistoryEntry] = []
-        self.slots_to_take: list[dict[str, Any]] = []
-        self.slots_to_free: set[str] = set()
+        # By attachment UUID and switch. One is taken only if the record is saved with `has_slot`.
+        self.claimed_slots: dict[tuple[str, str], int] = {}
         self.deleted = False
         self._nics: dict[type, list[Any]] = {}
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
@@ -77,6 +85,40 @@ class Snapshot:
     @property
     def portgroups(self) -> list[Portgroup]:
         return self._loaded(Portgroup)
+
+    @property
+    def nics(self) -> list[Nic]:
+        return [*self.ports, *self.portgroups]
+
+    @property
+    def has_read_nics(self) -> bool:
+        """They are read on first use, and until then none can have been changed."""
+        return bool(self._nics)
+
+    def give(self, nic: Nic, other: "Snapshot") -> None:
+        """Move a NIC to another node's snapshot. Save the two together."""
+        kind: Any = type(nic)
+        self._loaded(kind).remove(nic)
+        other._loaded(kind).append(nic)
+        other._loaded(kind).sort(key=operator.attrgetter("id"))
+        other._stored[kind, nic.uuid] = self._stored.pop((kind, nic.uuid))
+
+    def slots_to_free(self) -> list[str]:
+        """The UUIDs of the attachments that were stored with a slot, and have one no longer."""
+        holding = {each.uuid for each in self.attachments if each.has_slot}
+        return [
+            uuid
+            for (kind, uuid), values in self._stored.items()
+            if kind is Attachment and values[_HAS_SLOT] and uuid not in holding
+        ]
+
+    def _slots_to_take(self) -> list[dict[str, Any]]:
+        holding = {each.uuid for each in self.attachments if each.has_slot}
+        return [
+            {"switch": switch, "slot": slot, "attachment_uuid": uuid}
+            for (uuid, switch), slot in self.claimed_slots.items()
+            if uuid in holding
+        ]
 
     def _loaded(self, kind: type[R]) -> list[R]:
         # Not a cached_property: in Python 3.11 all instances would share one lock while reading.
@@ -123,7 +165,7 @@ class Snapshot:
         records = self._records()
         return bool(
             self.history
-            or self.slots_to_take
+            or self.claimed_slots
             or self.deleted
             or len(records) != len(self._stored)
             or any(self._changes(record).keys() - fields for record in records)
@@ -154,12 +196,12 @@ class Snapshot:
         entries = writes.inserts[HistoryEntry]
         place = 0 if gone else len(entries)
         entries[place:place] = map(schema.insert_values, self.history)
-        writes.slots_to_take += self.slots_to_take
-        writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free)
+        writes.slots_to_take += self._slots_to_take()
+        writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free())
 
     def _saved(self) -> None:
         self.node.generation += 1
-        self.history, self.slots_to_take, self.slots_to_free = [], [], set()
+        self.history, self.claimed_slots = [], {}
         self._stored.clear()
         self._remember(self._records())
 
@@ -252,6 +294,6 @@ def _store(db: Database, saves: Sequence[_Save]) -> None:
         # Checked last, with the rows locked: a process that pauses after this has its
         # transaction ended by the server, so the commit cannot come much later.
         if deadlines and db.now() > min(deadlines):
-            raise Stale
+            raise TooLate
 
     db.write(write)

@@ -32,6 +32,29 @@ class Caller:
     project: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Bond:
+    """A portgroup, as a switch must know it."""
+
+    uuid: str
+    name: str | None
+    mode: str
+    properties: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Wiring:
+    """How a VIF is connected. Off the wire it has only a MAC address and a DHCP client id."""
+
+    mac: str | None = None
+    client_id: str | None = None
+    # The local_link_connection of each cable.
+    links: list[Json] = field(default_factory=list)
+    physical_network: str | None = None
+    smart_nic: bool = False
+    bond: Bond | None = None
+
+
 @dataclass(slots=True)
 class Chassis:
     id: int | None = None
@@ -80,6 +103,8 @@ class Node:
     # Why the move to the target was given up; the node then leaves every network.
     network_failure: str | None = None
     dhcp_options: list[Json] = field(default_factory=list)
+    # Ports that a request to delete or move them has taken off the service network.
+    withdrawn_ports: list[str] | None = None
     # Who set the target; None once the move has ended.
     moved_by: Caller | None = None
     # Every write to the node or to anything on it compares and raises this number.
@@ -135,7 +160,10 @@ Nic = Port | Portgroup
 
 @dataclass(slots=True)
 class Attachment:
-    """A VIF on a NIC: a tenant's, or a temporary one on a service network."""
+    """A VIF on a NIC: a tenant's, or a temporary one on a service network.
+
+    Only `lifecycle` changes `state`, `goal`, `accepted`, `generation` and `deadline`.
+    """
 
     id: int | None = None
     uuid: str = field(default_factory=new_uuid)
@@ -159,17 +187,23 @@ class Attachment:
     failure: str | None = None
     # May be on the wire. Set before a bind is asked for, cleared once an unbind is confirmed.
     wired: bool = False
-    # The binding last asked for: the base for undoing and for finding drift.
-    sent: Json | None = None
-    # A digest of the port as last read, by which the sweep tells what has changed.
-    seen: str | None = None
-    # MAC addresses, DHCP client ids and smart NIC hosts that we set, and so must take back.
-    borrowed: list[str] = field(default_factory=list)
+    # The wiring last asked for. It stays while the VIF leaves the wire, to say what must go.
+    applied: Wiring | None = None
+    # Rises with each bind or unbind that is asked for.
+    generation: int = 0
+    # The binding that Neutron was sent for the present goal: the base for finding drift.
+    binding: Json | None = None
+    # Of the Neutron port as last read. By it the sweep tells what has changed.
+    port_digest: str | None = None
+    # MAC addresses, DHCP client ids and smart NIC hosts that a detach must take back.
+    values_we_set: list[str] = field(default_factory=list)
     # The revision named by a PUT that may still land.
-    fence: int | None = None
+    unconfirmed_revision: int | None = None
     # Until when a create whose reply was lost may still land.
     create_open_until: float | None = None
+    # The switch for whose slot it waits.
     queued_on: str | None = None
+    has_slot: bool = False
     deadline: float | None = None
     # None when the goal is reached.
     next_try_at: float | None = None
@@ -185,21 +219,29 @@ class Attachment:
         return self.port_uuid or self.portgroup_uuid
 
     @property
+    def links(self) -> list[Json]:
+        """The applied switch ports. While the VIF leaves the wire, the ones to clear."""
+        return self.applied.links if self.applied else []
+
+    @property
     def settled(self) -> bool:
+        """No work is under way."""
         return self.next_try_at is None
 
     @property
     def leaving(self) -> bool:
+        """It is being detached."""
         return self.goal == Goal.RELEASED
 
     @property
-    def awaits_switch(self) -> bool:
-        """Neutron has taken the binding that was sent, and has still to make it ACTIVE."""
-        return self.state == VifState.BINDING and self.sent is not None and self.fence is None
+    def temporary(self) -> bool:
+        """It is a service port, not a tenant's VIF."""
+        return self.purpose != Target.TENANT
 
     @property
-    def temporary(self) -> bool:
-        return self.purpose != Target.TENANT
+    def pending_attach(self) -> bool:
+        """Its attach has neither succeeded nor failed."""
+        return not (self.accepted or self.leaving or self.temporary)
 
 
 @dataclass(slots=True)
@@ -222,6 +264,9 @@ class HistoryEntry:
     port_uuid: str | None = None
     portgroup_uuid: str | None = None
     address: str | None = None
+    # None in an entry that is about no attachment, or older than these fields.
+    links: list[Json] | None = None
+    generation: int | None = None
     caller: str = ""
     request_id: str = ""
     conductor: str = ""

@@ -7,7 +7,7 @@ from ironic_vif.model.records import Nic, Port, Portgroup
 
 
 @dataclass(frozen=True)
-class Wish:
+class Requirements:
     """What a VIF asks of its NIC."""
 
     # Empty if any will do.
@@ -18,10 +18,10 @@ class Wish:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Candidate:
     nic: Nic
     # Why this NIC cannot be used; None if it can.
-    objection: str | None
+    reason: str | None
     # For a dynamic portgroup that does not exist yet: the ports that it would bond.
     new_members: Sequence[Port] = ()
 
@@ -37,7 +37,7 @@ def members(nic: Nic, ports: Sequence[Port]) -> list[Port]:
     return [port for port in ports if port.portgroup_uuid == nic.uuid]
 
 
-def link_objection(port: Port, needs_link: bool) -> str | None:
+def link_problem(port: Port, needs_link: bool) -> str | None:
     link = port.local_link_connection
     # InfiniBand ports are known by their client id, not by a switch port.
     if port.extra.get("client-id"):
@@ -53,27 +53,30 @@ def link_objection(port: Port, needs_link: bool) -> str | None:
     return None
 
 
-def judge(
-    ports: Sequence[Port], groups: Sequence[Portgroup], held: Mapping[str, str], wish: Wish
-) -> list[Verdict]:
-    """A verdict on every NIC, the best usable one first. `held` maps a NIC to its VIF."""
+def rank(
+    ports: Sequence[Port],
+    groups: Sequence[Portgroup],
+    held: Mapping[str, str],
+    required: Requirements,
+) -> list[Candidate]:
+    """Every NIC as a candidate, the best usable one first. `held` maps a NIC to its VIF."""
     # A bond cannot be used once a member carries a VIF; its other members then stand alone.
     broken_up = {port.portgroup_uuid for port in ports if port.uuid in held}
 
-    def own_objection(nic: Nic) -> str | None:
+    def own_problem(nic: Nic) -> str | None:
         if nic.uuid in held:
             return f"already carries VIF {held[nic.uuid]}"
         cables = members(nic, ports)
         if not cables:
             return "has no member ports"
         for port in cables:
-            objection = link_objection(port, wish.needs_link) or _physnet_objection(port, wish)
-            if objection:
-                return objection if port is nic else f"has {label(port)}, which {objection}"
+            reason = link_problem(port, required.needs_link) or physnet_problem(port, required)
+            if reason:
+                return reason if port is nic else f"has {label(port)}, which {reason}"
         return None
 
-    def objection(nic: Nic) -> str | None:
-        if (wish.port_uuid or wish.portgroup_uuid or nic.uuid) != nic.uuid:
+    def problem(nic: Nic) -> str | None:
+        if (required.port_uuid or required.portgroup_uuid or nic.uuid) != nic.uuid:
             return "is not the one asked for"
         if isinstance(nic, Portgroup):
             if nic.uuid in broken_up:
@@ -82,17 +85,17 @@ def judge(
             nic.portgroup_uuid in held or nic.portgroup_uuid not in broken_up
         ):
             return f"is a member of portgroup {nic.portgroup_uuid}"
-        return own_objection(nic)
+        return own_problem(nic)
 
-    def rank(verdict: Verdict) -> tuple[bool, bool, bool, bool]:
-        nic = verdict.nic
-        matches = any(p.physical_network in wish.physical_networks for p in members(nic, ports))
+    def order(candidate: Candidate) -> tuple[bool, bool, bool, bool]:
+        nic = candidate.nic
+        matches = any(p.physical_network in required.physical_networks for p in members(nic, ports))
         is_port = isinstance(nic, Port)
         no_pxe = isinstance(nic, Port) and not nic.pxe_enabled
-        return verdict.objection is not None, not matches, is_port, no_pxe
+        return candidate.reason is not None, not matches, is_port, no_pxe
 
     nics: list[Nic] = [*ports, *groups]
-    return sorted((Verdict(nic, objection(nic)) for nic in nics), key=rank)
+    return sorted((Candidate(nic, problem(nic)) for nic in nics), key=order)
 
 
 def without_idle_dynamic_groups(
@@ -106,19 +109,21 @@ def without_idle_dynamic_groups(
     )
 
 
-def _physnet_objection(port: Port, wish: Wish) -> str | None:
-    wanted = wish.physical_networks
+def physnet_problem(port: Port, required: Requirements) -> str | None:
+    wanted = required.physical_networks
     if wanted and port.physical_network and port.physical_network not in wanted:
         return f"is on physical network {port.physical_network}, not {' or '.join(sorted(wanted))}"
     return None
 
 
-def explain(verdicts: Sequence[Verdict], wish: Wish) -> str:
+def explain(candidates: Sequence[Candidate], required: Requirements) -> str:
     """Why no NIC will do."""
-    if not verdicts:
+    if not candidates:
         return "the node has no ports"
-    reasons = [f"{label(verdict.nic)} {verdict.objection}" for verdict in verdicts]
-    asked = wish.port_uuid or wish.portgroup_uuid
-    if asked and all(verdict.nic.uuid != asked for verdict in verdicts):
-        reasons.insert(0, f"the node has no {'port' if wish.port_uuid else 'portgroup'} {asked}")
+    reasons = [f"{label(candidate.nic)} {candidate.reason}" for candidate in candidates]
+    asked = required.port_uuid or required.portgroup_uuid
+    if asked and all(candidate.nic.uuid != asked for candidate in candidates):
+        reasons.insert(
+            0, f"the node has no {'port' if required.port_uuid else 'portgroup'} {asked}"
+        )
     return "; ".join(reasons)

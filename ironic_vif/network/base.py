@@ -1,10 +1,12 @@
 """The class that every network interface extends."""
 
 import abc
+from collections.abc import Sequence
 from typing import ClassVar
 
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Target
+from ironic_vif.network.results import Result
 from ironic_vif.network.task import Task
 
 
@@ -16,7 +18,11 @@ class NetworkInterface(abc.ABC):
     belongs in `advance`, after a `task.commit()`.
     """
 
+    # Its VIFs are Neutron ports, so it is usable only where [neutron] is configured.
     uses_neutron: ClassVar[bool] = False
+    # Its steps run only on a worker. An interface that clears this runs on any `task.thread`,
+    # and must return Blocked instead of doing what that thread cannot afford.
+    needs_worker: ClassVar[bool] = True
     # Events are taken at their word and given to `apply_event`, instead of waking a read.
     trusts_events: ClassVar[bool] = False
 
@@ -44,29 +50,38 @@ class NetworkInterface(abc.ABC):
     def get_current_vif(self, task: Task, nic: Nic) -> str | None:
         """The VIF that this NIC uses now: a service network's, else the tenant's."""
 
-    def check_target(self, task: Task, target: str) -> None:
-        """Raise Invalid if the node cannot go to this network."""
-        return
-
-    def purpose_for(self, target: str) -> str:
-        """Which attachments are on the wire at this target."""
-        return Target.NONE
-
-    def add_service_ports(self, task: Task, target: str) -> None:
-        """Add the temporary attachments for a service network."""
-        return
+    def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:
+        """The attachments whose work must end before this VIF's attach can be judged."""
+        return []
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """For each NIC, whether an attach would choose it and if not, why."""
         return []
 
-    def advance(self, task: Task, attachment: Attachment) -> None:
+    def purpose_for(self, target: str) -> str:
+        """Which attachments are on the wire at this target: a target's name, or "none"."""
+        return Target.NONE
+
+    def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
+        """By UUID, the ports that belong on a service network, each with its VIF's JSON.
+
+        A service port whose JSON no longer says this is replaced. Raise Invalid if the node
+        cannot go on the network. It must not call anything outside.
+        """
+        return {}
+
+    def read_many(self, due: Sequence[tuple[Task, Attachment]]) -> None:
+        """Read at once what these attachments' steps will need in a batch. See `needs_worker`."""
+        return
+
+    def advance(self, task: Task, attachment: Attachment) -> Result | None:
         """Bring a record nearer to its goal. Needed only by an interface that makes records."""
         raise NotImplementedError
 
-    def observe(self, task: Task, attachment: Attachment) -> None:
-        """Bring a record in line with the facts, without writing anything outside."""
+    def observe(self, task: Task, attachment: Attachment) -> Result | None:
+        """On an observed node, say what state a VIF is in, without writing anything outside."""
         raise NotImplementedError
 
-    def apply_event(self, task: Task, attachment: Attachment, event: Json) -> None:
+    def apply_event(self, task: Task, attachment: Attachment, event: Json) -> Result | None:
+        """Say what a network event means for a VIF. See `trusts_events`."""
         raise NotImplementedError

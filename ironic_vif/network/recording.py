@@ -1,24 +1,28 @@
 """The six methods, for any interface that keeps its VIFs as attachment records."""
 
 import abc
+import contextlib
 from collections.abc import Collection
 from typing import ClassVar
 
-from ironic_vif.conf import CONF
-from ironic_vif.db import attachments
+from ironic_vif.db import attachments, snapshot
 from ironic_vif.model import errors, selection
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
-from ironic_vif.model.states import SERVICE_TARGETS, Goal, Target, VifState
+from ironic_vif.model.states import Goal, Target, VifState
+from ironic_vif.network import nic_choice, nic_rules, progress
 from ironic_vif.network.base import NetworkInterface
+from ironic_vif.network.results import Result, Seen
 from ironic_vif.network.task import Task
-from ironic_vif.network.traits import steering
-from ironic_vif.neutron import binding
-
-_PORT_WIRING = {"address", "local_link_connection", "physical_network", "is_smartnic"}
-_GROUP_WIRING = {"address", "mode", "properties", "physical_network"}
 
 
 class RecordingInterface(NetworkInterface):
+    """Keeps the promises of the manual for a subclass that only talks to the wire.
+
+    It chooses the NIC and keeps the record. The conductor sets each record's goal, follows
+    changes of the inventory, and calls `advance` until the goal is reached.
+    """
+
+    # A NIC is usable only if it has a local_link_connection.
     needs_link: ClassVar[bool] = False
 
     @abc.abstractmethod
@@ -26,199 +30,131 @@ class RecordingInterface(NetworkInterface):
         """Where this VIF can go; empty for anywhere. Raises Invalid if it cannot be attached."""
 
     @abc.abstractmethod
-    def advance(self, task: Task, attachment: Attachment) -> None: ...
+    def advance(self, task: Task, attachment: Attachment) -> Result | None:
+        """Bring the wire nearer to `attachment.goal`, at the switch ports `attachment.links`.
+
+        It must be safe to repeat. Before a bind, set `attachment.wired`; before any outside
+        write, call `task.commit()`. Return a result, or record one through the task.
+        """
+
+    def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:
+        """An earlier attach or detach of this VIF, or the detaches that will free a NIC."""
+        if present := task.attachment(vif["id"]):
+            at_work = present.pending_attach or (present.leaving and not present.temporary)
+            return [present] if at_work else []
+        if leaving := [each for each in task.attachments if each.leaving and not each.temporary]:
+            required = self._requirements(task, vif)
+            now, later = (
+                nic_choice.has_usable(nic_choice.rank(task, vif, required, later=each))
+                for each in (False, True)
+            )
+            return leaving if later and not now else []
+        return []
 
     def vif_attach(self, task: Task, vif: Json) -> None:
-        wish = self._wish(task, vif)
-        best = self._judge(task, vif, wish)
-        if best and best[0].objection is None:
-            _form_bond(task, best[0])
-            task.awaited.append(task.hold(best[0].nic, vif["id"], vif, Target.TENANT))
-            return
-        soon = self._judge(task, vif, wish, count_leaving=False)
-        if soon and soon[0].objection is None:
-            task.wait_for(each for each in task.attachments if each.leaving)
-        raise errors.NoUsableNic(
-            f"No NIC of node {task.node.uuid} can take VIF {vif['id']}: "
-            f"{selection.explain(best, wish)}."
-        )
+        """Choose a NIC, and add the VIF's record."""
+        nic = nic_choice.choose(task, vif, self._requirements(task, vif))
+        task.awaited.append(progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT))
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
-        verdicts = self._judge(task, vif, self._wish(task, vif))
-        return [
-            {
-                "kind": "port" if isinstance(verdict.nic, Port) else "portgroup",
-                "uuid": verdict.nic.uuid,
-                "name": verdict.nic.name,
-                "address": verdict.nic.address,
-                "chosen": place == 0 and verdict.objection is None,
-                "reason": verdict.objection
-                or (f"ranks below {selection.label(verdicts[0].nic)}" if place else None),
-            }
-            for place, verdict in enumerate(verdicts)
-        ]
+        """Rank the NICs as an attach would."""
+        return nic_choice.report(nic_choice.rank(task, vif, self._requirements(task, vif)))
 
-    def _wish(self, task: Task, vif: Json) -> selection.Wish:
-        """Check that the VIF is free, and find what it asks of a NIC."""
-        vif_id = vif["id"]
+    def _requirements(self, task: Task, vif: Json) -> selection.Requirements:
         _refuse_if_observed(task)
-        if present := task.attachment(vif_id):
-            if present.temporary:
-                raise errors.VifHeldElsewhere(f"{vif_id} is the node's {present.purpose} port.")
-            if present.leaving or not present.accepted:
-                task.wait_for([present])
-            raise errors.VifAlreadyAttached(
-                f"VIF {vif_id} is already attached to node {task.node.uuid}."
-            )
-        if elsewhere := attachments.by_vif(task.db, vif_id):
-            if elsewhere.node_uuid == task.node.uuid:
-                task.wait_for([elsewhere])
-            where = "another node" if task.caller.project else f"node {elsewhere.node_uuid}"
-            raise errors.VifHeldElsewhere(f"VIF {vif_id} is attached to {where}.")
+        _refuse_if_attached(task, vif["id"])
         port_uuid, portgroup_uuid = (
             str(vif[key]).lower() if vif.get(key) else None
             for key in ("port_uuid", "portgroup_uuid")
         )
-        return selection.Wish(
+        return selection.Requirements(
             self.physical_networks(task, vif),
             self.needs_link,
             port_uuid,
             None if port_uuid else portgroup_uuid,
         )
 
-    def _judge(
-        self, task: Task, vif: Json, wish: selection.Wish, *, count_leaving: bool = True
-    ) -> list[selection.Verdict]:
-        held = {
-            each.nic_uuid: each.vif_id
-            for each in task.attachments
-            if each.nic_uuid and each.vif_id and not each.temporary
-            if count_leaving or not each.leaving
-        }
-        ports, groups = task.ports, task.portgroups
-        if not count_leaving:
-            ports, groups = selection.without_idle_dynamic_groups(ports, groups, held)
-        return steering.steer(task.node, selection.judge(ports, groups, held, wish), vif)
-
     def vif_detach(self, task: Task, vif_id: str) -> None:
+        """Begin to take the VIF off its NIC. Its record stays until the wire is clear."""
         attachment = task.attachment(vif_id)
         if attachment is None or attachment.temporary:
             raise errors.VifNotAttached(f"VIF {vif_id} is not attached to node {task.node.uuid}.")
         _refuse_if_observed(task)
-        task.release(attachment)
+        progress.detach(task, attachment, task.caller)
         task.awaited.append(attachment)
 
     def vif_list(self, task: Task) -> list[Json]:
+        """Each VIF from its successful attach until its confirmed detach."""
         listed = [each for each in task.attachments if each.accepted and not each.temporary]
         # Ironic lists the VIFs of ports before those of portgroups.
         listed.sort(key=lambda attachment: attachment.port_uuid is None)
         return [{"id": attachment.vif_id} for attachment in listed]
 
     def get_current_vif(self, task: Task, nic: Nic) -> str | None:
+        """The NIC's service port if it has one, and else its VIF."""
         present = [each for each in task.attachments_on(nic) if each.accepted]
         return max(present, key=lambda each: each.temporary).vif_id if present else None
 
     def port_changed(self, task: Task, port: Port) -> None:
+        """Refuse what a bond or a VIF cannot bear. The conductor carries the rest to the wire."""
         changed = task.snapshot.changed_fields(port)
         present = port in task.ports
-        groups = {group.uuid: group for group in task.portgroups}
-        group = groups.get(port.portgroup_uuid or "") if present else None
-        if group and changed & {"pxe_enabled", "portgroup_uuid"}:
-            _keep_standalone_rule(task, group, [port])
-            if _has_vif(task, port) and _has_vif(task, group):
-                raise errors.Conflict(
-                    f"Port {port.uuid} and portgroup {group.uuid} both carry a VIF."
-                )
-        old_client_id = (task.snapshot.stored(port, "extra") or {}).get("client-id") or None
-        if changed & _PORT_WIRING or old_client_id != binding.client_id(port):
-            self._redo(task, port)
-        if not present or changed & (_PORT_WIRING - {"address"} | {"portgroup_uuid"}):
-            for uuid in {port.portgroup_uuid, task.snapshot.stored(port, "portgroup_uuid")}:
-                if uuid in groups:
-                    self._redo(task, groups[uuid])
+        uuids = {port.portgroup_uuid, task.snapshot.stored(port, "portgroup_uuid")}
+        groups = [group for group in task.portgroups if group.uuid in uuids]
+        own = [group for group in groups if present and group.uuid == port.portgroup_uuid]
+        if own and changed & {"pxe_enabled", "portgroup_uuid"}:
+            nic_rules.check_member(task, own[0], port)
+        self._check_vifs_on(task, port)
+        for group in groups:
+            self._check_vifs_on(task, group)
+        if port.physical_network and changed & {"physical_network", "portgroup_uuid"}:
+            self._check_physical_network(task, port, port)
+            for group in own:
+                self._check_physical_network(task, group, port)
 
     def portgroup_changed(self, task: Task, portgroup: Portgroup) -> None:
-        changed = task.snapshot.changed_fields(portgroup)
-        if "standalone_ports_supported" in changed:
-            _keep_standalone_rule(task, portgroup, selection.members(portgroup, task.ports))
-        if changed & _GROUP_WIRING:
-            self._redo(task, portgroup)
+        """Refuse what a member or a VIF cannot bear. The conductor carries the rest to the wire."""
+        if "standalone_ports_supported" in task.snapshot.changed_fields(portgroup):
+            members = selection.members(portgroup, task.ports)
+            nic_rules.check_standalone_ports(task, portgroup, members)
+        self._check_vifs_on(task, portgroup)
 
-    def _redo(self, task: Task, nic: Nic) -> None:
-        """Carry a change of the NIC to the VIFs on it."""
-        for attachment in task.attachments_on(nic):
-            if attachment.leaving:
-                continue
-            if attachment.address != nic.address and task.node.managed:
+    def _check_vifs_on(self, task: Task, nic: Nic) -> None:
+        for attachment in _staying_on(task, nic):
+            nic_rules.check_has_members(task, nic, attachment)
+            if attachment.address != nic.address:
                 self.check_address(task, attachment, nic)
-            attachment.address = nic.address
-            if not task.node.managed or attachment.state == VifState.ERROR:
-                continue
-            cables = selection.members(nic, task.ports)
-            if not cables:
-                raise errors.Conflict(
-                    f"Portgroup {nic.uuid} carries VIF {attachment.vif_id}, so it needs a member."
+
+    def _check_physical_network(self, task: Task, nic: Nic, port: Port) -> None:
+        for attachment in _staying_on(task, nic):
+            # A VIF that is gone or taken has no say in where the NIC is cabled.
+            with contextlib.suppress(errors.VifUnknown, errors.VifHeldElsewhere):
+                allowed = (
+                    () if attachment.temporary else self.physical_networks(task, attachment.vif)
                 )
-            task.aim(attachment, attachment.goal, task.caller)
-            if attachment.accepted:
-                task.awaited.append(attachment)
+                nic_rules.check_physical_network(port, attachment, allowed)
 
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         """Raise an error if the VIF cannot take the NIC's new MAC address."""
 
-    def observe(self, task: Task, attachment: Attachment) -> None:
-        """With nothing outside to read, the manager's word is taken."""
-        wired = attachment.goal == Goal.WIRED
-        task.settle(attachment, VifState.ACTIVE if wired else VifState.ATTACHED, wired=wired)
-
-    def vanished(self, task: Task, attachment: Attachment, reason: str) -> None:
-        """The VIF has ceased to exist, and with it any binding."""
-        if not attachment.leaving and task.node.managed:
-            text = f"VIF {attachment.vif_id} is gone. {reason}"
-            if attachment.temporary:
-                task.fail_move(text)
-            elif not attachment.accepted:
-                task.fail(attachment, errors.VifUnknown(text))
-        task.drop(attachment, reason)
-
     def purpose_for(self, target: str) -> str:
+        """At a service target, service ports are on the wire and the tenant's VIFs are not."""
         return target
 
-    def check_target(self, task: Task, target: str) -> None:
-        if self.purpose_for(target) in SERVICE_TARGETS:
-            self._service_nics(task, target)
+    def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
+        """One for each PXE-enabled port, with the DHCP options of the move."""
+        ports = nic_choice.for_service_network(task, purpose, needs_link=self.needs_link)
+        return {port.uuid: {"dhcp_options": task.node.dhcp_options} for port in ports}
 
-    def add_service_ports(self, task: Task, target: str) -> None:
-        for port in self._service_nics(task, target):
-            vif = {"dhcp_options": task.node.dhcp_options}
-            attachment = task.hold(port, None, vif, target)
-            task.aim(attachment, Goal.WIRED, task.node.moved_by)
-
-    def _service_nics(self, task: Task, target: str) -> list[Port]:
-        verdicts = [
-            selection.Verdict(
-                port,
-                selection.link_objection(port, self.needs_link)
-                if port.pxe_enabled or CONF.neutron.add_all_ports
-                else "is not PXE-enabled",
-            )
-            for port in task.ports
-        ]
-        usable = [port for port, v in zip(task.ports, verdicts, strict=True) if not v.objection]
-        if not usable:
-            raise errors.NoUsableNic(
-                f"No port of node {task.node.uuid} can go on the {target} network: "
-                f"{selection.explain(verdicts, selection.Wish())}."
-            )
-        return usable
+    def observe(self, task: Task, attachment: Attachment) -> Result | None:
+        """With nothing outside to read, the word of the node's manager is taken."""
+        wired = attachment.goal == Goal.WIRED
+        return Seen(VifState.ACTIVE if wired else VifState.ATTACHED, wired)
 
 
-def _form_bond(task: Task, verdict: selection.Verdict) -> None:
-    if isinstance(verdict.nic, Portgroup) and verdict.new_members:
-        verdict.nic.mode = CONF.default_portgroup_mode
-        task.portgroups.append(verdict.nic)
-        for port in verdict.new_members:
-            port.portgroup_uuid = verdict.nic.uuid
+def _staying_on(task: Task, nic: Nic) -> list[Attachment]:
+    """An observed node's NICs are its manager's to judge."""
+    return [each for each in task.attachments_on(nic) if task.node.managed and not each.leaving]
 
 
 def _refuse_if_observed(task: Task) -> None:
@@ -228,17 +164,18 @@ def _refuse_if_observed(task: Task) -> None:
         )
 
 
-def _has_vif(task: Task, nic: Nic) -> bool:
-    return any(not attachment.temporary for attachment in task.attachments_on(nic))
-
-
-def _keep_standalone_rule(task: Task, group: Portgroup, ports: list[Port]) -> None:
-    if group.standalone_ports_supported:
-        return
-    for port in ports:
-        if port.pxe_enabled or _has_vif(task, port):
-            use = "is PXE-enabled" if port.pxe_enabled else "carries a VIF"
-            raise errors.Conflict(
-                f"Port {port.uuid} {use}, so its portgroup {group.uuid} must support "
-                "standalone ports."
-            )
+def _refuse_if_attached(task: Task, vif_id: str) -> None:
+    if present := task.attachment(vif_id):
+        if present.temporary:
+            raise errors.VifHeldElsewhere(f"{vif_id} is the node's {present.purpose} port.")
+        if present.leaving or not present.accepted:
+            # Nova would take a 409 for success.
+            raise errors.Unavailable(f"VIF {vif_id} is being attached or detached.")
+        raise errors.VifAlreadyAttached(
+            f"VIF {vif_id} is already attached to node {task.node.uuid}."
+        )
+    if elsewhere := attachments.by_vif(task.db, vif_id):
+        if elsewhere.node_uuid == task.node.uuid:
+            raise snapshot.Stale
+        where = "another node" if task.caller.project else f"node {elsewhere.node_uuid}"
+        raise errors.VifHeldElsewhere(f"VIF {vif_id} is attached to {where}.")

@@ -5,14 +5,18 @@ import json
 import random
 import threading
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import cachetools
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
+from ironic_vif.db.engine import Database
 from ironic_vif.model.records import Attachment, Json
-from ironic_vif.network.task import NeedsWorker, Pace, Task
+from ironic_vif.network import progress
+from ironic_vif.network.results import Blocked
+from ironic_vif.network.task import Task, Thread
 
 PICKS_KEPT = 4096
 
@@ -27,35 +31,47 @@ def key(link: Json) -> str:
 
 
 def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool:
-    """Claim a slot on each switch with the next commit, or join the queue and return False."""
+    """Claim a slot on the switch of each link, or join the queue for one and return False.
+
+    After False, end the step: it runs again when its turn has come. After True, the next commit
+    takes the slots, and they are freed when the work on the attachment ends.
+    """
+    blocked = claim_slots(task, attachment, links)
+    progress.act(task, attachment, blocked)
+    return blocked is None
+
+
+def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Blocked | None:
+    """Like `take_turn`, for a step that returns its result."""
     if not links:
-        return True
-    if task.pace is Pace.REQUEST:
-        raise NeedsWorker
-    claims, holds_some = [], False
-    full = None
+        return None
+    if task.thread is not Thread.WORKER:
+        return Blocked()
+    claims = {}
     found = attachments.slots(task.db, {key(link) for link in links}, attachment.uuid)
     for switch, (taken, one_is_held) in found.items():
         if one_is_held:
-            holds_some = True
             continue
         free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]
-        if free:
-            slot = _pick(switch, free)
-            claims.append({"switch": switch, "slot": slot, "attachment_uuid": attachment.uuid})
-        else:
-            full = switch
-    attachment.queued_on = full
-    if full:
-        # Holding one switch while waiting for another could deadlock.
-        if holds_some:
-            task.snapshot.slots_to_free.add(attachment.uuid)
-        task.look_again(attachment, CONF.conductor.poll_interval)
-        return False
-    task.snapshot.slots_to_free.discard(attachment.uuid)
-    task.snapshot.slots_to_take += claims
-    attachment.wired = True
-    return True
+        if not free:
+            # Holding one switch while waiting for another could deadlock.
+            attachment.has_slot = False
+            return Blocked(switch)
+        claims[attachment.uuid, switch] = _pick(switch, free)
+    task.snapshot.claimed_slots.update(claims)
+    attachment.queued_on, attachment.has_slot, attachment.wired = None, True, True
+    return None
+
+
+def next_in_queue(db: Database) -> Iterator[attachments.Queued]:
+    """The attachments for which a slot is free now, the longest waiting first."""
+    queued = attachments.queued(db)
+    slots = attachments.slots(db, {each.switch for each in queued}) if queued else {}
+    busy = Counter({switch: len(each.taken) for switch, each in slots.items()})
+    for each in queued:
+        if busy[each.switch] < CONF.conductor.max_binds_per_switch:
+            busy[each.switch] += 1
+            yield each
 
 
 def _pick(switch: str, free: list[int]) -> int:

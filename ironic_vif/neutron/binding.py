@@ -1,10 +1,10 @@
 """What a Neutron port should look like, and the next write that gets it there. All pure."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
-from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model.records import Bond, Json, Wiring
 from ironic_vif.neutron.port import CLIENT_ID_OPTION, NUDGE_KEY, NeutronPort
 
 BAREMETAL, SMART_NIC = "baremetal", "smart-nic"
@@ -32,34 +32,30 @@ class Binding:
         return list(self.profile.get("local_link_information", ()))
 
 
-def client_id(nic: Nic) -> str | None:
-    value = nic.extra.get("client-id") if isinstance(nic, Port) else None
-    return str(value) if value else None
-
-
-def wired(node_uuid: str, nic: Nic, members: Sequence[Port]) -> Binding:
-    """The full binding. A lone port is its own one member."""
+def wired(node_uuid: str, wiring: Wiring) -> Binding:
+    """The binding that puts a VIF on the wire."""
     profile: Json = {}
-    if links := [port.local_link_connection for port in members if port.local_link_connection]:
-        profile["local_link_information"] = links
-        if isinstance(nic, Portgroup):
-            profile["local_group_information"] = _group_information(nic)
-    if physnet := nic.physical_network or next((p.physical_network for p in members), None):
-        profile["physical_network"] = physnet
+    if wiring.links:
+        profile["local_link_information"] = wiring.links
+        if wiring.bond:
+            profile["local_group_information"] = _group_information(wiring.bond)
+    if wiring.physical_network:
+        profile["physical_network"] = wiring.physical_network
     host, vnic_type = node_uuid, BAREMETAL
-    if isinstance(nic, Port) and nic.is_smartnic:
-        host, vnic_type = nic.local_link_connection.get("hostname") or node_uuid, SMART_NIC
-    return Binding(host, profile, vnic_type, nic.address, client_id(nic))
+    if wiring.smart_nic:
+        hosts = [link["hostname"] for link in wiring.links if link.get("hostname")]
+        host, vnic_type = next(iter(hosts), node_uuid), SMART_NIC
+    return Binding(host, profile, vnic_type, wiring.mac, wiring.client_id)
 
 
-def _group_information(group: Portgroup) -> Json:
+def _group_information(bond: Bond) -> Json:
     return {
-        "id": group.uuid,
-        "name": group.name,
-        "bond_mode": group.mode,
+        "id": bond.uuid,
+        "name": bond.name,
+        "bond_mode": bond.mode,
         "bond_properties": {
             key if key.startswith("bond") else f"bond_{key}": value
-            for key, value in group.properties.items()
+            for key, value in bond.properties.items()
         },
     }
 
@@ -85,10 +81,10 @@ def request_for(wanted: Binding) -> Json:
     return request
 
 
-def next_write(port: NeutronPort, wanted: Binding, borrowed: Collection[str]) -> Json | None:
+def next_write(port: NeutronPort, wanted: Binding, values_we_set: Collection[str]) -> Json | None:
     """The body of the next PUT, or None if the port is as wanted."""
     write: Json = {}
-    if wanted.mac not in (None, port.mac) or (wanted.mac is None and port.mac in borrowed):
+    if wanted.mac not in (None, port.mac) or (wanted.mac is None and port.mac in values_we_set):
         # Given null, Neutron makes up a new address.
         write["mac_address"] = wanted.mac
     if write or differences(port, wanted):
@@ -96,7 +92,7 @@ def next_write(port: NeutronPort, wanted: Binding, borrowed: Collection[str]) ->
         if port.bound:
             return UNBIND
         write.update(request_for(wanted))
-    if port.client_id != wanted.client_id and (wanted.client_id or port.client_id in borrowed):
+    if port.client_id != wanted.client_id and (wanted.client_id or port.client_id in values_we_set):
         others = [opt for opt in port.dhcp_options if opt["opt_name"] != CLIENT_ID_OPTION]
         ours = {"opt_name": CLIENT_ID_OPTION, "opt_value": wanted.client_id}
         write["extra_dhcp_opts"] = [*others, ours]

@@ -3,7 +3,8 @@
 import pytest
 
 from ironic_vif.audit import cabling, checks
-from ironic_vif.db.audit import Cable, Wiring
+from ironic_vif.db.audit import Cable
+from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model.records import Node, Port
 from ironic_vif.neutron.port import NeutronPort
 
@@ -17,8 +18,9 @@ NODE = Node()
 def test_a_foreign_port_has_no_id_and_no_repair(marks):
     fields = {"id": "theirs", "project_id": "b", "network_id": "n", "mac_address": MAC}
     port = NeutronPort.parse({**fields, "status": "DOWN", "revision_number": 1, **marks})
-    wiring = Wiring(NODE, [], [Port(address=MAC)], [])
-    evidence = checks.Evidence(wiring, True, True, {}, [port], frozenset(), 0)
+    node = Snapshot.of_new(None, NODE)
+    node.ports.append(Port(address=MAC))
+    evidence = checks.Evidence(node, True, True, {}, [port], frozenset(), 0)
     [hidden] = checks.examine(evidence, "a")
     assert "theirs" not in str(hidden.as_json())
     assert hidden.repair is None

@@ -50,7 +50,7 @@ def test_a_group_takes_one_transaction(db):
     ("old", "new", "not_after", "refusal"),
     [
         pytest.param("a", "X", None, snapshot.Stale, id="the same node"),
-        pytest.param("b", "X", 0, snapshot.Stale, id="too late"),
+        pytest.param("b", "X", 0, snapshot.TooLate, id="too late"),
         pytest.param("b", "A", None, ConstraintBroken, id="a name that is taken"),
     ],
 )

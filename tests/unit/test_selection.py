@@ -15,21 +15,21 @@ ports = st.lists(
     ),
     max_size=6,
 )
-wishes = st.builds(selection.Wish, st.sets(st.sampled_from("ab")), st.booleans())
+wishes = st.builds(selection.Requirements, st.sets(st.sampled_from("ab")), st.booleans())
 
 
 @given(ports, st.lists(wishes, max_size=8))
 def test_no_cable_ever_carries_two_vifs_or_an_unfit_one(ports, wishes):
     held, cables = {}, []
-    for wish in wishes:
-        best = selection.judge(ports, GROUPS, held, wish)[0]
-        if best.objection:
+    for required in wishes:
+        best = selection.rank(ports, GROUPS, held, required)[0]
+        if best.reason:
             continue
         held[best.nic.uuid] = "vif"
         for port in selection.members(best.nic, ports):
             cables.append(port.uuid)
-            assert port.local_link_connection or not wish.needs_link
-            assert port.physical_network in {None, *(wish.physical_networks or "ab")}
+            assert port.local_link_connection or not required.needs_link
+            assert port.physical_network in {None, *(required.physical_networks or "ab")}
     assert len(cables) == len(set(cables))
 
 
@@ -40,6 +40,6 @@ def test_the_order_is_physical_network_then_bond_then_pxe():
         Port(uuid="member", portgroup_uuid="bond0"),
         Port(uuid="match", physical_network="a", pxe_enabled=False),
     ]
-    verdicts = selection.judge(ports, GROUPS, {}, selection.Wish({"a"}))
-    usable = [verdict.nic.uuid for verdict in verdicts if not verdict.objection]
+    candidates = selection.rank(ports, GROUPS, {}, selection.Requirements({"a"}))
+    usable = [candidate.nic.uuid for candidate in candidates if not candidate.reason]
     assert usable == ["match", "bond0", "pxe", "plain"]

@@ -15,7 +15,12 @@ from ironic_vif.rpc.messages import Pending, Work
 def binding(db):
     """A snapshot with one attach that is under way."""
     loaded = snapshot.load(db, "a")
-    work = {"state": VifState.BINDING, "next_try_at": 1, "fence": 1, "deadline": db.now() + 100}
+    work = {
+        "state": VifState.BINDING,
+        "next_try_at": 1,
+        "unconfirmed_revision": 1,
+        "deadline": db.now() + 100,
+    }
     loaded.attachments.append(Attachment(node_uuid=loaded.node.uuid, vif_id="blue", **work))
     snapshot.save(db, [loaded])
     return loaded
@@ -24,7 +29,7 @@ def binding(db):
 @pytest.mark.parametrize(
     ("changes", "wakes"),
     [
-        ({"next_try_at": 2, "fence": None, "seen": "digest"}, False),
+        ({"next_try_at": 2, "unconfirmed_revision": None, "port_digest": "digest"}, False),
         ({"next_try_at": None}, True),
         ({"failed_tries": 1}, True),
         ({"deadline": 1}, True),

@@ -83,8 +83,7 @@ def test_a_repeat_waits_for_the_pending_attach(lab, neutron, live, background):
     assert lab.vifs(node) == []
     held.release()
     assert first.result().status == 503
-    assert second.result().status in (204, 503)
-    assert lab.vifs(node) == ([vif] if second.result().status == 204 else [])
+    assert (second.result().status, lab.vifs(node)) == (204, [vif])
 
 
 def test_attaches_to_a_busy_node_wait_their_turn(lab, live, background):

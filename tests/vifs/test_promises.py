@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac, fresh_name, link
-from tests.support.vifs import ASYNC, event, patch, post_events
+from tests.support.vifs import ASYNC, event, patch, post_events, refusal
 
 EXAMPLES = int(os.environ.get("IRONIC_VIF_TEST_PROMISE_RUNS", "12"))
 OPTIONS = {
@@ -52,12 +52,28 @@ class Fleet(stateful.RuleBasedStateMachine):
         self.attached, self.unsure = {}, set()
         self.targets = dict.fromkeys(self.nodes, "none")
         self.late = []
-        self.restarted = False
+        self.restarted = self.neutron_failed = self.switch_refused = False
+        # For each node, the VIFs of which it may have a record.
+        self.offered = {node: set() for node in self.nodes}
+
+    def possible_errors(self, node, vif):
+        """An attach may fail only for a cause that this run has given it."""
+        elsewhere = any(vif in vifs for other, vifs in self.offered.items() if other != node)
+        causes = {
+            (400, "vif_held_elsewhere"): elsewhere,
+            (400, "no_usable_nic"): len(self.offered[node] - {vif}) >= 2,
+            (502, "binding_failed"): self.switch_refused,
+            (503, "neutron_unavailable"): self.neutron_failed,
+            (503, "detach_pending"): self.neutron_failed,
+            (504, "binding_timed_out"): self.neutron_failed,
+        }
+        return [error for error, caused in causes.items() if caused]
 
     @stateful.rule(n=node_indexes, v=vif_indexes, wait=st.booleans())
     def attach(self, n, v, wait):
         node, vif = self.nodes[n], self.vifs[v]
         reply = self.lab.attach(node, vif, None if wait else ASYNC)
+        self.offered[node].add(vif)
         if reply.status == 409:
             assert vif in self.unsure or self.attached.get(vif) == node
         if reply.status in (204, 409):
@@ -67,7 +83,9 @@ class Fleet(stateful.RuleBasedStateMachine):
         elif reply.status == 202:
             self.unsure.add(vif)
         else:
-            assert reply.status in (400, 502, 503, 504), reply.text
+            assert refusal(reply) in self.possible_errors(node, vif), reply.text
+            if vif not in self.unsure and self.attached.get(vif) != node:
+                assert vif not in self.lab.vifs(node)
 
     @stateful.rule(n=node_indexes, v=vif_indexes)
     def detach(self, n, v):
@@ -107,10 +125,12 @@ class Fleet(stateful.RuleBasedStateMachine):
         times=st.integers(1, 3),
     )
     def break_neutron(self, method, fault, times):
+        self.neutron_failed = True
         self.neutron.fail(method, "/ports", times=times, **fault)
 
     @stateful.rule()
     def delay_a_put(self):
+        self.neutron_failed = True
         self.late.append(self.neutron.hold("PUT"))
 
     @stateful.precondition(lambda self: self.late)
@@ -122,6 +142,7 @@ class Fleet(stateful.RuleBasedStateMachine):
 
     @stateful.rule(events=st.booleans(), delay=st.sampled_from([0, 0.1]), refuse=st.booleans())
     def change_the_weather(self, events, delay, refuse):
+        self.switch_refused |= refuse
         refused = self.cables[:1] if refuse else []
         self.neutron.configure(events=events, bind_delay=delay, refused_ports=refused)
 

@@ -7,6 +7,7 @@ import time
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
+from ironic_vif.model import wiring
 from ironic_vif.model.records import Attachment, Caller, Node, Port
 from ironic_vif.model.states import Goal, NetworkState, Target, VifState
 from ironic_vif.neutron import binding
@@ -107,12 +108,13 @@ def held_vif(port, vif_id):
         vif={"id": vif_id},
         accepted=True,
         state=VifState.ATTACHED,
+        applied=wiring.wanted(port, [port], Goal.HELD),
     )
 
 
 def bound_vifs(service, ports, state):
     """For each port, an ACTIVE Neutron port, and the record that has it in this state."""
-    bindings = [binding.wired(port.node_uuid, port, [port]) for port in ports]
+    bindings = [binding.wired(p.node_uuid, wiring.wanted(p, [p], Goal.WIRED)) for p in ports]
     vifs = create_vifs(
         service.lab, ({**binding.request_for(each), "mac_address": each.mac} for each in bindings)
     )
@@ -120,8 +122,9 @@ def bound_vifs(service, ports, state):
     for port, sent, vif in zip(ports, bindings, vifs, strict=True):
         record = held_vif(port, vif["id"])
         record.goal, record.state, record.wired = Goal.WIRED, state, True
-        record.sent, record.seen = sent.as_json(), NeutronPort.parse(vif).digest
-        record.borrowed, record.asked_by = [port.address], Caller("req-seed", "benchmark")
+        record.applied = wiring.wanted(port, [port], Goal.WIRED)
+        record.binding, record.port_digest = sent.as_json(), NeutronPort.parse(vif).digest
+        record.values_we_set, record.asked_by = [port.address], Caller("req-seed", "benchmark")
         records.append(record)
     return records
 

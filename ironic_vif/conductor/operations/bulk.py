@@ -5,16 +5,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
+from ironic_vif.conductor import goals
 from ironic_vif.conductor.operations import network, nics
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
-from ironic_vif.conductor.plan import plan
+from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model import errors
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
-from ironic_vif.network.task import Pace, Services, Task, save
+from ironic_vif.network import saving
+from ironic_vif.network.task import Services, Task, Thread
 from ironic_vif.rpc.messages import Context
 
 N = TypeVar("N", Port, Portgroup)
@@ -37,7 +39,7 @@ def run(services: Services, context: Context, request: Json) -> Json:
             batch.tasks[0].store_by = context.deadline
             try:
                 # Whatever needs binding again is due, and the dispatcher finds it.
-                save(batch.tasks)
+                saving.save(batch.tasks)
             except (snapshot.Stale, ConstraintBroken):
                 continue
         return {"counts": batch.counts, "problems": batch.problems}
@@ -75,6 +77,12 @@ def _changes(record: Node | Port | Portgroup, values: Json) -> Json:
     return {field: value for field, value in values.items() if getattr(record, field) != value}
 
 
+def _at_once(task: Task, postponed: Postponed | None) -> None:
+    """An import is one transaction, so it cannot wait for one of its nodes."""
+    if postponed:
+        raise postponed.answer(task)
+
+
 class _Batch:
     def __init__(self, services: Services, caller: Caller, defaults: Json) -> None:
         self._services = services
@@ -98,7 +106,7 @@ class _Batch:
                 task = self._merge_node(entry, known.get(uuid or ""))
                 seen.add(task.node.uuid)
                 if task.snapshot.dirty:
-                    plan(task)
+                    goals.update(task)
                     self.tasks.append(task)
         for (kind, field), claims in self._claims.items():
             for value, holder in inventory.holders(db, kind, field, claims).items():
@@ -133,7 +141,7 @@ class _Batch:
             node = Node(**{**self._defaults, "managed": not mirror, **values})
             self._created(place, Node, values)
         loaded = known or snapshot.Snapshot.of_new(self._services.db, node)
-        task = Task(self._services, loaded, self._caller, Pace.REQUEST)
+        task = Task(self._services, loaded, self._caller, Thread.REQUEST)
         if mirror and task.node.managed:
             self.counts["nodes_skipped"] += 1
             return task
@@ -172,7 +180,7 @@ class _Batch:
         if group is None:
             self._created(place, Portgroup, values)
             defaults = {"node_uuid": task.node.uuid, "mode": CONF.default_portgroup_mode}
-            nics.add_portgroup(task, {**defaults, **values})
+            _at_once(task, nics.add_portgroup(task, {**defaults, **values}))
             return task.portgroups[-1].uuid
         # The members of a bond change their physical network together, or not at all.
         networks = [each["physical_network"] for each in members if "physical_network" in each]
@@ -180,24 +188,24 @@ class _Batch:
             values = {**values, "physical_network": networks[0]}
         if changes := _changes(group, values):
             self.counts["portgroups_updated"] += 1
-            nics.portgroup_update(task, group.uuid, changes, {})
+            _at_once(task, nics.portgroup_update(task, group.uuid, changes, {}))
         return group.uuid
 
     def _merge_port(self, task: Task, place: Place, values: Json) -> None:
         port = _match(task.ports, values, ("uuid", "address"))
         if port is None:
             self._created(place, Port, values)
-            nics.add_port(task, {"node_uuid": task.node.uuid, **values})
+            _at_once(task, nics.add_port(task, {"node_uuid": task.node.uuid, **values}))
             return
         if any(group.dynamic and group.uuid == port.portgroup_uuid for group in task.portgroups):
             values.pop("portgroup_uuid", None)
         if changes := _changes(port, values):
             self.counts["ports_updated"] += 1
-            nics.port_update(task, port.uuid, changes, {})
+            _at_once(task, nics.port_update(task, port.uuid, changes, {}))
 
     def _mirror(self, task: Task, mirror: Json) -> None:
         held = {(each.vif_id, each.nic_uuid) for each in task.attachments}
         wanted = {(v["id"], v.get("port_uuid") or v["portgroup_uuid"]) for v in mirror["vifs"]}
         if held != wanted or mirror["target"] != task.node.network_target:
             self.counts.update(vifs_created=len(wanted - held), vifs_removed=len(held - wanted))
-            network.network_set(task, **mirror)
+            _at_once(task, network.network_set(task, **mirror))

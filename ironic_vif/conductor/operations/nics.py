@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from ironic_vif.conductor.operations import legacy_key
+from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
-from ironic_vif.model.keys import LEGACY_KEY, without_legacy_key
+from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model.states import SERVICE_TARGETS
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network.task import Task
 
@@ -23,12 +26,12 @@ _WIRING = {
 }
 
 
-def port_create(task: Task, values: Json) -> None:
+def port_create(task: Task, values: Json) -> Postponed | None:
     inventory.refuse_duplicate(task.db, Port(**values), values)
-    add_port(task, values)
+    return add_port(task, values)
 
 
-def add_port(task: Task, values: Json) -> None:
+def add_port(task: Task, values: Json) -> Postponed | None:
     port = Port(**values)
     _check_smart_nic(port)
     if group := _group_of(task, port):
@@ -37,12 +40,12 @@ def add_port(task: Task, values: Json) -> None:
         _share_physnet(task, port, group)
     task.ports.append(port)
     task.interface.port_changed(task, port)
-    _follow_legacy_key(task, port, None)
+    return legacy_key.follow(task, port, None)
 
 
-def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
+def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
     node, port = task.node, _find(task.ports, uuid)
-    _require_unchanged(port, changes, expected)
+    require_unchanged(port, legacy_key.still_expected(port, changes, expected))
     in_use = node.provision_state == State.ACTIVE or node.instance_uuid
     if "address" in changes and in_use and not node.maintenance:
         raise errors.WrongState(
@@ -52,63 +55,68 @@ def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
     if wiring := sorted(changes.keys() & _WIRING):
         require_state(node, _REWIRABLE, f"change a port's {' or '.join(wiring)}")
     old_vif = port.extra.get(LEGACY_KEY)
+    if postponed := _clear_the_way(task, port, changes):
+        return postponed
     home = _change(task, port, changes)
     _check_smart_nic(port)
     group = _group_of(home, port)
     if group and changes.keys() & {"portgroup_uuid", "physical_network"}:
         _share_physnet(home, port, group)
-    task.interface.port_changed(task, port)
-    if home is not task:
-        # The row stays in the old node's snapshot, so that it is updated and not made anew.
-        home.ports.append(port)
-        home.interface.port_changed(home, port)
-        home.ports.pop()
-    _follow_legacy_key(task, port, old_vif)
+    for each in dict.fromkeys((task, home)):
+        each.interface.port_changed(each, port)
+    return legacy_key.follow(task, port, old_vif)
 
 
-def port_delete(task: Task, uuid: str) -> None:
+def port_delete(task: Task, uuid: str) -> Postponed | None:
     port = _find(task.ports, uuid)
     group = _group_of(task, port)
     last_member = group is not None and _members(task, group) == [port]
-    _free(task, [port, group] if group and last_member else [port], "delete the port")
+    nics: list[Nic] = [port, group] if group and last_member else [port]
+    if postponed := _free(task, nics, "delete the port"):
+        return postponed
     task.ports.remove(port)
     task.interface.port_changed(task, port)
+    return None
 
 
-def portgroup_create(task: Task, values: Json) -> None:
+def portgroup_create(task: Task, values: Json) -> Postponed | None:
     inventory.refuse_duplicate(task.db, Portgroup(**values), values)
-    add_portgroup(task, values)
+    return add_portgroup(task, values)
 
 
-def add_portgroup(task: Task, values: Json) -> None:
+def add_portgroup(task: Task, values: Json) -> Postponed | None:
     group = Portgroup(**values)
     task.portgroups.append(group)
     task.interface.portgroup_changed(task, group)
-    _follow_legacy_key(task, group, None)
+    return legacy_key.follow(task, group, None)
 
 
-def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> None:
+def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
     group = _find(task.portgroups, uuid)
-    _require_unchanged(group, changes, expected)
+    require_unchanged(group, legacy_key.still_expected(group, changes, expected))
     if "node_uuid" in changes:
         require_state(task.node, _REWIRABLE, "move a portgroup")
         _require_empty(task, group)
     old_vif = group.extra.get(LEGACY_KEY)
+    if postponed := _clear_the_way(task, group, changes):
+        return postponed
     _change(task, group, changes)
     if "physical_network" in changes:
         for port in _members(task, group):
             port.physical_network = group.physical_network
             task.interface.port_changed(task, port)
     task.interface.portgroup_changed(task, group)
-    _follow_legacy_key(task, group, old_vif)
+    return legacy_key.follow(task, group, old_vif)
 
 
-def portgroup_delete(task: Task, uuid: str) -> None:
+def portgroup_delete(task: Task, uuid: str) -> Postponed | None:
     group = _find(task.portgroups, uuid)
     _require_empty(task, group)
-    _free(task, [group], "delete the portgroup")
+    if postponed := _free(task, [group], "delete the portgroup"):
+        return postponed
     task.portgroups.remove(group)
     task.interface.portgroup_changed(task, group)
+    return None
 
 
 def _find(nics: Sequence[N], uuid: str) -> N:
@@ -154,8 +162,8 @@ def _share_physnet(task: Task, port: Port, group: Portgroup) -> None:
         )
 
 
-def _free(task: Task, nics: Sequence[Nic], action: str) -> None:
-    """Return once these NICs carry nothing. Only maintenance lets their VIFs be detached."""
+def _free(task: Task, nics: Sequence[Nic], action: str) -> Postponed | None:
+    """None once these NICs carry nothing. Only maintenance lets their VIFs be detached."""
     held = [attachment for nic in nics for attachment in task.attachments_on(nic)]
     staying = [attachment.vif_id for attachment in held if not attachment.leaving]
     # An interface may keep VIFs in its own way, and then only it can free them.
@@ -168,54 +176,41 @@ def _free(task: Task, nics: Sequence[Nic], action: str) -> None:
         )
     for vif_id in filter(None, unrecorded):
         task.interface.vif_detach(task, vif_id)
-    task.release_first(held)
+    postponed = until_detached(task, held)
+    if _withdraw(task, nics, for_now=postponed is not None) and postponed:
+        return Postponed(held, begun=True)
+    return postponed
 
 
-def _require_unchanged(nic: Nic, changes: Json, expected: Json) -> None:
-    # Replacing extra.vif_port_id detaches the old VIF first, and that takes the key away.
-    old_vif = expected.get("extra", {}).get(LEGACY_KEY)
-    if old_vif and LEGACY_KEY not in nic.extra and changes["extra"].get(LEGACY_KEY) != old_vif:
-        rest = without_legacy_key(expected["extra"])
-        expected = {**expected, "extra": rest}
-    require_unchanged(nic, expected)
+def _withdraw(task: Task, nics: Sequence[Nic], *, for_now: bool) -> bool:
+    """Keep new service ports off these NICs until the request runs again. True if that is news."""
+    node, uuids = task.node, {nic.uuid for nic in nics}
+    withdrawn = set(node.withdrawn_ports or ()) - uuids
+    if for_now and task.interface.purpose_for(node.network_target) in SERVICE_TARGETS:
+        withdrawn |= uuids
+    before, node.withdrawn_ports = node.withdrawn_ports, sorted(withdrawn) or None
+    return node.withdrawn_ports != before
+
+
+def _clear_the_way(task: Task, nic: Nic, changes: Json) -> Postponed | None:
+    """Detach what cannot stay on the NIC through these changes."""
+    inventory.refuse_duplicate(task.db, type(nic)(id=nic.id, **changes), changes)
+    replaced = legacy_key.is_replaced(nic, changes)
+    if "node_uuid" not in changes:
+        return until_detached(task, legacy_key.attached(task, nic)) if replaced else None
+    if replaced:
+        raise errors.Invalid(f"Move the NIC first, and set extra.{LEGACY_KEY} afterwards.")
+    try:
+        task.include_node(changes["node_uuid"])
+    except errors.NodeNotFound as missing:
+        raise errors.Invalid(str(missing)) from None
+    return _free(task, [nic], "move the NIC")
 
 
 def _change(task: Task, nic: Nic, changes: Json) -> Task:
-    """Clear the way for the changes and make them. Returns the task of the NIC's node."""
-    inventory.refuse_duplicate(task.db, type(nic)(id=nic.id, **changes), changes)
-    old_vif = nic.extra.get(LEGACY_KEY)
-    new_vif = changes.get("extra", nic.extra).get(LEGACY_KEY)
-    home = task
-    if "node_uuid" in changes:
-        if new_vif not in (None, old_vif):
-            raise errors.Invalid(f"Move the NIC first, and set extra.{LEGACY_KEY} afterwards.")
-        if task.node.moved_by:
-            task.wait_for([])
-        try:
-            home = task.also(changes["node_uuid"])
-        except errors.NodeNotFound as missing:
-            raise errors.Invalid(str(missing)) from None
-        _free(task, [nic], "move the NIC")
-    elif new_vif not in (None, old_vif):
-        task.release_first(
-            each for each in task.attachments_on(nic) if each.vif_id == old_vif and old_vif
-        )
+    """Make the changes. Returns the task of the node that has the NIC afterwards."""
     assign(nic, changes)
+    home = task.include_node(nic.node_uuid)
+    if home is not task:
+        task.snapshot.give(nic, home.snapshot)
     return home
-
-
-def _follow_legacy_key(task: Task, nic: Nic, old_vif: str | None) -> None:
-    """Setting or removing extra.vif_port_id attaches or detaches on this very NIC."""
-    new_vif = nic.extra.get(LEGACY_KEY)
-    if new_vif == old_vif:
-        return
-    here = [each.vif_id for each in task.attachments_on(nic) if not each.leaving]
-    if new_vif is None:
-        if old_vif and old_vif in here:
-            task.interface.vif_detach(task, old_vif)
-        return
-    if new_vif not in here:
-        selector = "port_uuid" if isinstance(nic, Port) else "portgroup_uuid"
-        task.interface.vif_attach(task, {"id": new_vif, selector: nic.uuid})
-    if attachment := task.attachment(new_vif):
-        attachment.via_extra = True

@@ -1,13 +1,14 @@
 """Change and delete nodes, under Ironic's state rules."""
 
 from ironic_vif.conductor.operations import network
+from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import Action, Target
 from ironic_vif.model.states import ProvisionState as State
-from ironic_vif.network.task import Repeat, Task
+from ironic_vif.network.task import Task
 
 MAX_TRAITS = 50
 
@@ -33,7 +34,8 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
     if "chassis_uuid" in changes:
         inventory.refuse_unknown_chassis(task.db, node)
     # Storing both makes a deletion of the parent, or a link the other way, start over.
-    if (parent := changes.get("parent_node")) and task.also(parent).node.parent_node == node.uuid:
+    parent = changes.get("parent_node")
+    if parent and task.include_node(parent).node.parent_node == node.uuid:
         raise errors.Invalid("A node cannot be its own ancestor.")
 
 
@@ -71,7 +73,7 @@ def node_maintenance(task: Task, on: bool, reason: str | None) -> None:
     task.node.maintenance, task.node.maintenance_reason = on, reason
 
 
-def node_delete(task: Task) -> None:
+def node_delete(task: Task) -> Postponed | None:
     node = task.node
     if node.protected:
         raise errors.NodeProtected(f"Node {node.uuid} is protected.")
@@ -81,17 +83,19 @@ def node_delete(task: Task) -> None:
     if node.managed and task.attachments and node.network_target != Target.NONE:
         # Otherwise new service ports could take the place of those that are released.
         network.move(task, Target.NONE, [])
-        raise Repeat
-    task.release_first(task.attachments)
+        return Postponed(task.attachments, begun=True)
+    if postponed := until_detached(task, task.attachments):
+        return postponed
     for child in inventory.find_all(task.db, Node, "parent_node", node.uuid):
         try:
-            task.also(child.uuid).node.parent_node = None
+            task.include_node(child.uuid).node.parent_node = None
         except errors.NodeNotFound:
             continue
     task.ports.clear()
     task.portgroups.clear()
     task.snapshot.deleted = True
     task.note(Action.NODE_DELETED)
+    return None
 
 
 def traits_set(task: Task, traits: list[str]) -> None:

@@ -5,6 +5,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import utcnow
 from ironic_vif.model.states import Action, NetworkState, Target
 from ironic_vif.model.states import ProvisionState as State
+from ironic_vif.network import progress
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.task import Task
 
@@ -49,7 +50,7 @@ def provision(task: Task, verb: str) -> None:
         network.move(task, Target.NONE, [])
         for attachment in task.attachments:
             if not attachment.leaving:
-                task.release(attachment)
+                progress.detach(task, attachment, task.caller)
     elif next_state == State.DEPLOYING and _lacks_vif(task):
         _enter(task, State.DEPLOY_FAILED, _no_vif(task))
     elif next_state in _FAILURES:

@@ -1,12 +1,15 @@
 """Attach, detach and list: each is the node's network interface's to decide."""
 
-from ironic_vif.model import errors
+from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Task
 
 
-def vif_attach(task: Task, vif: Json) -> None:
+def vif_attach(task: Task, vif: Json) -> Postponed | None:
+    if earlier := task.interface.attach_waits_for(task, vif):
+        return Postponed(earlier)
     task.interface.vif_attach(task, vif)
+    return None
 
 
 def vif_detach(task: Task, vif_id: str) -> None:
@@ -18,8 +21,5 @@ def vif_list(task: Task) -> list[Json]:
 
 
 def vif_dry_run(task: Task, vif: Json) -> Json:
-    try:
-        nics = task.interface.dry_run(task, vif)
-    except errors.NodeBusy:
-        raise errors.Unavailable(f"VIF {vif['id']} is being attached or detached.") from None
+    nics = task.interface.dry_run(task, vif)
     return {"chosen": next((nic for nic in nics if nic["chosen"]), None), "nics": nics}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
-from ironic_vif.model.selection import Verdict
+from ironic_vif.model.selection import Candidate
 from ironic_vif.model.traits.filters import Filter
 
 
@@ -33,9 +33,9 @@ class Trait:
     rules: Sequence[Rule]
 
 
-def choose(traits: Sequence[Trait], verdicts: Sequence[Verdict], vif: Json) -> Verdict | None:
+def choose(traits: Sequence[Trait], candidates: Sequence[Candidate], vif: Json) -> Candidate | None:
     """The choice of the first rule that finds one among the usable NICs, the newest first."""
-    usable = [verdict.nic for verdict in verdicts if verdict.objection is None]
+    usable = [candidate.nic for candidate in candidates if candidate.reason is None]
     usable.sort(key=lambda nic: nic.id or 0, reverse=True)
     for trait in traits:
         for rule in trait.rules:
@@ -44,25 +44,27 @@ def choose(traits: Sequence[Trait], verdicts: Sequence[Verdict], vif: Json) -> V
     return None
 
 
-def overrule(verdicts: Sequence[Verdict], chosen: Verdict | None, why_not: str) -> list[Verdict]:
-    """The verdicts with the chosen NIC first, and with no other usable."""
+def overrule(
+    candidates: Sequence[Candidate], chosen: Candidate | None, why_not: str
+) -> list[Candidate]:
+    """The candidates with the chosen NIC first, and with no other usable."""
     others = [
-        replace(verdict, objection=verdict.objection or why_not)
-        for verdict in verdicts
-        if chosen is None or verdict.nic is not chosen.nic
+        replace(candidate, reason=candidate.reason or why_not)
+        for candidate in candidates
+        if chosen is None or candidate.nic is not chosen.nic
     ]
     return [chosen, *others] if chosen else others
 
 
-def _apply(rule: Rule, nics: Sequence[Nic]) -> Verdict | None:
+def _apply(rule: Rule, nics: Sequence[Nic]) -> Candidate | None:
     if rule.verb == Verb.GROUP:
         return _bond(rule, [nic for nic in nics if isinstance(nic, Port)])
     kind = {Verb.ATTACH_PORT: Port, Verb.ATTACH_PORTGROUP: Portgroup}.get(rule.verb)
     found = [nic for nic in nics if type(nic) is kind]
-    return Verdict(found[0], None) if len(found) >= max(rule.min_count, 1) else None
+    return Candidate(found[0], None) if len(found) >= max(rule.min_count, 1) else None
 
 
-def _bond(rule: Rule, ports: Sequence[Port]) -> Verdict | None:
+def _bond(rule: Rule, ports: Sequence[Port]) -> Candidate | None:
     by_network: dict[str | None, list[Port]] = defaultdict(list)
     for port in ports:
         if port.available_for_dynamic_portgroup and not port.portgroup_uuid:
@@ -73,5 +75,5 @@ def _bond(rule: Rule, ports: Sequence[Port]) -> Verdict | None:
                 node_uuid=free[0].node_uuid, physical_network=physical_network, dynamic=True
             )
             group.name = f"tbn_dyn_portgroup_{group.uuid}"
-            return Verdict(group, None, free[: rule.max_count])
+            return Candidate(group, None, free[: rule.max_count])
     return None

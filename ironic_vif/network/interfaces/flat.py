@@ -2,7 +2,7 @@
 
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Target
-from ironic_vif.network.interfaces.neutron import NeutronInterface
+from ironic_vif.network.interfaces.neutron.interface import NeutronInterface
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding
 from ironic_vif.neutron.port import NeutronPort
@@ -16,12 +16,12 @@ class FlatInterface(NeutronInterface):
         # A flat node is provisioned over the tenant's own network.
         return Target.TENANT if target == Target.PROVISIONING else target
 
-    def _names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
+    def names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
         # Here a host alone may bind the port, so it must go while a service port is bound.
         in_service = self.purpose_for(task.node.network_target) in SERVICE_TARGETS or any(
             other.temporary and other.wired for other in task.attachments
         )
-        return not in_service and super()._names_host(task, attachment, port)
+        return not in_service and super().names_host(task, attachment, port)
 
-    def _bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
+    def bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
         return None if port.bound else binding.request_for(wanted)

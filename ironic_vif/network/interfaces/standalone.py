@@ -7,13 +7,15 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.results import Done, Drifted, Failed, Gone, Result, Waiting
 from ironic_vif.network.task import Task
 
 # Nothing is polled, so a record needs a look only at its deadline.
-_UNTIL_DEADLINE = 86400.0
+_FOR_AN_EVENT = Waiting(86400.0, "get an event that reports it as bound")
 
 
 class StandaloneInterface(RecordingInterface):
+    needs_worker = False
     trusts_events = True
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
@@ -22,41 +24,39 @@ class StandaloneInterface(RecordingInterface):
             raise errors.Invalid("The VIF's physical_network must be a string.")
         return [name] if name else []
 
-    def advance(self, task: Task, attachment: Attachment) -> None:
+    def advance(self, task: Task, attachment: Attachment) -> Result | None:
         attachment.vif_id = attachment.vif_id or attachment.uuid
-        waits = CONF.standalone.wait_for_events
         if attachment.settled:
-            return
-        if attachment.goal != Goal.WIRED:
-            if attachment.wired and waits:
-                task.look_again(attachment, _UNTIL_DEADLINE)
-            else:
-                task.off_the_wire(attachment)
-        elif not waits:
-            task.settle(attachment, VifState.ACTIVE, wired=True)
-        elif task.overdue(attachment):
-            raise errors.BindingTimedOut(f"No event reported VIF {attachment.vif_id} as bound.")
-        else:
-            attachment.state, attachment.wired = VifState.BINDING, True
-            task.look_again(attachment, _UNTIL_DEADLINE)
+            return None
+        if attachment.goal == Goal.WIRED:
+            attachment.wired = True
+        return _FOR_AN_EVENT if attachment.wired and CONF.standalone.wait_for_events else Done()
 
-    def apply_event(self, task: Task, attachment: Attachment, event: Json) -> None:
-        name, status, vif_id = event["event"], event["status"].upper(), attachment.vif_id
+    def apply_event(self, task: Task, attachment: Attachment, event: Json) -> Result | None:
+        name, status = event["event"], event["status"].upper()
+        if status == "FAILED":
+            return None
         if name == "network.delete_port":
-            self.vanished(task, attachment, "An event reported it as deleted.")
-        elif name == "network.bind_port":
-            if attachment.goal != Goal.WIRED:
-                return
-            if status == "ACTIVE":
-                task.settle(attachment, VifState.ACTIVE, wired=True)
-            elif status == "ERROR":
-                # By contract, a controller reports ERROR only after it has cleaned up.
-                attachment.wired = False
-                task.fail(attachment, errors.BindingFailed(f"VIF {vif_id} could not be bound."))
-        elif status == "ERROR":
-            return
-        elif attachment.goal != Goal.WIRED:
-            task.off_the_wire(attachment)
-        elif attachment.state == VifState.ACTIVE:
-            reason = f"An event reported VIF {vif_id} as unbound."
-            task.settle(attachment, VifState.ERROR, wired=False, reason=reason)
+            return Gone("An event reported it as deleted.")
+        if name == "network.bind_port":
+            return _after_bind(attachment, status)
+        return None if status == "ERROR" else _after_unbind(attachment)
+
+
+def _after_bind(attachment: Attachment, status: str) -> Result | None:
+    asked = attachment.state in (VifState.BINDING, VifState.ACTIVE, VifState.ERROR)
+    if attachment.goal != Goal.WIRED or not asked:
+        return None
+    if status == "ERROR":
+        # By contract, a controller reports ERROR only after it has cleaned up.
+        attachment.wired = False
+        return Failed(errors.BindingFailed(f"VIF {attachment.vif_id} could not be bound."))
+    return Done() if status == "ACTIVE" else None
+
+
+def _after_unbind(attachment: Attachment) -> Result | None:
+    if attachment.goal != Goal.WIRED:
+        return Done()
+    if attachment.state == VifState.ACTIVE:
+        return Drifted(f"An event reported VIF {attachment.vif_id} as unbound.", wired=False)
+    return None

@@ -46,14 +46,17 @@ def without_if_match():
 
 def without_holding_on():
     """A record goes when its unbind fails, as in Ironic."""
-    from ironic_vif.network.task import Task
+    from ironic_vif.network import progress
 
-    retry_later = Task.retry_later
+    retry = progress.retry
 
     def give_up(task, attachment, error):
-        return task.drop(attachment) if attachment.leaving else retry_later(task, attachment, error)
+        if attachment.leaving:
+            progress.forget(task, attachment, str(error))
+        else:
+            retry(task, attachment, error)
 
-    Task.retry_later = give_up
+    progress.retry = give_up
 
 
 def skew_clock(seconds):

@@ -8,9 +8,10 @@ import contextlib
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
-from ironic_vif.model import errors
+from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network.interfaces import writes
+from ironic_vif.network.interfaces.neutron import writes
+from ironic_vif.network.results import Done, Result, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
 from ironic_vif.neutron.port import CLIENT_ID_OPTION, NeutronPort
@@ -19,6 +20,7 @@ NAME_PREFIX = "ironic-vif-"
 DEVICE_OWNER = "baremetal:none"
 # How long after we stopped waiting for its reply a create is still looked for.
 LATE_CREATE_SECONDS = 20
+MOST_SAVES = 10
 
 
 def network_name(node: Node, target: str) -> str:
@@ -30,6 +32,14 @@ def network_name(node: Node, target: str) -> str:
             f"or {option} in the node's driver_info."
         )
     return name
+
+
+def made_from(node: Node, port: Port, purpose: str) -> Json:
+    """What the inventory decides of a service port, and only a new one could change."""
+    return {
+        "network": node.driver_info.get(f"{purpose}_network") or None,
+        "fixed_ips": None if port.pxe_enabled else [],
+    }
 
 
 def _by_name(task: Task, attachment: Attachment) -> list[NeutronPort]:
@@ -52,7 +62,7 @@ def create(task: Task, attachment: Attachment) -> None:
 def _store_despite_rival(task: Task, ours: Attachment, port: NeutronPort) -> None:
     """Starting over would forget that the create has ended, and watch for it to land late."""
     open_until = task.snapshot.stored(ours, "create_open_until")
-    while True:
+    for _ in range(MOST_SAVES):
         fresh = snapshot.load_many(task.db, [task.node.uuid])
         record = next((a for each in fresh for a in each.attachments if a.uuid == ours.uuid), None)
         if record is None:
@@ -73,7 +83,7 @@ def _create(task: Task, attachment: Attachment) -> NeutronPort:
     values = _values(task, attachment)
     attachment.vif = {**attachment.vif, "network_id": values["network_id"]}
     earlier = attachment.create_open_until
-    attachment.create_open_until = task.db.now() + session.request_timeout() + LATE_CREATE_SECONDS
+    attachment.create_open_until = task.now() + session.request_timeout() + LATE_CREATE_SECONDS
     task.commit()
     try:
         port = neutron.create_port(values)
@@ -107,31 +117,31 @@ def _resolve_mac_clash(task: Task, attachment: Attachment, values: Json) -> Neut
 
 
 def _values(task: Task, attachment: Attachment) -> Json:
-    nic, target = task.nic(attachment), attachment.purpose
-    assert isinstance(nic, Port)
+    applied, target = attachment.applied, attachment.purpose
+    assert applied
     values: Json = {
         "name": NAME_PREFIX + attachment.uuid,
         "network_id": task.neutron.network_id(network_name(task.node, target)),
-        "mac_address": nic.address,
+        "mac_address": applied.mac,
         "device_id": task.node.uuid,
         "device_owner": DEVICE_OWNER,
-        "binding:vnic_type": binding.wired(task.node.uuid, nic, [nic]).vnic_type,
+        "binding:vnic_type": binding.wired(task.node.uuid, applied).vnic_type,
     }
     options = list(attachment.vif["dhcp_options"])
-    if client_id := binding.client_id(nic):
-        options.append({"opt_name": CLIENT_ID_OPTION, "opt_value": client_id})
+    if applied.client_id:
+        options.append({"opt_name": CLIENT_ID_OPTION, "opt_value": applied.client_id})
     if options:
         values["extra_dhcp_opts"] = options
     if groups := CONF.neutron[f"{target}_network_security_groups"]:
         values["security_groups"] = groups
-    if not nic.pxe_enabled:
-        values["fixed_ips"] = []
+    if "fixed_ips" in attachment.vif:
+        values["fixed_ips"] = attachment.vif["fixed_ips"]
     return values
 
 
-def remove(task: Task, attachment: Attachment) -> None:
+def remove(task: Task, attachment: Attachment) -> Result:
     if attachment.create_open_until:
-        closed = task.db.now() >= attachment.create_open_until
+        closed = task.now() >= attachment.create_open_until
         ports = _by_name(task, attachment)
     else:
         closed = True
@@ -139,12 +149,10 @@ def remove(task: Task, attachment: Attachment) -> None:
     if attachment.vif_id and not ports and (port := writes.read(task, attachment)):
         ports = [port]
     for port in ports:
-        if not writes.delete(task, attachment, port):
-            return
+        if blocked := writes.delete(task, attachment, port):
+            return blocked
     if closed:
-        task.drop(attachment)
-        return
+        return Done()
     # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
-    task.settle(attachment, attachment.state, wired=False)
-    attachment.port_uuid = attachment.address = attachment.vif_id = attachment.seen = None
-    task.look_again(attachment, CONF.conductor.poll_interval)
+    lifecycle.leave_nic(attachment)
+    return Waiting(CONF.conductor.poll_interval)

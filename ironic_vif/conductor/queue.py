@@ -1,47 +1,35 @@
-"""Run converge passes: one at a time for each node, under its lease."""
+"""The nodes that this conductor works on: one pass at a time for each, on a worker's thread."""
 
+import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
-from oslo_context.context import RequestContext, generate_request_id
 from oslo_log import log
 
-from ironic_vif.conductor.converge import converge
+from ironic_vif.conductor.callers import log_as, own_caller
 from ironic_vif.conductor.membership import Membership
+from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
-from ironic_vif.model.records import Caller
-from ironic_vif.network.task import Hints, Pace, Services, Task
+from ironic_vif.network.task import Hints, Services, Task, Thread
 
 LOG = log.getLogger(__name__)
 
-
-def own_caller() -> Caller:
-    """The caller of work that nobody asked for."""
-    return Caller(generate_request_id(), "conductor")
-
-
-def log_as(caller: Caller) -> None:
-    """Mark this thread's log lines and Neutron requests with the caller's request id."""
-    RequestContext(request_id=caller.request_id, user_id=caller.name, project_id=caller.project)
+# A pass that loses to other writers this often ends. Its node stays due, and gets another.
+MOST_TRIES = 10
+PAUSE_SECONDS_PER_TRY = 0.01
 
 
-def finish(task: Task) -> None:
-    """Converge, then store the result and give up the lease."""
-    converge(task)
-    if task.snapshot.dirty or task.node.lease_holder:
-        task.commit(keep_lease=False)
-
-
-class Workers:
+class WorkQueue:
     def __init__(self, services: Services, membership: Membership) -> None:
         self._services = services
         self._membership = membership
-        self._pool = ThreadPoolExecutor(CONF.conductor.workers_pool_size, "converge")
+        self._pool = ThreadPoolExecutor(CONF.conductor.workers_pool_size, "reconcile")
         self._changed = threading.Condition()
-        # The nodes being converged here, each with the hints for a further pass, if one is owed.
+        # The nodes being reconciled here, each with the hints for a further pass, if one is owed.
         self._claimed: dict[str, Hints | None] = {}
         self._stopping = False
 
@@ -59,10 +47,10 @@ class Workers:
         with self._changed:
             owed = self._claimed.pop(node_uuid)
             if owed is not None:
-                self.kick(node_uuid, owed)
+                self.add(node_uuid, owed)
             self._changed.notify_all()
 
-    def kick(self, node_uuid: str, hints: Hints | None = None) -> None:
+    def add(self, node_uuid: str, hints: Hints | None = None) -> None:
         """See that a pass begins after this moment."""
         with self._changed:
             if self.claim(node_uuid):
@@ -72,7 +60,7 @@ class Workers:
 
     def take_over(self, task: Task) -> None:
         """Go on with a claimed task that is too slow for the thread that began it."""
-        task.pace = Pace.WORKER
+        task.thread = Thread.WORKER
         with self._changed:
             self._submit(task.node.uuid, task.hints, task)
 
@@ -85,21 +73,23 @@ class Workers:
 
     def _work(self, node_uuid: str, hints: Hints, task: Task | None) -> None:
         try:
-            while not self._stopping:
+            for tries in range(MOST_TRIES):
                 task = task or self._load(node_uuid, hints)
-                if self._membership.leased_elsewhere(task.node):
+                if self._stopping or self._membership.leased_elsewhere(task.node):
                     return
                 log_as(task.caller)
                 try:
-                    finish(task)
+                    reconcile_and_save(task)
                     return
                 except (snapshot.Stale, ConstraintBroken):
                     task = None
+                    time.sleep(tries * PAUSE_SECONDS_PER_TRY * random.random())
+            LOG.info("Node %s keeps changing, so its work is put off", node_uuid)
         except (errors.NodeNotFound, errors.DatabaseUnavailable, errors.OutcomeUnknown):
             # Either nothing is left to do, or the node is still due when the database is back.
             pass
         except Exception:
-            LOG.exception("Converging node %s failed", node_uuid)
+            LOG.exception("Reconciling node %s failed", node_uuid)
         finally:
             self.release(node_uuid)
 

@@ -3,6 +3,7 @@
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import switches
+from ironic_vif.network.results import Blocked
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
 from ironic_vif.neutron.client import Superseded
@@ -10,11 +11,13 @@ from ironic_vif.neutron.port import NeutronPort
 
 
 def read(task: Task, attachment: Attachment) -> NeutronPort | None:
-    """Read the port, and lift the fence if no earlier PUT can land any more."""
+    """Read the port, and note if no earlier PUT can land any more."""
     port = task.neutron_port(attachment.vif_id or "")
-    fence = attachment.fence
-    if port is None or (fence is not None and port.revision is not None and port.revision > fence):
-        attachment.fence = None
+    named = attachment.unconfirmed_revision
+    if port is None or (named is not None and port.revision is not None and port.revision > named):
+        attachment.unconfirmed_revision = None
+    if port:
+        attachment.port_digest = port.digest
     return port
 
 
@@ -23,47 +26,47 @@ def put(
 ) -> None:
     """Commit the intent, then send one conditional PUT. The caller reads the port again."""
     neutron = task.neutron
-    earlier_fence, attachment.fence = attachment.fence, port.revision
-    attachment.borrowed = sorted({*attachment.borrowed, *_lent_by(write)})
+    earlier, attachment.unconfirmed_revision = attachment.unconfirmed_revision, port.revision
+    attachment.values_we_set = sorted({*attachment.values_we_set, *_values_in(write)})
     task.commit()
     del task.neutron_ports[port.id]
     timeout = session.switch_timeout() if links else session.request_timeout()
     if attachment.deadline and not attachment.accepted and not attachment.leaving:
-        timeout = min(timeout, max(attachment.deadline - task.db.now(), 0.1))
+        timeout = min(timeout, max(attachment.deadline - task.now(), 0.1))
     try:
         task.neutron_ports[port.id] = neutron.update_port(port, write, timeout)
     except Superseded:
         pass
     except errors.NeutronUnavailable:
         read(task, attachment)
-        if attachment.fence is not None:
+        if attachment.unconfirmed_revision is not None:
             raise
     except errors.Error as refusal:
-        attachment.fence = earlier_fence
+        attachment.unconfirmed_revision = earlier
         if isinstance(refusal, errors.MacInUse):
             holder = neutron.mac_holder(port.network_id, write["mac_address"])
             raise mac_in_use(task, attachment, write["mac_address"], holder, port) from None
         raise
-    attachment.fence = None
+    attachment.unconfirmed_revision = None
 
 
-def delete(task: Task, attachment: Attachment, port: NeutronPort) -> bool:
-    """Delete a temporary port, or return False if it must wait for its switch."""
-    if not switches.take_turn(task, attachment, port.links):
-        return False
+def delete(task: Task, attachment: Attachment, port: NeutronPort) -> Blocked | None:
+    """Delete a service port, unless it must wait for its switch."""
+    if blocked := switches.claim_slots(task, attachment, port.links):
+        return blocked
     task.commit()
     task.neutron_ports.pop(port.id, None)
     task.neutron.delete_port(port.id, session.switch_timeout())
-    return True
+    return None
 
 
-def _lent_by(write: Json) -> list[str]:
-    lent = [write.get("mac_address")]
+def _values_in(write: Json) -> list[str]:
+    values = [write.get("mac_address")]
     # next_write puts our option last.
-    lent += [option["opt_value"] for option in write.get("extra_dhcp_opts", [])[-1:]]
+    values += [option["opt_value"] for option in write.get("extra_dhcp_opts", [])[-1:]]
     if write.get("binding:vnic_type") == binding.SMART_NIC:
-        lent.append(write["binding:host_id"])
-    return [value for value in lent if value]
+        values.append(write["binding:host_id"])
+    return [value for value in values if value]
 
 
 def mac_in_use(

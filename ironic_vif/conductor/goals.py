@@ -1,0 +1,108 @@
+"""Set each attachment's goal from the node's target and inventory, and sum up the node.
+
+It runs after every change to a node, whatever the change was. It calls nothing outside.
+"""
+
+from ironic_vif.conductor.operations import provision
+from ironic_vif.model import errors, lifecycle, plan
+from ironic_vif.model.plan import Plan
+from ironic_vif.model.records import Attachment
+from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target
+from ironic_vif.network import progress
+from ironic_vif.network.task import Task
+
+
+def update(task: Task) -> None:
+    if task.snapshot.deleted:
+        return
+    _follow_addresses(task)
+    wanted = Plan(Target.NONE)
+    if task.node.managed:
+        _expire_attaches(task)
+        wanted = _plan(task)
+        for attachment in task.attachments:
+            _set_goal(task, wanted, attachment)
+        _add_service_ports(task, wanted)
+        _accept(task, wanted)
+    _sum_up(task, wanted)
+    provision.follow_network(task)
+
+
+def _plan(task: Task) -> Plan:
+    node = task.node
+    if node.network_failure:
+        return Plan(Target.NONE)
+    purpose = task.interface.purpose_for(node.network_target)
+    if purpose not in SERVICE_TARGETS:
+        return Plan(purpose)
+    try:
+        return Plan(purpose, task.interface.service_vifs(task, purpose))
+    except errors.Invalid as problem:
+        return Plan(purpose, problem=str(problem))
+
+
+def _follow_addresses(task: Task) -> None:
+    for attachment in task.attachments if task.snapshot.has_read_nics else ():
+        if attachment.nic_uuid and not attachment.leaving:
+            attachment.address = task.nic(attachment).address
+
+
+def _expire_attaches(task: Task) -> None:
+    for attachment in task.attachments:
+        if attachment.pending_attach and lifecycle.overdue(attachment, task.now()):
+            waited_for = "be bound" if attachment.goal == Goal.WIRED else "be attached"
+            text = f"VIF {attachment.vif_id} could not {waited_for} in time."
+            progress.give_up(task, attachment, errors.BindingTimedOut(text))
+
+
+def _set_goal(task: Task, wanted: Plan, attachment: Attachment) -> None:
+    goal = plan.goal(wanted, attachment, task.attachments)
+    # Only a task that has read the NICs can have changed them.
+    if goal == attachment.goal and (attachment.leaving or not task.snapshot.has_read_nics):
+        return
+    mover = task.node.moved_by if attachment.accepted else None
+    if goal == Goal.RELEASED:
+        progress.detach(task, attachment, mover or task.caller)
+    elif plan.needs_work(attachment, goal, task.wanted_wiring(attachment, goal)):
+        rewires = goal == attachment.goal and attachment.accepted
+        progress.set_goal(task, attachment, goal, task.caller if rewires else mover)
+        if rewires:
+            task.awaited.append(attachment)
+
+
+def _add_service_ports(task: Task, wanted: Plan) -> None:
+    missing = plan.missing_service_ports(wanted, task.attachments)
+    if not missing:
+        return
+    # Following the inventory is a move too: if a port cannot be bound, the node fails whole.
+    task.node.moved_by = task.node.moved_by or task.caller
+    if not plan.old_network_is_gone(task.attachments):
+        return
+    for port in task.ports:
+        if port.uuid in missing:
+            given = wanted.service_vifs[port.uuid].items()
+            vif = {key: value for key, value in given if value is not None}
+            attachment = progress.add_attachment(task, port, None, vif, wanted.purpose)
+            progress.set_goal(task, attachment, Goal.WIRED, task.node.moved_by)
+
+
+def _accept(task: Task, wanted: Plan) -> None:
+    for attachment in task.attachments:
+        if plan.may_accept(wanted, attachment):
+            lifecycle.accept(attachment, task.now())
+            if not attachment.temporary:
+                task.note(Action.ATTACH, attachment, attachment.asked_by, reason=attachment.reason)
+
+
+def _sum_up(task: Task, wanted: Plan) -> None:
+    node = task.node
+    before = node.network_state
+    state, node.network_reason = plan.network_state(wanted, node, task.attachments)
+    node.network_state = state
+    if state == NetworkState.CHANGING:
+        return
+    # The passing "changing" of one attach is already told by that attach's own entries.
+    was_failed = NetworkState.FAILED in (before, task.snapshot.stored(node, "network_state"))
+    if node.moved_by or (state != before and (was_failed or state == NetworkState.FAILED)):
+        task.note(Action.NETWORK_STATE, by=node.moved_by, state=state, reason=node.network_reason)
+    node.moved_by = None

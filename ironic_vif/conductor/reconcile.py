@@ -1,0 +1,97 @@
+"""The one function that brings a node to its goals. Requests, events and timers all run it.
+
+It must survive these races:
+
+- A crash at any point. Intent is committed before each outside write, and a leased
+  node stays due, so another conductor runs this again from the stored facts.
+- A request for the same node. It commits without waiting; our next commit then raises
+  Stale, and we start over with its intent included.
+- A conductor that was paused and woke. Its commit raises Stale, and the PUT that it had
+  committed to names a revision which the new owner has moved past.
+- An event, early, late or false. It only makes us read the port.
+"""
+
+from oslo_log import log
+
+from ironic_vif.conductor import goals
+from ironic_vif.db.engine import ConstraintBroken
+from ironic_vif.db.snapshot import Stale
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, Caller
+from ironic_vif.model.states import Action, Goal
+from ironic_vif.network import progress, saving
+from ironic_vif.network.results import Blocked, Failed, Result, Retry
+from ironic_vif.network.task import Task, Thread
+
+LOG = log.getLogger(__name__)
+
+# These end the pass; they say nothing about the attachment.
+_INTERRUPTIONS = (Stale, ConstraintBroken, errors.DatabaseUnavailable, errors.OutcomeUnknown)
+
+
+def reconcile(task: Task) -> bool:
+    """Take every step that is possible now. False if the rest needs a worker's thread."""
+    task.needs_worker = False
+    tried: set[tuple[str, str]] = set()
+    while not task.needs_worker:
+        goals.update(task)
+        due = [each for each in due_attachments(task) if (each.uuid, each.goal) not in tried]
+        if not due:
+            return True
+        # Leaving goes first: it frees MAC addresses and switch slots.
+        attachment = min(due, key=lambda each: each.goal == Goal.WIRED)
+        tried.add((attachment.uuid, attachment.goal))
+        before = attachment.state
+        progress.act(task, attachment, _step(task, attachment))
+        if event := task.hints.get(attachment.vif_id or ""):
+            note_event(task, attachment, before, *event)
+    return False
+
+
+def reconcile_and_save(task: Task) -> bool:
+    """Reconcile and store the result. The lease is kept only if a worker must go on."""
+    finished = reconcile(task)
+    if not finished or task.node.lease_holder or saving.is_needed(task):
+        task.commit(keep_lease=not finished)
+    return finished
+
+
+def due_attachments(task: Task) -> list[Attachment]:
+    now = task.now()
+    return [
+        attachment
+        for attachment in task.attachments
+        if attachment.vif_id in task.hints
+        or (attachment.next_try_at is not None and attachment.next_try_at <= now)
+    ]
+
+
+def _step(task: Task, attachment: Attachment) -> Result | None:
+    """Run the interface once. An error that it raises becomes a result too."""
+    task.stepping = attachment
+    result: Result | None
+    try:
+        interface = task.interface
+        if interface.needs_worker and task.thread is not Thread.WORKER:
+            return Blocked()
+        result = (interface.advance if task.node.managed else interface.observe)(task, attachment)
+    except _INTERRUPTIONS:
+        raise
+    except Exception as error:
+        if not isinstance(error, errors.Error):
+            LOG.exception("The network interface failed on VIF %s", attachment.vif_id)
+            error = errors.Error("The network interface failed; see the log.")
+        # With no work under way only a read has failed, which tells nothing of the wire.
+        result = Retry(error) if attachment.settled else Failed(error)
+    finally:
+        task.stepping = None
+    if isinstance(result, Retry | Failed):
+        LOG.warning("VIF %s on node %s: %r", attachment.vif_id, task.node.uuid, result.error)
+    # An interface that recorded the end of a detach may still return something.
+    return result if attachment in task.attachments else None
+
+
+def note_event(task: Task, attachment: Attachment, before: str, by: Caller, name: str) -> None:
+    """Record an event if it led to a change."""
+    if attachment.state != before:
+        task.note(Action.EVENT, attachment, by, state=None, reason=name)

@@ -1,0 +1,96 @@
+"""From a node's target and its attachments, what should happen next. All pure."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ironic_vif.model import lifecycle, wiring
+from ironic_vif.model.records import Attachment, Json, Node, Wiring
+from ironic_vif.model.states import Goal, NetworkState, Target, VifState
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What belongs on the wire now."""
+
+    # The tenant's VIFs, those of one service network, or none.
+    purpose: str
+    # For each port that should be on the service network, by UUID, what its VIF must say.
+    service_vifs: Mapping[str, Json] = field(default_factory=dict)
+    # Why the node cannot be on its service network as the inventory stands.
+    problem: str | None = None
+
+
+def _on_nics(attachments: Sequence[Attachment]) -> list[Attachment]:
+    return [attachment for attachment in attachments if attachment.nic_uuid]
+
+
+def goal(plan: Plan, attachment: Attachment, attachments: Sequence[Attachment]) -> Goal:
+    """Where one of the attachments should end up."""
+    if attachment.leaving:
+        return Goal.RELEASED
+    if attachment.temporary:
+        return Goal.WIRED if _is_wanted(plan, attachment) else Goal.RELEASED
+    in_service = any(each.temporary and each.nic_uuid for each in attachments)
+    return Goal.WIRED if plan.purpose == Target.TENANT and not in_service else Goal.HELD
+
+
+def _is_wanted(plan: Plan, service_port: Attachment) -> bool:
+    vif = plan.service_vifs.get(service_port.nic_uuid or "")
+    return (
+        vif is not None
+        and service_port.purpose == plan.purpose
+        and all(service_port.vif.get(key) == value for key, value in vif.items())
+    )
+
+
+def needs_work(attachment: Attachment, goal: str, wanted: Wiring) -> bool:
+    """Whether new work must begin, for the attachment to reach this goal with this wiring."""
+    if goal == attachment.goal and attachment.state == VifState.ERROR and attachment.settled:
+        # It is not written to until someone asks for a repair or a target.
+        return False
+    if lifecycle.first_goal(attachment, goal, wanted) != attachment.goal:
+        return True
+    return not attachment.wired and wiring.differs(attachment.applied, wanted)
+
+
+def missing_service_ports(plan: Plan, attachments: Sequence[Attachment]) -> list[str]:
+    """The UUIDs of the ports that should have a service port and have none that stays."""
+    served = {each.nic_uuid for each in attachments if each.temporary and not each.leaving}
+    return [uuid for uuid in plan.service_vifs if uuid not in served]
+
+
+def old_network_is_gone(attachments: Sequence[Attachment]) -> bool:
+    """Whether service ports may be added."""
+    return not any(
+        each.leaving if each.temporary else each.wired or not each.settled
+        for each in _on_nics(attachments)
+    )
+
+
+def may_accept(plan: Plan, attachment: Attachment) -> bool:
+    """Whether an attach has gone as far as the target asks."""
+    if attachment.accepted or attachment.leaving:
+        return False
+    if attachment.temporary:
+        return attachment.vif_id is not None
+    return attachment.settled and (attachment.goal == Goal.WIRED or plan.purpose != Target.TENANT)
+
+
+def network_state(
+    plan: Plan, node: Node, attachments: Sequence[Attachment]
+) -> tuple[NetworkState, str | None]:
+    """The state of the node's network, and the reason for it."""
+    present = _on_nics(attachments)
+    failure = node.network_failure or plan.problem
+    if unsettled := [attachment for attachment in present if not attachment.settled]:
+        stalled = (attachment.reason for attachment in unsettled if attachment.failed_tries)
+        return NetworkState.CHANGING, next(stalled, failure)
+    if failure:
+        return NetworkState.FAILED, failure
+    meant = [attachment for attachment in present if attachment.goal == Goal.WIRED]
+    for attachment in meant:
+        if attachment.state == VifState.ERROR:
+            return NetworkState.FAILED, attachment.reason
+    if missing_service_ports(plan, present) or any(a.state != VifState.ACTIVE for a in meant):
+        return NetworkState.CHANGING, None
+    return NetworkState.READY, None

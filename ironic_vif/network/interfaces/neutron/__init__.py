@@ -1,0 +1,1 @@
+"""The interface that binds VIFs in Neutron."""

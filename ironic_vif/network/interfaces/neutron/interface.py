@@ -1,0 +1,92 @@
+"""Binds each VIF in Neutron with its switch ports, and waits until it is ACTIVE."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import ClassVar
+
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, Json, Nic
+from ironic_vif.network.interfaces.neutron import read_back, service_ports, steps, writes
+from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.results import Blocked, Failed, Result, Retry
+from ironic_vif.network.task import Task, Thread
+from ironic_vif.neutron import binding, client
+from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.neutron.session import NeutronTimedOut
+
+
+class NeutronInterface(RecordingInterface):
+    uses_neutron = True
+    needs_worker = False
+    needs_link = True
+    waits_for_active: ClassVar[bool] = True
+
+    def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
+        port = task.neutron_port(vif["id"])
+        if port is None:
+            raise client.unknown_vif(vif["id"])
+        if port.bound and not read_back.is_ours(task, task.attachment(port.id), port):
+            raise read_back.bound_elsewhere(port)
+        cabled = {nic.physical_network for nic in task.ports}
+        return task.neutron.physical_networks(port, cabled) if any(cabled) else ()
+
+    def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
+        port = writes.read(task, attachment) if attachment.vif_id else None
+        if port and nic.address:
+            holder = task.neutron.mac_holder(port.network_id, nic.address)
+            if holder and holder.id != port.id:
+                asked = replace(attachment, asked_by=task.caller)
+                raise writes.mac_in_use(task, asked, nic.address, holder, port)
+
+    def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
+        service_ports.network_name(task.node, purpose)
+        vifs = super().service_vifs(task, purpose)
+        return {
+            port.uuid: {**vifs[port.uuid], **service_ports.made_from(task.node, port, purpose)}
+            for port in task.ports
+            if port.uuid in vifs
+        }
+
+    def read_many(self, due: Sequence[tuple[Task, Attachment]]) -> None:
+        tasks = {each.vif_id: task for task, each in due if each.vif_id and each.port_digest}
+        neutron = due[0][0].services.neutron
+        found = neutron.ports(tasks) if neutron else {}
+        for vif_id in found.keys() & tasks.keys():
+            tasks[vif_id].neutron_ports[vif_id] = found[vif_id]
+
+    def advance(self, task: Task, attachment: Attachment) -> Result | None:
+        if not _can_read(task, attachment):
+            return Blocked()
+        try:
+            return steps.advance(self, task, attachment)
+        except errors.NeutronUnavailable as error:
+            if not attachment.pending_attach or attachment.settled or steps.is_sent(attachment):
+                return Retry(error)
+            # A caller waits for this attach, and is better served by a quick answer.
+            lost = (
+                isinstance(error, NeutronTimedOut) and attachment.unconfirmed_revision is not None
+            )
+            return Failed(errors.BindingTimedOut(str(error)) if lost else error)
+
+    def observe(self, task: Task, attachment: Attachment) -> Result | None:
+        if not _can_read(task, attachment):
+            return Blocked()
+        port = writes.read(task, attachment)
+        if port is None:
+            return read_back.GONE
+        return read_back.observe(task, attachment, port, self.waits_for_active)
+
+    def names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
+        """Whether a VIF that is off the wire has the node as its host.
+
+        A new VIF gets the host, which deferred IPs need. One taken off the wire loses it.
+        """
+        return not attachment.wired and (not attachment.accepted or bool(port.host))
+
+    def bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
+        """The write for a port that already says what we want, but not because we asked."""
+        return None if port.active else binding.UNBIND
+
+
+def _can_read(task: Task, attachment: Attachment) -> bool:
+    return task.thread is not Thread.BATCH or attachment.vif_id in task.neutron_ports

@@ -1,0 +1,77 @@
+"""Choose a NIC for a VIF, among those of a task's node."""
+
+from ironic_vif.conf import CONF
+from ironic_vif.model import errors, selection
+from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model.selection import Candidate, Requirements
+from ironic_vif.network.task import Task
+from ironic_vif.network.traits import steering
+
+
+def rank(task: Task, vif: Json, required: Requirements, *, later: bool = False) -> list[Candidate]:
+    """The node's NICs, the best first. With `later`, as they will be when its detaches end."""
+    held = {
+        each.nic_uuid: each.vif_id
+        for each in task.attachments
+        if each.nic_uuid and each.vif_id and not each.temporary and not (later and each.leaving)
+    }
+    ports, groups = task.ports, task.portgroups
+    if later:
+        ports, groups = selection.without_idle_dynamic_groups(ports, groups, held)
+    return steering.steer(task.node, selection.rank(ports, groups, held, required), vif)
+
+
+def has_usable(candidates: list[Candidate]) -> bool:
+    return bool(candidates) and candidates[0].reason is None
+
+
+def choose(task: Task, vif: Json, required: Requirements) -> Nic:
+    """The best NIC. If the traits ask for a new bond, it is formed."""
+    candidates = rank(task, vif, required)
+    if not has_usable(candidates):
+        raise errors.NoUsableNic(
+            f"No NIC of node {task.node.uuid} can take VIF {vif['id']}: "
+            f"{selection.explain(candidates, required)}."
+        )
+    best = candidates[0]
+    if isinstance(best.nic, Portgroup) and best.new_members:
+        best.nic.mode = CONF.default_portgroup_mode
+        task.portgroups.append(best.nic)
+        for port in best.new_members:
+            port.portgroup_uuid = best.nic.uuid
+    return best.nic
+
+
+def report(candidates: list[Candidate]) -> list[Json]:
+    """The candidates as a dry run shows them."""
+    return [
+        {
+            "kind": "port" if isinstance(candidate.nic, Port) else "portgroup",
+            "uuid": candidate.nic.uuid,
+            "name": candidate.nic.name,
+            "address": candidate.nic.address,
+            "chosen": place == 0 and candidate.reason is None,
+            "reason": candidate.reason
+            or (f"ranks below {selection.label(candidates[0].nic)}" if place else None),
+        }
+        for place, candidate in enumerate(candidates)
+    ]
+
+
+def for_service_network(task: Task, purpose: str, *, needs_link: bool) -> list[Port]:
+    """The ports that each get a service port."""
+
+    def problem(port: Port) -> str | None:
+        if port.uuid in (task.node.withdrawn_ports or ()):
+            return "is being deleted or moved"
+        if not (port.pxe_enabled or CONF.neutron.add_all_ports):
+            return "is not PXE-enabled"
+        return selection.link_problem(port, needs_link)
+
+    if usable := [port for port in task.ports if problem(port) is None]:
+        return usable
+    candidates = [Candidate(port, problem(port)) for port in task.ports]
+    raise errors.NoUsableNic(
+        f"No port of node {task.node.uuid} can go on the {purpose} network: "
+        f"{selection.explain(candidates, Requirements())}."
+    )

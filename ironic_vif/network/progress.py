@@ -1,0 +1,207 @@
+"""Move attachments through the lifecycle, with all that follows for their node.
+
+`act` is the one place that acts on a step's result.
+"""
+
+import random
+from typing import TYPE_CHECKING, assert_never
+
+from ironic_vif.conf import CONF
+from ironic_vif.model import errors, lifecycle, selection
+from ironic_vif.model.keys import without_legacy_key
+from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
+from ironic_vif.model.states import Action, Goal, Target, VifState
+from ironic_vif.network import results
+
+if TYPE_CHECKING:
+    from ironic_vif.network.task import Task
+
+
+def add_attachment(
+    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str
+) -> Attachment:
+    """Add a record for a VIF on this NIC, off the wire."""
+    attachment = Attachment(
+        node_uuid=task.node.uuid,
+        port_uuid=nic.uuid if isinstance(nic, Port) else None,
+        portgroup_uuid=None if isinstance(nic, Port) else nic.uuid,
+        address=nic.address,
+        purpose=purpose,
+        vif_id=vif_id,
+        vif=vif,
+    )
+    task.attachments.append(attachment)
+    lifecycle.begin(attachment, task.now())
+    set_goal(task, attachment, Goal.HELD, task.caller)
+    return attachment
+
+
+def set_goal(task: "Task", attachment: Attachment, goal: str, by: Caller | None) -> None:
+    """Begin work towards WIRED or HELD, with the wiring of today's inventory."""
+    wanted = task.wanted_wiring(attachment, goal)
+    lifecycle.set_goal(attachment, goal, wanted, task.now(), time_allowed(task, goal), by)
+
+
+def time_allowed(task: "Task", goal: str) -> float:
+    """Seconds for work towards this goal: few, unless a switch may be involved."""
+    options = CONF.conductor
+    if task.node.network_target == Target.NONE and not any(a.wired for a in task.attachments):
+        return float(options.change_timeout)
+    return float(options.unbind_wait if goal == Goal.RELEASED else options.bind_timeout)
+
+
+def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
+    """Begin to take a VIF off its NIC. That cancels a pending attach."""
+    if attachment.pending_attach:
+        text = f"VIF {attachment.vif_id} was detached before its attach had ended."
+        give_up(task, attachment, errors.AttachCancelled(text))
+    else:
+        lifecycle.detach(attachment, task.now(), time_allowed(task, Goal.RELEASED), by)
+
+
+def act(task: "Task", attachment: Attachment, result: results.Result | None) -> None:
+    """Act on a step's result. None means that there is nothing new."""
+    match result:
+        case None:
+            pass
+        case results.Done():
+            _done(task, attachment, result)
+        case results.Waiting(seconds, to):
+            note_bind(task, attachment)
+            _wait(task, attachment, seconds, to)
+        case results.Blocked(None):
+            task.needs_worker = True
+        case results.Blocked(switch):
+            attachment.queued_on = switch
+            _wait(task, attachment, CONF.conductor.poll_interval, "get its turn on the switch")
+        case results.Retry(error) | results.Failed(error):
+            _failed(task, attachment, error, passing=isinstance(result, results.Retry))
+        case results.Drifted():
+            _drifted(task, attachment, result)
+        case results.Gone(reason):
+            _gone(task, attachment, reason)
+        case results.Seen():
+            _seen(task, attachment, result)
+        case _:
+            assert_never(result)
+
+
+def note_bind(task: "Task", attachment: Attachment) -> None:
+    """A step that sets `wired` on the way to WIRED, then commits or waits, asks for a bind."""
+    if attachment.goal == Goal.WIRED and attachment.wired and not attachment.settled:
+        lifecycle.bind(attachment, task.now())
+
+
+def _done(task: "Task", attachment: Attachment, result: results.Done) -> None:
+    now = task.now()
+    if attachment.leaving:
+        lifecycle.off(attachment, now)
+        _remove(task, attachment, result.reason)
+    elif attachment.goal == Goal.HELD:
+        lifecycle.off(attachment, now, result.reason)
+    elif attachment.state == VifState.ERROR and attachment.settled:
+        wanted = task.wanted_wiring(attachment, Goal.WIRED)
+        if lifecycle.recover(attachment, result.wiring or attachment.applied, wanted, now):
+            lifecycle.up(attachment, now, result.reason)
+    else:
+        lifecycle.up(attachment, now, result.reason)
+
+
+def _wait(task: "Task", attachment: Attachment, seconds: float, to: str) -> None:
+    now = task.now()
+    binding = attachment.goal == Goal.WIRED and task.node.managed and not attachment.settled
+    if binding and lifecycle.overdue(attachment, now):
+        late = errors.BindingTimedOut(f"VIF {attachment.vif_id} did not {to} in time.")
+        give_up(task, attachment, late)
+    else:
+        lifecycle.wait(attachment, now, seconds)
+
+
+def _failed(task: "Task", attachment: Attachment, error: errors.Error, *, passing: bool) -> None:
+    if passing and attachment.settled:
+        # Only a read failed, and the sweep will come by again.
+        return
+    if not task.node.managed or lifecycle.must_not_give_up(attachment, passing=passing):
+        retry(task, attachment, error)
+    elif not passing:
+        give_up(task, attachment, error)
+    elif lifecycle.overdue(attachment, task.now()):
+        give_up(task, attachment, errors.BindingTimedOut(f"The binding ran out of time. {error}"))
+    else:
+        retry(task, attachment, error)
+
+
+def retry(task: "Task", attachment: Attachment, error: errors.Error) -> None:
+    share = random.uniform(0.5, 1)
+    lifecycle.retry(attachment, error, task.now(), CONF.conductor.poll_interval, share)
+
+
+def give_up(task: "Task", attachment: Attachment, error: errors.Error) -> None:
+    """Fail an attach or a bind. An attach is undone, and so is a move."""
+    now = task.now()
+    if attachment.pending_attach:
+        lifecycle.fail_attach(attachment, error, now, time_allowed(task, Goal.RELEASED))
+        task.note(Action.ATTACH_FAILED, attachment, code=error.code, reason=str(error))
+        return
+    moving = attachment.goal == Goal.WIRED and task.node.moved_by is not None
+    lifecycle.fail_bind(attachment, error, now, moving=moving)
+    if moving:
+        _fail_move(task, str(error))
+
+
+def _fail_move(task: "Task", reason: str) -> None:
+    task.node.network_failure = task.node.network_failure or reason
+    for other in task.attachments:
+        if other.goal == Goal.WIRED and other.pending_attach:
+            give_up(task, other, errors.BindingFailed(f"The node's network failed: {reason}"))
+
+
+def _drifted(task: "Task", attachment: Attachment, result: results.Drifted) -> None:
+    if attachment.pending_attach or attachment.leaving:
+        attachment.wired = result.wired
+        _failed(task, attachment, errors.BindingFailed(result.reason), passing=False)
+    else:
+        lifecycle.drift(attachment, task.now(), result.reason, wired=result.wired)
+
+
+def _gone(task: "Task", attachment: Attachment, reason: str) -> None:
+    if not attachment.leaving and task.node.managed:
+        text = f"VIF {attachment.vif_id} is gone. {reason}"
+        if attachment.temporary:
+            _fail_move(task, text)
+        elif attachment.pending_attach:
+            give_up(task, attachment, errors.VifUnknown(text))
+    forget(task, attachment, reason)
+
+
+def _seen(task: "Task", attachment: Attachment, result: results.Seen) -> None:
+    if not task.node.managed:
+        goal = Goal.WIRED if result.wired else Goal.HELD
+        attachment.applied = result.wiring or task.wanted_wiring(attachment, goal)
+    lifecycle.copy(attachment, result.state, wired=result.wired, reason=result.reason)
+
+
+def forget(task: "Task", attachment: Attachment, reason: str) -> None:
+    """Delete a record without an unbind, as there is nothing of ours to unbind."""
+    lifecycle.vanish(attachment, task.now())
+    _remove(task, attachment, reason)
+
+
+def _remove(task: "Task", attachment: Attachment, reason: str | None) -> None:
+    if attachment.via_extra or attachment.portgroup_uuid:
+        _vacate(task, task.nic(attachment), attachment)
+    task.attachments.remove(attachment)
+    if attachment.accepted or attachment.temporary or not attachment.nic_uuid:
+        task.note(Action.DETACH, attachment, reason=reason)
+    else:
+        task.note(Action.VIF_STATE, attachment, reason="The attach was undone.")
+
+
+def _vacate(task: "Task", nic: Nic, attachment: Attachment) -> None:
+    """Take from the NIC what came with the attachment."""
+    if attachment.via_extra:
+        nic.extra = without_legacy_key(nic.extra)
+    if isinstance(nic, Portgroup) and nic.dynamic:
+        for port in selection.members(nic, task.ports):
+            port.portgroup_uuid = None
+        task.portgroups.remove(nic)

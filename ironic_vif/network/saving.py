@@ -1,0 +1,68 @@
+"""Store tasks, and tell those who wait for them."""
+
+from typing import TYPE_CHECKING
+
+from ironic_vif.db import snapshot as snapshots
+from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model import lifecycle
+from ironic_vif.network import entries
+
+if TYPE_CHECKING:
+    from ironic_vif.network.task import Task
+
+# These change while work merely goes on, which is no reason to wake those who wait for it.
+_QUIET_FIELDS = frozenset(
+    {"lease_holder", "due_at", "next_try_at", "port_digest", "unconfirmed_revision"}
+)
+
+
+def is_needed(task: "Task") -> bool:
+    """Whether saving would change anything."""
+    return task.snapshot.dirty or task.node.due_at != _due_at(task.snapshot)
+
+
+def save(tasks: list["Task"]) -> None:
+    """Store these tasks in one transaction, leaving their leases as they are. Raises Stale."""
+    tasks = [each for task in tasks for each in (task, *task.others)]
+    deadlines = [each for task in tasks for each in _complete(task) if each is not None]
+    changes = [
+        (task.node.uuid, task.snapshot.history, bool(task.snapshot.slots_to_free()))
+        for task in tasks
+        if _concerns_waiters(task.snapshot)
+    ]
+    snapshots.save(tasks[0].db, [task.snapshot for task in tasks], min(deadlines, default=None))
+    for task in tasks:
+        task.others, task.store_by, task.stored = [], None, True
+        task.on_stored()
+    for change in changes:
+        tasks[0].services.on_commit(*change)
+
+
+def _complete(task: "Task") -> list[float | None]:
+    """Make the snapshot ready for saving, and return the times by which that must be."""
+    snapshot = task.snapshot
+    entries.add_state_changes(snapshot, task.caller)
+    snapshot.node.due_at = _due_at(snapshot)
+    deadlines = [task.store_by]
+    for attachment in snapshot.attachments:
+        if attachment.settled:
+            attachment.has_slot = False
+        if snapshot.stored(attachment, "accepted") is False:
+            deadlines.append(
+                lifecycle.store_by(attachment, snapshot.stored(attachment, "deadline"))
+            )
+    return deadlines
+
+
+def _due_at(snapshot: Snapshot) -> float | None:
+    # A leased node is always due, so that it is found if its conductor dies.
+    if snapshot.node.lease_holder:
+        return 0
+    times = map(lifecycle.due_at, snapshot.attachments)
+    return min((each for each in times if each is not None), default=None)
+
+
+def _concerns_waiters(snapshot: Snapshot) -> bool:
+    return snapshot.changed_beyond(_QUIET_FIELDS) or any(
+        each.settled and snapshot.stored(each, "next_try_at") for each in snapshot.attachments
+    )
