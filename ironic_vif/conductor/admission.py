@@ -103,7 +103,7 @@ class Admission:
 
     def _store_and_reconcile(self, task: Task) -> bool:
         """True if the task is stored as it stands, so that the outcome can be read from it."""
-        if not task.snapshot.dirty and not task.others:
+        if not saving.is_needed(task):
             return True
         node_uuid = task.node.uuid
         if self._membership.leased_elsewhere(task.node):

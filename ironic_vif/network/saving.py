@@ -18,7 +18,7 @@ _QUIET_FIELDS = frozenset(
 
 def is_needed(task: "Task") -> bool:
     """Whether saving would change anything."""
-    return task.snapshot.dirty or task.node.due_at != _due_at(task.snapshot)
+    return bool(task.others) or task.snapshot.dirty or task.node.due_at != _due_at(task.snapshot)
 
 
 def save(tasks: list["Task"]) -> None:
