@@ -1,9 +1,15 @@
 """A controller for standalone nodes. Usage: switch_controller.py URL"""
 
+import http.client
 import json
 import sys
+import time
 import urllib.error
+import urllib.parse
 import urllib.request
+
+# An event needs a MAC address, and a bond may have none.
+NO_MAC = "00:00:00:00:00:00"
 
 
 def call(path, body=None):
@@ -12,43 +18,54 @@ def call(path, body=None):
         body and json.dumps(body).encode(),
         {"Content-Type": "application/json", "X-OpenStack-Ironic-API-Version": "latest"},
     )
-    with urllib.request.urlopen(request) as reply:
-        return json.loads(reply.read() or "null")
+    try:
+        with urllib.request.urlopen(request, timeout=90) as reply:
+            return json.loads(reply.read() or "null")
+    except urllib.error.HTTPError as error:
+        if error.code == 404:
+            return None
+        raise
 
 
 def configure_switch(link, vlan):
-    """Talk to your switch here. A VLAN of None shuts the port."""
+    """Talk to your switch here. A VLAN of None shuts the port. It must be safe to repeat."""
     print(f"{link.get('switch_info')} {link.get('port_id')}: VLAN {vlan}", flush=True)
 
 
 def serve(vif_id):
     # An entry may be old, so act on what the VIF needs now.
-    vif = call(f"vifs/{vif_id}")
-    if vif["state"] == "binding":
+    vif = call(f"vifs/{urllib.parse.quote(vif_id, safe='')}")
+    state = vif and vif["state"]
+    if state == "binding":
         name, status = "network.bind_port", "ACTIVE"
         vlan = vif["vif"].get("vlan", 1) if vif["purpose"] == "tenant" else 4000
-    elif vif["state"] in ("unbinding", "detaching"):
+    elif state in ("unbinding", "detaching"):
         name, status, vlan = "network.unbind_port", "DOWN", None
     else:
         return
-    if vif["port_uuid"]:
-        ports = [call(f"ports/{vif['port_uuid']}")]
-    else:
-        ports = call(f"portgroups/{vif['portgroup_uuid']}/ports/detail")["ports"]
-    for port in ports:
-        configure_switch(port["local_link_connection"], vlan)
-    event = {"event": name, "port_id": vif_id, "mac_address": ports[0]["address"], "status": status}
+    # After a NIC is recabled these are still the old switch ports, until they are reported clear.
+    for link in vif["links"]:
+        configure_switch(link, vlan)
+    event = {
+        "event": name,
+        "status": status,
+        "port_id": vif_id,
+        "mac_address": vif["address"] or NO_MAC,
+        # If something else was asked for meanwhile, this event is ignored.
+        "generation": vif["generation"],
+    }
     call("events", {"events": [event]})
 
 
 cursor = 0
 while True:
-    page = call(f"history?after={cursor}&timeout=60")
-    for entry in page["history"]:
-        if entry["state"] in ("binding", "unbinding", "detaching"):
-            try:
+    try:
+        page = call(f"history?after={cursor}&timeout=60")
+        for entry in page["history"]:
+            if entry["vif"] and entry["state"] in ("binding", "unbinding", "detaching"):
                 serve(entry["vif"])
-            except urllib.error.HTTPError as error:
-                if error.code != 404:
-                    raise
-    cursor = page["cursor"]
+        cursor = page["cursor"]
+    except (OSError, http.client.HTTPException) as error:
+        # The cursor has not moved, so the same entries come again when the service is back.
+        print(f"Trying again after: {error}", file=sys.stderr)
+        time.sleep(1)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
-from ironic_vif.model.states import Goal, Target, VifState
+from ironic_vif.model.states import Goal, Target
+from ironic_vif.network import results
 from ironic_vif.network.recording import RecordingInterface
 
 
@@ -21,14 +22,13 @@ class SpoolInterface(RecordingInterface):
 
     def advance(self, task, attachment):
         if attachment.settled:
-            return
+            return None
         path = Path(CONF.state_path, f"{attachment.uuid}.vif")
         # Commit first: after a crash, the record must say that the file may exist.
         attachment.wired = attachment.wired or attachment.goal == Goal.WIRED
         task.commit()
         if attachment.goal == Goal.WIRED:
             path.write_text(json.dumps(attachment.vif))
-            task.settle(attachment, VifState.ACTIVE, wired=True)
         else:
             path.unlink(missing_ok=True)
-            task.off_the_wire(attachment)
+        return results.Done()
