@@ -8,15 +8,19 @@ import json
 import sqlite3
 import time
 
+import alembic.command
 import pytest
+import sqlalchemy as sa
 
+from ironic_vif.db import migration, schema
 from tests.compat.make_database import DIRECTORY, LISTS
+from tests.support import processes, servers
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.http import eventually
 from tests.support.lab import Lab
 from tests.support.processes import merge_config
 from tests.support.service import Service, neutron_config
-from tests.support.vifs import ASYNC, event, patch, post_events
+from tests.support.vifs import ASYNC, event, patch, post_events, record
 
 SAID = json.loads((DIRECTORY / "answers.json").read_text())
 NEUTRON = json.loads((DIRECTORY / "neutron.json").read_text())
@@ -45,7 +49,7 @@ MINUTE, DAY = 60, 86400
 OPTIONS = {"conductor": {"history_days": 0, "poll_interval": 0.2, "sweep_interval": 0.2}}
 
 
-def load(path, down_for):
+def load(path, down_for, *statements):
     """Write the database as if the release had been killed so many seconds ago."""
     shift = time.time() - down_for - SAID["killed_at"]
     with contextlib.closing(sqlite3.connect(path)) as database, database:
@@ -56,6 +60,8 @@ def load(path, down_for):
                 database.execute(
                     f"UPDATE {table} SET {column} = {column} + ? WHERE {column} > 0", [shift]
                 )
+        for statement in statements:
+            database.execute(statement)
 
 
 @pytest.fixture
@@ -63,9 +69,9 @@ def upgrade(request, tmp_path):
     """Starts the service on the dump, and gives a lab once Neutron's work has ended."""
     with contextlib.ExitStack() as stack:
 
-        def start(down_for=MINUTE):
+        def start(down_for=MINUTE, *statements):
             path = tmp_path / "released.sqlite"
-            load(path, down_for)
+            load(path, down_for, *statements)
             neutron = stack.enter_context(FakeNeutron())
             neutron.restore(NEUTRON)
             database = {"database": {"connection": f"sqlite:///{path}"}}
@@ -204,6 +210,77 @@ def test_a_target_binds_the_vif_in_error_on_its_new_link(upgrade):
 
     assert_bound(lab, "error-recabled")
     assert switch_ports(lab, "error-recabled") == ["recabled"]
+
+
+def test_each_vif_has_the_links_on_which_it_really_is(upgrade):
+    lab = upgrade()
+
+    def links(name):
+        return [link["port_id"] for link in record(lab.api, VIF[name])["links"]]
+
+    for name in ("neutron-port", "neutron-bond", "error-recabled"):
+        assert links(name) == switch_ports(lab, name)
+    for name in LIVE_STANDALONE:
+        cables = [port for port in SAID["ports"] if port["node_uuid"] == NODE[name]]
+        assert links(name) == [port["local_link_connection"]["port_id"] for port in cables]
+    assert links("provisioning") == []
+
+
+def test_a_vif_that_the_release_left_active_on_an_old_link_awaits_a_target(upgrade):
+    name = "error-recabled"
+    # The release did this when Neutron reported the port ACTIVE again.
+    lab = upgrade(
+        MINUTE,
+        f"UPDATE attachments SET state = 'active' WHERE vif_id = '{VIF[name]}'",
+        f"UPDATE nodes SET network_state = 'ready' WHERE name = '{name}'",
+    )
+    lab.port(NODE[name])
+
+    network = lab.node_network(name)
+    assert (network["state"], lab.neutron.writes(VIF[name])) == ("failed", [])
+    lab.set_target(name, "tenant")
+    assert switch_ports(lab, name) == ["recabled"]
+
+
+def test_a_bond_that_was_renamed_in_the_release_is_not_bound_again(upgrade):
+    lab = upgrade(MINUTE, "UPDATE portgroups SET name = 'renamed-' || id")
+
+    for name in LIVE:
+        lab.port(NODE[name])
+
+    assert {lab.vif_state(VIF[name]) for name in LIVE} == {"active"}
+    assert [write for name in LIVE_IN_NEUTRON for write in lab.neutron.writes(VIF[name])] == []
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("kind", ["mariadb", "postgresql"])
+def test_a_server_gets_the_same_rows_from_the_upgrade_as_sqlite(tmp_path, kind):
+    load(tmp_path / "released.sqlite", MINUTE)
+    embedded = f"sqlite:///{tmp_path / 'released.sqlite'}"
+
+    with servers.database(kind) as url:
+        with connect(url) as target:
+            alembic.command.upgrade(migration.alembic_config(target), "0001")
+        with connect(embedded) as source, connect(url) as target:
+            tables = sa.MetaData()
+            tables.reflect(source, only=list(schema.metadata.tables))
+            for table in tables.sorted_tables:
+                for row in source.execute(table.select()).mappings():
+                    target.execute(table.insert(), dict(row))
+
+        assert upgraded_rows(url) == upgraded_rows(embedded)
+
+
+def connect(url):
+    return sa.create_engine(url, poolclass=sa.NullPool).begin()
+
+
+def upgraded_rows(url):
+    processes.run(processes.command("ironic-vif-dbsync"), env={"OS_DATABASE__CONNECTION": url})
+    with connect(url) as connection:
+        attachments = connection.execute(schema.attachments.select().order_by("id")).all()
+        assert all(row.applied for row in attachments)
+        return attachments, connection.execute(schema.nodes.select().order_by("id")).all()
 
 
 def test_the_released_vifs_can_be_moved_and_detached(upgrade):

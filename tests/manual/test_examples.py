@@ -11,6 +11,7 @@ from tests.manual import readme
 from tests.support.lab import Lab, link
 from tests.support.processes import PROJECT_ROOT, declare_entry_points
 from tests.support.service import DEPLOYMENT, Service
+from tests.support.vifs import patch
 
 EXAMPLES = PROJECT_ROOT / "doc" / "source" / "examples"
 
@@ -47,6 +48,26 @@ def test_the_controller_takes_a_standalone_node_to_ready(plain):
             controller.kill()
         vlans = [line.split()[-1] for line in controller.stdout if "Eth1/7" in line]
     assert vlans == ["4000", "None", "42", "None"]
+
+
+def test_the_controller_clears_an_old_switch_port_and_outlives_a_restart(start_service):
+    service = start_service(neutron=False)
+    lab = service.lab
+    node = lab.node(network_interface="standalone")
+    port = lab.port(node, local_link_connection=link(port_id="old"))
+    lab.set_target(node, "tenant")
+    command = [sys.executable, EXAMPLES / "switch_controller.py", service.url]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as controller:
+        try:
+            lab.attach(node, "green", vlan=42).ok()
+            service.kill()
+            service.start()
+            patch(service.api, f"/v1/ports/{port}", local_link_connection=link(port_id="new")).ok()
+            assert lab.node_network(node, wait="ready")["state"] == "ready"
+        finally:
+            controller.kill()
+        commands = controller.stdout.read().splitlines()
+    assert commands == ["sw1 old: VLAN 42", "sw1 old: VLAN None", "sw1 new: VLAN 42"]
 
 
 def test_an_interface_from_another_package_gets_the_vif_whole(plain):
