@@ -1,36 +1,56 @@
-"""Assemble the WSGI application."""
+"""Assemble the WSGI application: middleware, Pecan and its hooks."""
 
-from collections.abc import Iterable
-from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import WSGIApplication
 
+import pecan
 import webob
-from oslo_config import cfg
+from oslo_middleware.http_proxy_to_wsgi import HTTPProxyToWSGI
 
-from ironic_vif.api import auth
-from ironic_vif.api.call import Backend
+from ironic_vif.api import hooks
+from ironic_vif.api.auth.basic import HttpBasic
+from ironic_vif.api.auth.identity import Authenticator
+from ironic_vif.api.auth.keystone import Keystone
+from ironic_vif.api.auth.noauth import NoAuth
 from ironic_vif.api.conductor_client import ConductorClient
-from ironic_vif.api.dispatch import Dispatcher
-from ironic_vif.api.routes import ROUTES
+from ironic_vif.api.context import Backend
+from ironic_vif.api.middleware import ContextMiddleware
+from ironic_vif.api.renderer import JsonRenderer
+from ironic_vif.api.routes import ROOT
 from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 
 
 def build(db: Database, conductors: ConductorClient, waiters: Waiters) -> WSGIApplication:
-    app: WSGIApplication = Dispatcher(ROUTES, Backend(db, conductors, waiters), auth.configured())
-    return _behind_proxy(app) if CONF.oslo_middleware.enable_proxy_headers_parsing else app
+    app: WSGIApplication = pecan.Pecan(
+        ROOT,
+        # Pecan runs these from the top before the handler, and from the bottom after it.
+        hooks=[
+            hooks.AccessLogHook(),
+            hooks.HeadersHook(),
+            hooks.ErrorHook(),
+            hooks.VersionHook(),
+            hooks.AuthenticationHook(_authenticator()),
+            hooks.AcceptHook(),
+            hooks.UrlHook(),
+            hooks.PolicyHook(),
+            hooks.BodyHook(),
+        ],
+        custom_renderers={"wsmejson": JsonRenderer},
+        # It would take the node n.example.com for a file.
+        guess_content_type_from_ext=False,
+        # Pecan's own guards each attribute against bad UTF-8, which the middleware never shows it.
+        request_cls=webob.Request,
+    )
+    app = ContextMiddleware(app, Backend(db, conductors, waiters))
+    if CONF.oslo_middleware.enable_proxy_headers_parsing:
+        app = HTTPProxyToWSGI(app, CONF)
+    return app
 
 
-def _behind_proxy(app: WSGIApplication) -> WSGIApplication:
-    # Imported late, and so with an option of its own, because it would slow every start.
-    from oslo_middleware import http_proxy_to_wsgi
-
-    options = cfg.ConfigOpts()
-    proxy = http_proxy_to_wsgi.HTTPProxyToWSGI(None, options)
-    options.set_override("enable_proxy_headers_parsing", True, "oslo_middleware")
-
-    def as_forwarded(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        proxy.process_request(webob.Request(environ))
-        return app(environ, start_response)
-
-    return as_forwarded
+def _authenticator() -> Authenticator:
+    if CONF.auth_strategy == "keystone":
+        return Keystone()
+    if CONF.auth_strategy == "http_basic":
+        return HttpBasic(CONF.http_basic_auth_user_file)
+    return NoAuth()

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import TypeVar, TypeVarTuple
 
 from oslo_log import log
 
@@ -23,7 +23,10 @@ from ironic_vif.rpc.transport import Transport
 
 LOG = log.getLogger(__name__)
 T = TypeVar("T")
-# One method of `ConductorClient.rpc`, with all of its arguments but the context.
+Arguments = TypeVarTuple("Arguments")
+# A method of ConductorAPI, such as ConductorAPI.vif_attach.
+Method = Callable[[ConductorAPI, Context, *Arguments], Reply[T]]
+# The same, with all of its arguments but the context.
 RpcCall = Callable[[Context], Reply[T]]
 
 CALLS_IN_FLIGHT = 64
@@ -37,7 +40,7 @@ BUSY_RETRY_SECONDS = 1.0
 class ConductorClient:
     def __init__(self, db: Database, transport: Transport, waiters: Waiters) -> None:
         self._db = db
-        self.rpc = ConductorAPI(transport)
+        self._rpc = ConductorAPI(transport)
         self._waiters = waiters
         self._outcomes = Outcomes(db, waiters)
         self._limiter = Limiter(CONF.api.max_waiters, "changes are in progress")
@@ -52,15 +55,22 @@ class ConductorClient:
     def available(self) -> bool:
         return self._listener is None or self._listener.hears_a_conductor()
 
-    def call(self, caller: Caller, rpc_call: RpcCall[T], *, writes: bool = False) -> T:
+    def call(
+        self,
+        caller: Caller,
+        method: Method[*Arguments, T],
+        *arguments: *Arguments,
+        writes: bool = False,
+    ) -> T:
         """Call a method whose reply is its whole answer."""
+        rpc_call = self._bind(method, *arguments)
         return self._call(rpc_call, self._context(caller), writes=writes).unwrap()
 
     def change(
         self,
         caller: Caller,
-        rpc_call: RpcCall[T],
-        *,
+        method: Method[*Arguments, T],
+        *arguments: *Arguments,
         wait: bool = True,
         attaches: str | None = None,
     ) -> T:
@@ -69,6 +79,7 @@ class ConductorClient:
         `attaches` names a VIF that the change may attach. If the reply is lost, the
         store then decides the answer, so that an error always means "not attached".
         """
+        rpc_call = self._bind(method, *arguments)
 
         def attempt() -> tuple[bool, Reply[T]]:
             try:
@@ -107,6 +118,9 @@ class ConductorClient:
             yield
         finally:
             self._in_flight.release()
+
+    def _bind(self, method: Method[*Arguments, T], *arguments: *Arguments) -> RpcCall[T]:
+        return lambda context: method(self._rpc, context, *arguments)
 
     def _context(self, caller: Caller) -> Context:
         return Context(caller, self._db.now() + CONF.rpc_call_timeout)

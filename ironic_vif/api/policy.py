@@ -128,7 +128,7 @@ _BASE_RULES = {
 def list_rules() -> list[policy.RuleDefault]:
     routes = defaultdict(list)
     for route in ROUTES:
-        for rule in [route.rule] if isinstance(route.rule, str) else route.rule:
+        for rule in route.rules:
             routes[rule].append(f"{route.method} {route.path}")
     rules = [policy.RuleDefault(name, check) for name, check in _BASE_RULES.items()]
     for short_name, (who, text) in _RULES.items():

@@ -1,15 +1,18 @@
 """Ironic's microversions: which minor version brought each field, filter and verb.
 
-The version of each route is in the route table.
+The version of each route is declared on its controller.
 """
 
 import functools
 import re
 from collections.abc import Iterable, Mapping
+from wsgiref.types import WSGIEnvironment
 
 from ironic_vif.model import errors
 
 MINIMUM, MAXIMUM = 1, 115
+# In place of a route's version: the route is not Ironic's, and no microversion changes it.
+ANY = 0
 HEADER = "X-OpenStack-Ironic-API-Version"
 
 AVAILABLE_STATE = 2
@@ -134,9 +137,16 @@ def needs(what: str, since: int, minor: int) -> str:
     return f"{what} needs API version 1.{since}, and the request has 1.{minor}. Set {HEADER}."
 
 
-@functools.lru_cache(maxsize=256)
-def negotiate(standard_header: str, ironic_header: str) -> int:
+def requested(environ: WSGIEnvironment) -> int:
     """The minor version that a request asks for."""
+    return _negotiate(
+        environ.get("HTTP_OPENSTACK_API_VERSION", ""),
+        environ.get("HTTP_X_OPENSTACK_IRONIC_API_VERSION", ""),
+    )
+
+
+@functools.lru_cache(maxsize=256)
+def _negotiate(standard_header: str, ironic_header: str) -> int:
     asked = ironic_header.strip()
     for entry in standard_header.split(","):
         service, _, version = entry.strip().partition(" ")

@@ -1,6 +1,7 @@
 """Options of the HTTP API."""
 
 from oslo_config import cfg
+from oslo_middleware import http_proxy_to_wsgi
 
 _HARDWARE_TYPES = [
     *("fake-hardware", "manual-management", "redfish", "ipmi", "intel-ipmi"),
@@ -129,13 +130,8 @@ _LIMITS: list[cfg.Opt] = [
     ),
 ]
 
-_PROXY: list[cfg.Opt] = [
-    cfg.BoolOpt(
-        "enable_proxy_headers_parsing",
-        default=False,
-        help="Take the client's address and the links' root from the Forwarded or X-Forwarded "
-        "headers. Set it only if every request passes a proxy that sets them.",
-    )
+SECTIONS = [
+    ("DEFAULT", _DEFAULT),
+    ("api", _ACCESS + _LIMITS),
+    ("oslo_middleware", list(http_proxy_to_wsgi.OPTS)),
 ]
-
-SECTIONS = [("DEFAULT", _DEFAULT), ("api", _ACCESS + _LIMITS), ("oslo_middleware", _PROXY)]

@@ -1,7 +1,7 @@
 """The audit's reads: whole nodes, many at a time, and the fleet's cabling."""
 
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -19,12 +19,6 @@ class Cable(NamedTuple):
     node_uuid: str
     address: str
     link: Json
-
-
-def node_uuids(db: Database, conditions: Sequence[sa.ColumnElement[bool]]) -> list[str]:
-    with db.read() as connection:
-        statement = sa.select(_nodes.c.uuid).where(*conditions).order_by(_nodes.c.id)
-        return list(connection.execute(statement).scalars())
 
 
 def snapshots(db: Database, uuids: Collection[str]) -> list[snapshot.Snapshot]:

@@ -1,4 +1,4 @@
-"""History: search it, follow it without gaps, prune it.
+"""History: add to it, number it without gaps, prune it.
 
 Row ids are handed out before commit, so a follower that paged by id could pass an entry
 that commits late. A shared counter would cure that, but make every writer in the fleet
@@ -6,7 +6,6 @@ wait for the slowest. So entries get their sequence numbers after they are commi
 """
 
 import contextlib
-from collections.abc import Sequence
 from datetime import datetime
 
 import sqlalchemy as sa
@@ -21,7 +20,7 @@ _table = schema.history
 _UNNUMBERED = (
     sa.select(_table.c.id).where(_table.c.sequence.is_(None)).order_by(_table.c.id).limit(BATCH)
 )
-_LAST = sa.select(sa.func.coalesce(sa.func.max(_table.c.sequence), 0))
+LAST_NUMBER = sa.select(sa.func.coalesce(sa.func.max(_table.c.sequence), 0))
 _NUMBER = (
     sa.update(_table)
     .where(_table.c.id.between(sa.bindparam("first"), sa.bindparam("last")))
@@ -54,7 +53,7 @@ def number(db: Database) -> None:
 
 
 def _number_batch(connection: sa.Connection) -> int:
-    last = connection.execute(_LAST).scalar_one()
+    last = connection.execute(LAST_NUMBER).scalar_one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
     # Consecutive ids lie equally far from their numbers, so one statement does for a run of them.
     runs: dict[int, dict[str, int]] = {}
@@ -66,30 +65,6 @@ def _number_batch(connection: sa.Connection) -> int:
     return len(ids)
 
 
-def search(
-    db: Database,
-    conditions: Sequence[sa.ColumnElement[bool]],
-    *,
-    after: int = 0,
-    limit: int,
-    newest_first: bool = False,
-) -> tuple[list[HistoryEntry], int]:
-    """Matching entries past the cursor `after`, and the cursor to go on from."""
-    number(db)
-    with db.read() as connection:
-        last = connection.execute(_LAST).scalar_one()
-        rows = connection.execute(
-            sa.select(_table)
-            .where(_table.c.sequence > after, _table.c.sequence <= last, *conditions)
-            .order_by(_table.c.sequence.desc() if newest_first else _table.c.sequence)
-            .limit(limit)
-        )
-        entries = [HistoryEntry(*row) for row in rows]
-    if len(entries) == limit and not newest_first:
-        return entries, entries[-1].sequence or last
-    return entries, last
-
-
 def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
     """What lately happened to attachments of this VIF, newest first."""
     with db.read() as connection:
@@ -99,7 +74,7 @@ def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
 def prune(db: Database, before: datetime) -> int:
     """Delete one batch of old entries. The newest always stays: it holds the count."""
     with db.read() as connection:
-        last = connection.execute(_LAST).scalar_one()
+        last = connection.execute(LAST_NUMBER).scalar_one()
         oldest = connection.execute(
             sa.select(_table.c.id, _table.c.created_at)
             .where(_table.c.sequence < last)

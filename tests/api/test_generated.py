@@ -1,4 +1,4 @@
-"""Generated requests to every route never meet an internal error.
+"""Requests that are nearly right meet no internal error, and get the answers that are documented.
 
 IRONIC_VIF_TEST_REQUESTS sets how many are sent.
 """
@@ -13,8 +13,9 @@ import hypothesis
 from hypothesis import strategies as st
 
 from ironic_vif.api.routes import ROUTES
-from ironic_vif.api.v1 import node_fields, portgroups, ports
+from ironic_vif.api.schemas import nics, nodes
 from tests.api.common import new_id
+from tests.api.contract import Contract
 from tests.support.lab import fresh_mac
 
 REQUESTS = int(os.environ.get("IRONIC_VIF_TEST_REQUESTS", "1500"))
@@ -43,9 +44,9 @@ WORDS = [
     *("manage", "provide", "deleted", "physnet1", "CUSTOM_A", "network.bind_port", "uuid,name"),
 ]
 FIELDS = {
-    "nodes": [*node_fields.PATCHABLE.kinds, "uuid"],
-    "ports": list(ports.NEW.kinds),
-    "portgroups": list(portgroups.NEW.kinds),
+    "nodes": [*nodes.PATCHABLE.fields, "uuid"],
+    "ports": list(nics.NEW_PORT.fields),
+    "portgroups": list(nics.NEW_PORTGROUP.fields),
     "chassis": ["uuid", "description", "extra"],
 }
 KEYS = [
@@ -141,8 +142,8 @@ class Requests:
 
         names = [
             name
-            for name in route.query.kinds
-            if self.random.random() < 2 / (3 + len(route.query.kinds))
+            for name in route.declaration.query.fields
+            if self.random.random() < 2 / (3 + len(route.declaration.query.fields))
         ]
         query = {name: quote(self.word()) for name in names}
         if query.keys() & {"wait", "timeout"}:
@@ -151,8 +152,14 @@ class Requests:
         return f"{re.sub(r'{(.*?)}', fill, route.path)}?{text}"
 
 
-def test_no_request_gets_500(start_service):
+def fits(route, target):
+    path = urllib.parse.unquote(target.partition("?")[0], errors="replace")
+    return re.fullmatch(re.sub(r"{.*?}", "[^/]+", route.path), path)
+
+
+def test_each_answer_is_as_documented_and_none_is_500(start_service):
     service = start_service({"standalone": {"wait_for_events": False}})
+    contract = Contract(service.api.get("/openapi.json").ok())
     statuses, visited = collections.Counter(), set()
 
     @hypothesis.settings(max_examples=REQUESTS // BATCH, phases=[hypothesis.Phase.generate])
@@ -173,6 +180,9 @@ def test_no_request_gets_500(start_service):
             visited.add(route)
             assert reply.status != 500, (route.method, target, raw, version)
             assert reply.status < 400 or reply.error["code"] != "database_unavailable"
+            # A word with a slash in it, or none at all, makes the path another route's.
+            if fits(route, target):
+                contract.check(route.method, route.path, reply)
 
     run()
 

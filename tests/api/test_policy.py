@@ -10,7 +10,6 @@ import yaml
 
 from ironic_vif.api import policy
 from ironic_vif.api.routes import ROUTES
-from ironic_vif.api.web.routing import PUBLIC
 from ironic_vif.neutron.session import TIMEOUTS_TO_OPEN_BREAKER
 from tests.api.common import add, every_page, new_id, replace
 from tests.api.fake_keystone import FakeKeystone
@@ -144,19 +143,22 @@ def name_of(route):
     return f"{route.method} {route.path}"
 
 
-GUARDED = [route for route in ROUTES if route.rule != PUBLIC]
+GUARDED = [route for route in ROUTES if route.rules]
 
 
 def test_every_route_has_a_rule():
-    public = {route.path for route in ROUTES if route.rule == PUBLIC}
+    public = {route.path for route in ROUTES if not route.rules}
     known = {rule.name for rule in policy.list_rules()}
 
     # The page at /ui holds no data; it calls the guarded routes.
-    assert {path for path in public if not path.startswith("/ui")} == {"/", "/v1", "/healthcheck"}
+    assert {path for path in public if not path.startswith("/ui")} == {
+        "/",
+        "/v1",
+        "/healthcheck",
+        "/openapi.json",
+    }
     for route in GUARDED:
-        rules = [route.rule] if isinstance(route.rule, str) else route.rule
-        assert rules
-        assert {f"baremetal:{rule}" for rule in rules} <= known, name_of(route)
+        assert {f"baremetal:{rule}" for rule in route.rules} <= known, name_of(route)
 
 
 def test_the_sample_holds_the_defaults():

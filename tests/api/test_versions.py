@@ -1,8 +1,8 @@
 import pytest
 
 from ironic_vif.api import versions
+from ironic_vif.api.out_of_scope import TOPICS
 from ironic_vif.api.routes import ROUTES
-from ironic_vif.api.v1.out_of_scope import TOPICS
 from tests.api.common import new_id, remove
 from tests.support.lab import fresh_mac, fresh_name
 

@@ -5,8 +5,9 @@ import concurrent.futures
 import pytest
 import sqlalchemy as sa
 
-from ironic_vif.db import history, schema, snapshot
+from ironic_vif.db import schema, snapshot
 from ironic_vif.db.engine import ConstraintBroken
+from ironic_vif.db.queries.history import HistoryFilter, search
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, HistoryEntry
 from tests.support.http import eventually
@@ -33,7 +34,9 @@ def stored(db):
     """The nodes' names, and the renamings that history tells of."""
     with db.read() as connection:
         names = connection.scalars(sa.select(schema.nodes.c.name).order_by("id")).all()
-    return "".join(names), "".join(entry.reason for entry in history.search(db, [], limit=9)[0])
+    return "".join(names), "".join(
+        entry.reason for entry in search(db, HistoryFilter(), limit=9)[0]
+    )
 
 
 def test_a_group_takes_one_transaction(db):

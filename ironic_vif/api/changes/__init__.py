@@ -1,0 +1,1 @@
+"""From a request's body to the change of the inventory that is stored."""

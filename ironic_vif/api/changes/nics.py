@@ -1,0 +1,107 @@
+"""Create, patch and delete a port or a portgroup, through a conductor."""
+
+import contextlib
+from collections.abc import Callable
+from typing import TypeVar
+
+from oslo_log import log
+
+from ironic_vif.api import authorization, fields, lookup
+from ironic_vif.api.changes import patch
+from ironic_vif.api.context import RequestContext
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.keys import LEGACY_KEY
+from ironic_vif.model.records import Json, Node, Port, Portgroup
+from ironic_vif.rpc.rpcapi import ConductorAPI
+
+LOG = log.getLogger(__name__)
+N = TypeVar("N", Port, Portgroup)
+
+_CREATE = {Port: ConductorAPI.port_create, Portgroup: ConductorAPI.portgroup_create}
+_UPDATE = {Port: ConductorAPI.port_update, Portgroup: ConductorAPI.portgroup_update}
+_DELETE = {Port: ConductorAPI.port_delete, Portgroup: ConductorAPI.portgroup_delete}
+
+
+def create(context: RequestContext, kind: type[N], node_ident: str, values: Json) -> N:
+    node, change = _linked_node(context, node_ident), context.conductors.change
+    values = patch.with_defaults({"uuid": None, **values, "node_uuid": node.uuid}, kind())
+    vif_id = _legacy_attach(context, node, {}, values)
+    existed = vif_id and inventory.find(context.db, kind, "uuid", values["uuid"])
+    try:
+        change(context.caller, _CREATE[kind], node.uuid, values, attaches=vif_id)
+    except errors.Error as failure:
+        # An attach can fail after the NIC was stored, and an error must leave nothing behind.
+        if vif_id and not existed and not isinstance(failure, errors.Duplicate):
+            with contextlib.suppress(errors.Error):
+                change(context.caller, _DELETE[kind], node.uuid, values["uuid"])
+        raise
+    return _stored(context, kind, values["uuid"])
+
+
+def update(
+    context: RequestContext,
+    kind: type[N],
+    wanted: patch.Patch,
+    check: Callable[[N, Json], None] | None = None,
+) -> N:
+    """`check` is given the record and its changes, and may refuse them."""
+
+    def attempt() -> None:
+        node, nic = lookup.node(context), lookup.nic(context, kind)
+        values = patch.with_defaults(wanted.apply(lambda field: getattr(nic, field)), kind())
+        vif_id = _legacy_attach(context, node, nic.extra, values)
+        if not (changes := patch.changed(nic, values)):
+            return
+        if check:
+            check(nic, changes)
+        moves_to = changes.get("node_uuid")
+        if moves_to and _linked_node(context, moves_to).owner != node.owner:
+            raise errors.Invalid("A NIC can move only between nodes that have the same owner.")
+        before = patch.expected(nic, changes)
+        context.conductors.change(
+            context.caller, _UPDATE[kind], node.uuid, nic.uuid, changes, before, attaches=vif_id
+        )
+
+    patch.until_stored(context, attempt)
+    return _stored(context, kind, lookup.nic(context, kind).uuid)
+
+
+def delete(context: RequestContext, kind: type[N]) -> None:
+    def attempt() -> None:
+        nic = lookup.nic(context, kind)
+        context.conductors.change(context.caller, _DELETE[kind], nic.node_uuid, nic.uuid)
+
+    patch.until_stored(context, attempt)
+
+
+def _linked_node(context: RequestContext, ident: str) -> Node:
+    node = lookup.find_linked_node(context, ident)
+    authorization.require(context, context.route.rules, node)
+    return node
+
+
+def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Json) -> str | None:
+    """Authorize what extra.vif_port_id asks for. Returns the VIF to attach, if there is one."""
+    if "extra" not in values:
+        return None
+    old: str | None = before.get(LEGACY_KEY)
+    new: str | None = values["extra"].get(LEGACY_KEY)
+    if new is not None:
+        new = values["extra"][LEGACY_KEY] = fields.IDENT.parse(f"extra.{LEGACY_KEY}", new)
+    if new == old:
+        return None
+    LOG.warning("extra.%s is deprecated. Use /v1/nodes/<node>/vifs instead.", LEGACY_KEY)
+    if old is not None:
+        authorization.require(context, "node:vif:detach", node)
+    if new is not None:
+        authorization.require(context, "node:vif:attach", node)
+        lookup.require_visible_vif(context, node, new)
+    return new
+
+
+def _stored(context: RequestContext, kind: type[N], uuid: str) -> N:
+    nic = inventory.find(context.db, kind, "uuid", uuid)
+    if nic is None:
+        raise errors.NotFound(f"{kind.__name__} {uuid} was deleted by another request.")
+    return nic

@@ -1,0 +1,160 @@
+"""Create and patch a node: the checks that need the caller, the options or other nodes."""
+
+import re
+from typing import Any
+
+from ironic_vif.api import authorization, lookup, versions
+from ironic_vif.api.changes import patch, redaction
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.schemas import nodes as schemas
+from ironic_vif.api.types import quoted
+from ironic_vif.api.views.nodes import ATTRIBUTES, NODES
+from ironic_vif.conf import CONF
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json, Node
+from ironic_vif.model.states import ProvisionState
+from ironic_vif.network import registry
+from ironic_vif.rpc.rpcapi import ConductorAPI
+
+_HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9_-]{0,62}[a-z0-9])*\.?")
+_RESERVED_NAMES = ("maintenance", "management", "states", "validate", "vendor_passthru")
+_OWN_RULE = (
+    "driver_info properties chassis_uuid instance_uuid lessee owner network_data conductor_group "
+    "name retired shard parent_node disable_power_off"
+)
+_UPDATE_RULES = {
+    **{field: f"node:update:{field}" for field in _OWN_RULE.split()},
+    **dict.fromkeys(
+        [*schemas.INTERFACE_LABELS, "network_interface", "driver"], "node:update:driver_interfaces"
+    ),
+    "instance_info": "node:update_instance_info",
+    "instance_name": "node:update_instance_info",
+    "extra": "node:update_extra",
+    "retired_reason": "node:update:retired",
+}
+
+
+def create(context: RequestContext, given: Json) -> Node:
+    """A new node holds no VIF, so it is stored without a conductor."""
+    identity = context.identity
+    values = {k: v for k, v in given.items() if v is not None and k not in schemas.IGNORED}
+    versions.require(context.minor, NODES.gates, [k for k, v in values.items() if v != ""])
+    if identity.scope and not identity.allows("node:create", None):
+        _require_self_service(context, "node:create", None)
+        if values.setdefault("owner", identity.scope) != identity.scope:
+            raise errors.Invalid("A project can create only nodes that it owns itself.")
+    values.setdefault("network_interface", None)
+    values.setdefault("resource_class", CONF.default_resource_class)
+    node = Node(**checked(context, values, Node()))
+    if context.minor < versions.ENROLL_STATE:
+        node.provision_state = ProvisionState.AVAILABLE
+    inventory.create(context.db, node)
+    return node
+
+
+def update(context: RequestContext, operations: list[Json]) -> Node:
+    wanted = patch.Patch(context, operations, schemas.PATCHABLE, NODES.gates)
+    wanted.operations = [op for op in operations if not redaction.names_secret(op["path"])]
+
+    def attempt() -> None:
+        node = lookup.node(context)
+        if changes := _changes(context, node, wanted):
+            # The policy's answer rests on the owner and the lessee.
+            before = patch.expected(node, [*changes, "owner", "lessee"])
+            context.conductors.change(
+                context.caller, ConductorAPI.node_update, node.uuid, changes, before
+            )
+
+    patch.until_stored(context, attempt)
+    node = lookup.node(context)
+    return inventory.find(context.db, Node, "uuid", node.uuid) or node
+
+
+def delete(context: RequestContext) -> None:
+    node = lookup.node(context)
+    _require_self_service(context, "node:delete", node)
+    context.conductors.change(context.caller, ConductorAPI.node_delete, node.uuid)
+
+
+def checked(context: RequestContext, values: Json, node: Node) -> Json:
+    """Check what a schema alone cannot, drop secrets, and give the record's fields."""
+    if name := values.get("name"):
+        if name in _RESERVED_NAMES:
+            raise errors.Invalid(f"A node cannot be named {name}: Ironic reserves the word.")
+        if context.minor < versions.FREE_NODE_NAMES and not _HOST_NAME.fullmatch(name):
+            what = "A name that is no host name"
+            raise errors.Invalid(versions.needs(what, versions.FREE_NODE_NAMES, context.minor))
+    if "network_interface" in values and values["network_interface"] is None:
+        values["network_interface"] = registry.default_name()
+    for field, enabled in (
+        ("driver", CONF.enabled_hardware_types),
+        ("network_interface", registry.enabled()),
+    ):
+        if field in values and values[field] not in enabled:
+            raise errors.Invalid(
+                f"The {field} {quoted([values[field]])} is not enabled. "
+                f"These are: {', '.join(sorted(enabled))}."
+            )
+    if values.get("parent_node"):
+        values["parent_node"] = _parent(
+            context, values["parent_node"], values.get("owner", node.owner), node
+        )
+    for field in values.keys() & redaction.FIELDS:
+        values[field] = redaction.without_secrets(values[field])
+    return patch.with_defaults(_as_stored(values, node.labels), Node())
+
+
+def _as_stored(values: Json, labels: Json) -> Json:
+    """Gather the label fields, laid over the present labels, in the record's one field for them."""
+    stored: dict[str, Any] = {k: v for k, v in values.items() if k not in schemas.LABELS}
+    if len(stored) < len(values):
+        merged = {**labels, **{k: v for k, v in values.items() if k in schemas.LABELS}}
+        stored["labels"] = {k: v for k, v in merged.items() if v is not None}
+    return stored
+
+
+def _parent(context: RequestContext, ident: str, owner: str | None, child: Node) -> str:
+    parent = lookup.find_linked_node(context, ident)
+    if parent.owner != owner:
+        raise errors.Invalid("A node and its parent must have the same owner.")
+    ancestor: Node | None = parent
+    seen = {child.uuid}
+    while ancestor:
+        if ancestor.uuid in seen:
+            raise errors.Invalid("A node cannot be its own ancestor.")
+        seen.add(ancestor.uuid)
+        above = ancestor.parent_node
+        ancestor = inventory.find(context.db, Node, "uuid", above) if above else None
+    return parent.uuid
+
+
+def _require_self_service(context: RequestContext, rule: str, node: Node | None) -> None:
+    if not CONF.api.project_admin_can_manage_own_nodes:
+        authorization.require(context, rule, node)
+
+
+def _changes(context: RequestContext, node: Node, wanted: patch.Patch) -> Json:
+    for field in wanted.fields or ["description"]:
+        authorization.require(context, _UPDATE_RULES.get(field, "node:update"), node)
+    values = wanted.apply(lambda field: ATTRIBUTES[field].read(node))
+    if values.get("automated_clean") is False:
+        authorization.require(context, "node:disable_cleaning", node)
+    if "owner" in values and values["owner"] != node.owner:
+        active = node.provision_state == ProvisionState.ACTIVE
+        if active and not context.identity.allows("node:update_owner_provisioned", node):
+            raise errors.WrongState(
+                f"The owner of node {node.uuid} cannot change while it is active."
+            )
+    if values.get("chassis_uuid", "") is None and node.chassis_uuid:
+        versions.require(
+            context.minor, {"Leaving a chassis": versions.UNSET_CHASSIS}, ["Leaving a chassis"]
+        )
+    if context.query.get("reset_interfaces"):
+        if "driver" not in values:
+            raise errors.Invalid("reset_interfaces needs a patch that sets the driver.")
+        values = {**dict.fromkeys([*schemas.INTERFACE_LABELS, "network_interface"]), **values}
+    shown_name = (values.get("instance_info") or {}).get("display_name")
+    if isinstance(shown_name, str) and shown_name and not node.instance_name:
+        values.setdefault("instance_name", shown_name[:255])
+    return patch.changed(node, checked(context, values, node))

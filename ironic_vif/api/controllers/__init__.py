@@ -1,0 +1,1 @@
+"""The tree of Pecan controllers. routes.py lists what it serves."""

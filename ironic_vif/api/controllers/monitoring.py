@@ -1,0 +1,39 @@
+"""Health for load balancers, and metrics for Prometheus."""
+
+import prometheus_client
+import webob
+
+from ironic_vif.api import fleet_metrics, health
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import PUBLIC, expose_text
+from ironic_vif.model import errors
+
+_PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
+
+
+class HealthController(Controller):
+    @expose_text(
+        "text/plain",
+        "text/html",
+        "application/json",
+        rule=PUBLIC,
+        statuses=(200, 503),
+        raises=[errors.Forbidden],
+    )
+    def get(self, context: RequestContext) -> webob.Response:
+        """Tell whether the database and a conductor can be reached."""
+        check = health.application(context.db, context.conductors)
+        answer = check.process_request(webob.Request(context.environ))
+        if not isinstance(answer, webob.Response):
+            raise errors.Forbidden("The [healthcheck] options keep this client out.")
+        return answer
+
+
+class MetricsController(Controller):
+    @expose_text("text/plain", rule="metrics:get")
+    def get(self, context: RequestContext) -> webob.Response:
+        """Read the metrics in Prometheus's text format."""
+        fleet = prometheus_client.generate_latest(fleet_metrics.FleetCollector(context.db))
+        text = prometheus_client.generate_latest() + fleet
+        return webob.Response(text, headerlist=[("Content-Type", _PROMETHEUS)])

@@ -1,0 +1,84 @@
+"""The audit and its repairs."""
+
+from typing import Any
+
+from ironic_vif.api import auditing, authorization, fields, lookup, repairing
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.types import Field, Schema, array, document, enum, nullable
+from ironic_vif.audit.findings import Kind
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json
+
+_FINDING = document(
+    "Finding",
+    id=str,
+    kind=enum(*Kind),
+    vif=nullable(str),
+    node_uuid=str,
+    detail=str,
+    repair=nullable(str),
+)
+_REPAIRED = document(
+    "RepairedFinding",
+    id=str,
+    # A finding that has gone is given back as it was sent.
+    **dict.fromkeys(("kind", "vif", "node_uuid", "detail"), fields.ANYTHING),
+    repair=nullable(str),
+    result=enum(*repairing.Result),
+    reason=nullable(str),
+)
+
+
+def _selection(value: Any) -> list[Json]:
+    if isinstance(value, list):
+        items = [item if isinstance(item, dict) else {"id": item} for item in value]
+        if all(isinstance(item.get("id"), str) for item in items):
+            return items
+    raise ValueError("must be a list of ids, or of findings as the audit gave them")
+
+
+_REPAIR = Schema(
+    "RepairRequest",
+    "The body",
+    findings=Field(_selection, array({"anyOf": [str, _FINDING]})),
+    kinds=fields.list_of(fields.one_of(*Kind)),
+    node=fields.IDENT,
+    dry_run=fields.BOOLEAN,
+)
+
+
+class AuditController(Controller):
+    def __init__(self) -> None:
+        super().__init__()
+        self.repair = RepairController()
+
+    @expose(
+        document("Audit", findings=array(_FINDING)),
+        rule=authorization.list_rules("audit"),
+        query={"node": fields.IDENT},
+        raises=[errors.NeutronRefused],
+    )
+    def get(self, context: RequestContext) -> Json:
+        """Compare the records with Neutron, for one node or for all."""
+        ident = context.query.get("node")
+        nodes = [lookup.find_node(context, ident).uuid] if ident else None
+        found = auditing.audit(context, authorization.listed_project(context), nodes)
+        return {"findings": [each.as_json() for each in found]}
+
+
+class RepairController(Controller):
+    @expose(
+        document("Repairs", findings=array(_REPAIRED)),
+        rule="audit:repair",
+        body=_REPAIR,
+        body_is_optional=True,
+        raises=[errors.NodeNotFound, errors.NeutronRefused],
+    )
+    def post(self, context: RequestContext, body: Json | None) -> Json:
+        """Repair what the audit finds.
+
+        Each key of the body narrows what is repaired.
+        """
+        return {"findings": repairing.repair(context, body or {})}

@@ -1,0 +1,97 @@
+"""Conductors, each shown by its latest run."""
+
+from collections.abc import Collection
+from datetime import UTC, datetime
+
+from ironic_vif.api import fields, paging
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.types import array, document, quoted
+from ironic_vif.api.views import attributes, resource
+from ironic_vif.conf import CONF
+from ironic_vif.db import cluster
+from ironic_vif.model import errors
+from ironic_vif.model.records import Conductor, Json
+
+_SUMMARY = {"hostname": str, "conductor_group": str, "alive": bool}
+_FIELDS = {
+    **_SUMMARY,
+    "drivers": array(str),
+    "created_at": attributes.TIME,
+    "updated_at": attributes.TIME,
+}
+_CONDUCTOR = document("Conductor", _FIELDS, **_FIELDS, links=attributes.LINKS)
+_SORT_KEYS = {
+    **dict.fromkeys(("id", "hostname", "conductor_group"), "host"),
+    "created_at": "started_at",
+    "updated_at": "seen_at",
+}
+
+
+class ConductorsController(Controller):
+    def __init__(self) -> None:
+        super().__init__(variable=("hostname", ConductorController()), since=49)
+
+    @expose(
+        document("ConductorPage", ["next"], conductors=array(_CONDUCTOR), next=str),
+        rule="conductor:get",
+        query={
+            **resource.LIST_PARAMETERS,
+            "marker": fields.TEXT,
+            "sort_key": fields.one_of(*_SORT_KEYS),
+        },
+    )
+    def get(self, context: RequestContext) -> Json:
+        """List conductors."""
+        chosen = resource.chosen_fields(context, _FIELDS, _SUMMARY)
+        page = paging.requested(context, _SORT_KEYS[context.query.get("sort_key", "id")])
+        by_host = _by_host(context)
+        runs = sorted(
+            by_host.values(),
+            key=lambda run: (getattr(run, page.sort_key), run.host),
+            reverse=page.descending,
+        )
+        start = 0 if page.marker is None else runs.index(_named(by_host, page.marker)) + 1
+        runs = runs[start : start + page.limit]
+        return {
+            "conductors": [_item(context, run, chosen) for run in runs],
+            **paging.next_link(context, [run.host for run in runs]),
+        }
+
+
+class ConductorController(Controller):
+    @expose(_CONDUCTOR, rule="conductor:get", query=resource.SHOW_PARAMETERS)
+    def get(self, context: RequestContext) -> Json:
+        """Show a conductor."""
+        run = _named(_by_host(context), context.path["hostname"])
+        return _item(context, run, resource.chosen_fields(context, _FIELDS, _FIELDS))
+
+
+def _by_host(context: RequestContext) -> dict[str, Conductor]:
+    return {run.host: run for run in cluster.conductors(context.db)}
+
+
+def _named(runs: dict[str, Conductor], host: str) -> Conductor:
+    if host not in runs:
+        raise errors.NotFound(f"Conductor {quoted([host])} could not be found.")
+    return runs[host]
+
+
+def _time(seconds: float) -> str | None:
+    return attributes.timestamp(datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None))
+
+
+def _item(context: RequestContext, run: Conductor, chosen: Collection[str]) -> Json:
+    values = {
+        "hostname": run.host,
+        "conductor_group": "",
+        "alive": cluster.is_alive(context.db, run),
+        "drivers": CONF.enabled_hardware_types,
+        "created_at": _time(run.started_at),
+        "updated_at": _time(run.seen_at),
+    }
+    return {
+        **{name: values[name] for name in chosen},
+        "links": attributes.links(context, f"conductors/{run.host}"),
+    }

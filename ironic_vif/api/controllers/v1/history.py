@@ -1,0 +1,113 @@
+"""History: the fleet's, which can be followed, and a node's in Ironic's form."""
+
+from ironic_vif.api import authorization, fields, long_poll, lookup, paging, waiters
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.views import history as views
+from ironic_vif.db.queries.history import HistoryFilter, search
+from ironic_vif.model import errors
+from ironic_vif.model.records import HistoryEntry, Json
+from ironic_vif.model.states import Action
+
+_FIELD_OF = {"vif": "vif_id", "address": "address", "action": "action"}
+
+
+class HistoryController(Controller):
+    @expose(
+        views.PAGE,
+        rule=authorization.list_rules("history"),
+        query={
+            "limit": paging.LIMIT,
+            "sort_dir": paging.SORT_DIR,
+            "after": fields.whole_number(0),
+            "timeout": fields.SECONDS,
+            "node": fields.IDENT,
+            "vif": fields.IDENT,
+            "address": fields.MAC,
+            "action": fields.one_of(*Action),
+        },
+    )
+    def get(self, context: RequestContext) -> Json:
+        """Search or follow the history.
+
+        To follow it, send the last answer's `cursor` as `after`, with a `timeout`.
+        """
+        query, key, page = context.query, waiters.ANY_NODE, paging.requested(context)
+        project = authorization.listed_project(context)
+        equal = [(field, query[name]) for name, field in _FIELD_OF.items() if name in query]
+        if "node" in query:
+            uuid = _node_uuid(context, query["node"])
+            equal.append(("node_uuid", uuid) if uuid else ("node_name", query["node"]))
+            key = uuid or key
+        wanted, cursor = HistoryFilter(project, equal), query.get("after", 0)
+
+        def check() -> tuple[bool, list[HistoryEntry]]:
+            nonlocal cursor
+            entries, cursor = search(
+                context.db, wanted, after=cursor, limit=page.limit, newest_first=page.descending
+            )
+            return bool(entries), entries
+
+        entries = long_poll.until(context, key, check) if "timeout" in query else check()[1]
+        return {"history": list(map(views.own_form, entries)), "cursor": cursor}
+
+
+class NodeHistoryController(Controller):
+    def __init__(self) -> None:
+        super().__init__(variable=("entry", NodeHistoryEntryController()), since=78)
+
+    @expose(
+        views.IRONIC_PAGE,
+        rule="node:history:get",
+        query={
+            **paging.PARAMETERS,
+            "sort_key": fields.one_of("id", "created_at"),
+            "detail": fields.BOOLEAN,
+        },
+    )
+    def get(self, context: RequestContext) -> Json:
+        """Read a node's history in Ironic's form."""
+        wanted, page = _of_node(context), paging.requested(context)
+        place = _entry(context, page.marker).sequence if page.marker else None
+        after, before = (0, place) if page.descending else (place or 0, None)
+        entries, _ = search(
+            context.db,
+            wanted,
+            after=after,
+            before=before,
+            limit=page.limit,
+            newest_first=page.descending,
+        )
+        detail = context.query.get("detail", False)
+        return {
+            "history": [views.ironic_form(context, entry, detail) for entry in entries],
+            **paging.next_link(context, [entry.uuid for entry in entries]),
+        }
+
+
+class NodeHistoryEntryController(Controller):
+    @expose(views.IRONIC_ENTRY, rule="node:history:get")
+    def get(self, context: RequestContext) -> Json:
+        """Show one entry of a node's history in Ironic's form."""
+        return views.ironic_form(context, _entry(context, context.path["entry"]), detail=True)
+
+
+def _node_uuid(context: RequestContext, ident: str) -> str | None:
+    """History outlives nodes, so none need exist."""
+    try:
+        return fields.canonical_uuid(ident) or lookup.find_node(context, ident).uuid
+    except errors.NodeNotFound:
+        return None
+
+
+def _of_node(context: RequestContext, *equal: tuple[str, str]) -> HistoryFilter:
+    node = ("node_uuid", lookup.node(context).uuid)
+    return HistoryFilter(context.identity.project, [node, *equal])
+
+
+def _entry(context: RequestContext, uuid: str) -> HistoryEntry:
+    found, _ = search(context.db, _of_node(context, ("uuid", uuid)), limit=1)
+    if not found:
+        raise errors.NotFound(f"History entry {uuid} could not be found.")
+    return found[0]

@@ -1,0 +1,105 @@
+"""Ironic's VIF routes: list, attach and detach a node's VIFs."""
+
+from wsme.api import Response
+
+from ironic_vif.api import fields, lookup, versions
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
+from ironic_vif.api.types import PassThrough
+from ironic_vif.api.views.vifs import DRY_RUN, NodeVifs, Vif
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Attachment, Json
+from ironic_vif.rpc.rpcapi import ConductorAPI
+
+_PREFER = {
+    "Prefer": PassThrough(
+        {
+            "type": "string",
+            "description": "With respond-async, the answer is 202 once the request is stored.",
+            "examples": ["respond-async"],
+        }
+    )
+}
+_LOCATION = {202: "The VIF, on which a client can wait."}
+
+
+class NodeVifsController(Controller):
+    def __init__(self) -> None:
+        super().__init__(variable=("vif", NodeVifController()), since=28)
+
+    @expose(NodeVifs, rule="node:vif:list", query={"detail": fields.BOOLEAN})
+    def get(self, context: RequestContext) -> NodeVifs:
+        """List a node's VIFs."""
+        if context.query.get("detail"):
+            uuid = lookup.node(context).uuid
+            records = inventory.find_all(context.db, Attachment, "node_uuid", uuid)
+            return NodeVifs(vifs=[Vif.of(record) for record in records if not record.temporary])
+        node = lookup.node_ident(context)
+        return NodeVifs(vifs=context.conductors.call(context.caller, ConductorAPI.vif_list, node))
+
+    @expose(
+        also={200: DRY_RUN, 202: None},
+        rule="node:vif:attach",
+        query={"dry_run": fields.BOOLEAN},
+        headers=_PREFER,
+        body=VIF_REQUEST,
+        location=_LOCATION,
+        raises=[errors.VifAlreadyAttached, errors.BindingFailed, errors.BindingTimedOut],
+    )
+    def post(self, context: RequestContext, vif: Json) -> Response:
+        """Attach a VIF.
+
+        204 means that it is attached, and active if the node is on the tenant network. 409 means
+        only that it is already on this node. After any other error it is not attached.
+        """
+        if all(vif.get(key) for key in SELECTORS):
+            if context.minor >= versions.ONE_NIC_SELECTOR:
+                raise errors.Invalid("Give either port_uuid or portgroup_uuid, not both.")
+            del vif["portgroup_uuid"]
+        if context.identity.restricted:
+            lookup.require_visible_vif(context, lookup.node(context), vif["id"])
+        caller, node = context.caller, lookup.node_ident(context)
+        if context.query.get("dry_run"):
+            choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)
+            return Response(choice, 200)
+        context.conductors.change(
+            caller, ConductorAPI.vif_attach, node, vif, wait=_waits(context), attaches=vif["id"]
+        )
+        return _answer(context, vif["id"])
+
+    @expose(status=400, rule="node:vif:detach")
+    def delete(self, context: RequestContext) -> None:
+        """Refuse a detach that names no VIF."""
+        uuid = lookup.node(context).uuid
+        raise errors.Invalid(f"Name the VIF to detach from node {uuid} in the path.")
+
+
+class NodeVifController(Controller):
+    @expose(also={202: None}, rule="node:vif:detach", headers=_PREFER, location=_LOCATION)
+    def delete(self, context: RequestContext) -> Response:
+        """Detach a VIF.
+
+        204 means that the unbind is confirmed, and 400 that the VIF is not attached. After 503
+        detach_pending, the detach goes on by itself.
+        """
+        node, vif_id = lookup.node_ident(context), context.path["vif"]
+        context.conductors.change(
+            context.caller, ConductorAPI.vif_detach, node, vif_id, wait=_waits(context)
+        )
+        return _answer(context, vif_id)
+
+
+def _waits(context: RequestContext) -> bool:
+    preferences = context.environ.get("HTTP_PREFER", "").lower().split(",")
+    return "respond-async" not in [word.partition(";")[0].strip() for word in preferences]
+
+
+def _answer(context: RequestContext, vif_id: str) -> Response:
+    if _waits(context):
+        return Response(None, 204)
+    context.set_location(f"vifs/{vif_id}")
+    context.response_headers["Preference-Applied"] = "respond-async"
+    return Response(None, 202)

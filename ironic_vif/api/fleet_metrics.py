@@ -1,0 +1,38 @@
+"""The metrics that are read from the database at each scrape."""
+
+from collections.abc import Iterator
+
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from ironic_vif.db.engine import Database
+from ironic_vif.db.queries import vifs as queries
+from ironic_vif.model import errors
+from ironic_vif.model.states import VifState
+
+
+class FleetCollector(Collector):
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def collect(self) -> Iterator[Metric]:
+        up = GaugeMetricFamily("ironic_vif_database_up", "Whether the database answers")
+        try:
+            counts = queries.count_by_state(self._db)
+            began = queries.oldest_unfinished_work(self._db)
+            age = max(0.0, self._db.now() - began) if began else 0.0
+        except errors.DatabaseUnavailable:
+            up.add_metric([], 0)
+            yield up
+            return
+        up.add_metric([], 1)
+        yield up
+        vifs = GaugeMetricFamily("ironic_vif_vifs", "VIFs in the fleet", labels=["state"])
+        for state in VifState:
+            vifs.add_metric([state.value], counts.get(state, 0))
+        yield vifs
+        yield GaugeMetricFamily(
+            "ironic_vif_oldest_unfinished_work_seconds",
+            "Age of the oldest attach, detach, bind or unbind that has not ended",
+            value=age,
+        )

@@ -1,0 +1,119 @@
+"""The only way from a request to a node or a NIC. What the caller may not see is not found."""
+
+from typing import TypeVar
+
+from ironic_vif.api import authorization, fields, versions
+from ironic_vif.api.context import RequestContext
+from ironic_vif.db import inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Chassis, Node, Port, Portgroup
+from ironic_vif.network import registry
+from ironic_vif.neutron.client import api_client, unknown_vif
+
+R = TypeVar("R", Node, Port, Portgroup)
+N = TypeVar("N", Port, Portgroup)
+
+SEE_NODE = "node:get"
+
+
+def authorize(context: RequestContext) -> None:
+    """Apply the route's rules to the node in the path, or else to a node of the caller's."""
+    if context.identity.restricted:
+        names_node = context.path.keys() & {"node", "port", "portgroup"}
+        target = node(context) if names_node else None
+        context.granted_rule = authorization.require(context, context.route.rules, target)
+
+
+def again(context: RequestContext) -> None:
+    """Forget the records that were read. They may have changed hands, so authorize again."""
+    context.node = context.nic = None
+    authorize(context)
+
+
+def node(context: RequestContext) -> Node:
+    """The node that the path names, or the node of the port or portgroup that it names."""
+    if context.node is None:
+        if "node" in context.path:
+            context.node = find_node(context, context.path["node"])
+        elif "port" in context.path:
+            context.nic, context.node = find_nic(context, Port, context.path["port"])
+        else:
+            context.nic, context.node = find_nic(context, Portgroup, context.path["portgroup"])
+    return context.node
+
+
+def node_ident(context: RequestContext) -> str:
+    """The path's node, for a conductor. That reads it anyway, so without a policy we need not."""
+    unread = context.node is None and "node" in context.path and _knows_names(context)
+    return context.path["node"] if unread else node(context).uuid
+
+
+def nic(context: RequestContext, kind: type[N]) -> N:
+    """The port or portgroup that the path names."""
+    node(context)
+    assert isinstance(context.nic, kind)
+    return context.nic
+
+
+def chassis_uuid(context: RequestContext) -> str:
+    return str(fields.UUID.parse("The chassis", context.path["chassis"]))
+
+
+def chassis(context: RequestContext) -> Chassis:
+    found = inventory.find(context.db, Chassis, "uuid", chassis_uuid(context))
+    if found is None:
+        raise _missing(Chassis, chassis_uuid(context))
+    return found
+
+
+def find_node(context: RequestContext, ident: str) -> Node:
+    found = _find(context, Node, ident)
+    if found is None or not context.identity.allows(SEE_NODE, found):
+        raise _missing(Node, ident)
+    return found
+
+
+def find_linked_node(context: RequestContext, ident: str) -> Node:
+    """A node that a body names: one that is missing makes the body wrong."""
+    try:
+        return find_node(context, ident)
+    except errors.NodeNotFound as missing:
+        raise errors.Invalid(str(missing)) from None
+
+
+def find_nic(context: RequestContext, kind: type[N], ident: str) -> tuple[N, Node]:
+    found = _find(context, kind, ident)
+    owner = _find(context, Node, found.node_uuid) if found else None
+    if found is None or owner is None or not context.identity.allows(SEE_NODE, owner):
+        raise _missing(kind, ident)
+    return found, owner
+
+
+def require_visible_vif(context: RequestContext, on: Node, vif_id: str) -> None:
+    """The port is written with the service's credentials, so first read it with the caller's."""
+    identity = context.identity
+    interface = registry.get(on.network_interface)
+    if not (identity.project and identity.token) or not interface.uses_neutron:
+        return
+    if not api_client("attach").is_visible(identity.token, vif_id):
+        raise unknown_vif(vif_id)
+
+
+def _find(context: RequestContext, kind: type[R], ident: str) -> R | None:
+    if fields.canonical_uuid(ident):
+        return inventory.find(context.db, kind, "uuid", ident)
+    if kind is Node and not _knows_names(context):
+        return None
+    found = inventory.find(context.db, kind, "name", ident)
+    if found is None and context.had_suffix and context.route.path.endswith("}"):
+        return inventory.find(context.db, kind, "name", f"{ident}.json")
+    return found
+
+
+def _knows_names(context: RequestContext) -> bool:
+    return context.minor >= versions.NODE_NAMES or context.route.since == versions.ANY
+
+
+def _missing(kind: type, ident: str) -> errors.NotFound:
+    error = errors.NodeNotFound if kind is Node else errors.NotFound
+    return error(f"{kind.__name__} {ident} could not be found.")

@@ -1,0 +1,36 @@
+"""The query parameters of a list, and the link to its next page."""
+
+import urllib.parse
+from collections.abc import Sequence
+
+from ironic_vif.api import fields
+from ironic_vif.api.context import RequestContext
+from ironic_vif.conf import CONF
+from ironic_vif.db.queries.paging import Page
+from ironic_vif.model.records import Json
+
+LIMIT = fields.whole_number(1)
+SORT_DIR = fields.one_of("asc", "desc")
+PARAMETERS = {
+    "limit": LIMIT,
+    "marker": fields.UUID,
+    "sort_key": fields.TEXT,
+    "sort_dir": SORT_DIR,
+}
+
+
+def requested(context: RequestContext, sort_key: str = "id") -> Page:
+    query = context.query
+    limit = min(query.get("limit", CONF.api.max_limit), CONF.api.max_limit)
+    return Page(limit, query.get("marker"), sort_key, query.get("sort_dir") == "desc")
+
+
+def next_link(context: RequestContext, markers: Sequence[str | None]) -> dict[str, str]:
+    """`next`, with the same filters, if the page that holds these markers is full."""
+    limit = requested(context).limit
+    if len(markers) < limit:
+        return {}
+    query: Json = {k: ",".join(v) if isinstance(v, list) else v for k, v in context.query.items()}
+    query.update(limit=limit, marker=markers[-1])
+    path = context.route.path.format_map(context.path)
+    return {"next": f"{context.base_url}{path}?{urllib.parse.urlencode(query)}"}

@@ -1,0 +1,118 @@
+"""Have conductors repair what an audit finds, and check that each repair has held."""
+
+import functools
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from enum import StrEnum
+
+from ironic_vif.api import auditing, fields, lookup
+from ironic_vif.api.context import RequestContext
+from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.db import attachments, inventory
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json, Node
+from ironic_vif.rpc.rpcapi import ConductorAPI
+
+NODES_REPAIRED_AT_ONCE = 16
+
+
+class Result(StrEnum):
+    REPAIRED = "repaired"
+    WOULD_REPAIR = "would_repair"
+    SKIPPED = "skipped"
+    RESOLVED = "resolved"
+    PENDING = "pending"
+    FAILED = "failed"
+
+
+def repair(context: RequestContext, wanted: Json) -> list[Json]:
+    """Each finding with its result. The keys of `wanted` narrow what is repaired."""
+    found = auditing.audit(context, context.identity.project, _nodes_to_audit(context, wanted))
+    missing: list[Json] = []
+    if wanted.get("findings") is not None:
+        asked = {item["id"]: item for item in wanted["findings"]}
+        found = [each for each in found if asked.pop(each.id, None)]
+        missing = [_no_longer_found(item) for item in asked.values()]
+    if wanted.get("kinds") is not None:
+        found = [each for each in found if each.kind in wanted["kinds"]]
+    results = {each.id: _outcome(Result.SKIPPED, "It has no repair.") for each in found}
+    by_node = defaultdict(list)
+    for finding in found:
+        if finding.repair:
+            by_node[finding.node_uuid].append(finding)
+    work = functools.partial(_repair_node, context, bool(wanted.get("dry_run")))
+    with ThreadPoolExecutor(NODES_REPAIRED_AT_ONCE, "repair") as pool:
+        for outcomes in pool.map(work, by_node.values()):
+            results.update(outcomes)
+    return [*(each.as_json() | results[each.id] for each in found), *missing]
+
+
+def _nodes_to_audit(context: RequestContext, wanted: Json) -> list[str] | None:
+    if wanted.get("node") is not None:
+        return [lookup.find_node(context, wanted["node"]).uuid]
+    if wanted.get("findings") is None:
+        return None
+    named = {fields.canonical_uuid(str(item.get("node_uuid"))) for item in wanted["findings"]}
+    # A leaked port may name a node that is not enrolled, which only the whole audit finds.
+    leaks = any(item.get("kind") == Kind.LEAKED_PORT for item in wanted["findings"])
+    return None if None in named or leaks else [uuid for uuid in named if uuid]
+
+
+def _outcome(result: Result, reason: str | None = None) -> Json:
+    return {"result": result, "reason": reason}
+
+
+def _no_longer_found(item: Json) -> Json:
+    given = {key: item.get(key) for key in ("id", "kind", "vif", "node_uuid", "detail")}
+    return given | {"repair": None} | _outcome(Result.RESOLVED, "The audit does not find it now.")
+
+
+def _repair_node(
+    context: RequestContext, dry_run: bool, findings: list[Finding]
+) -> dict[str, Json]:
+    node_uuid, ids = findings[0].node_uuid, [each.id for each in findings]
+    begun, trouble = ids, None
+    try:
+        if context.identity.restricted:
+            node = inventory.find(context.db, Node, "uuid", node_uuid)
+            if node is None or not context.identity.allows("audit:repair", node):
+                refusal = "The policy rule baremetal:audit:repair does not allow it on this node."
+                return dict.fromkeys(ids, _outcome(Result.SKIPPED, refusal))
+        if dry_run:
+            return dict.fromkeys(ids, _outcome(Result.WOULD_REPAIR))
+        try:
+            begun = context.conductors.change(
+                context.caller, ConductorAPI.audit_repair, node_uuid, ids
+            )
+        except errors.Error as error:
+            trouble = str(error)
+        return _verify(context, findings, begun, trouble)
+    except errors.Error as error:
+        return dict.fromkeys(ids, _outcome(Result.FAILED, trouble or str(error)))
+
+
+def _verify(
+    context: RequestContext, findings: list[Finding], begun: list[str], trouble: str | None
+) -> dict[str, Json]:
+    """A repair counts only if the work has ended and a new audit no longer finds the fault."""
+    node_uuid, results = findings[0].node_uuid, {}
+    for finding in findings:
+        record = attachments.by_vif(context.db, finding.subject)
+        if record and record.node_uuid == node_uuid and not record.settled:
+            results[finding.id] = _outcome(Result.PENDING, record.reason)
+    ended = [each for each in findings if each.id not in results]
+    left = (
+        {each.subject: each for each in auditing.survey(context).batch([node_uuid])}
+        if ended
+        else {}
+    )
+    for finding in ended:
+        record = attachments.by_vif(context.db, finding.subject)
+        if still := left.get(finding.subject):
+            cause = record.reason if record and record.node_uuid == node_uuid else None
+            results[finding.id] = _outcome(Result.FAILED, trouble or cause or still.detail)
+        else:
+            results[finding.id] = _outcome(
+                Result.REPAIRED if finding.id in begun else Result.RESOLVED
+            )
+    return results

@@ -1,0 +1,1 @@
+"""How records are shown, and the types of the answers."""

@@ -1,0 +1,64 @@
+"""A history entry in our own form, and in Ironic's."""
+
+from ironic_vif.api import versions
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.views import attributes
+from ironic_vif.api.views.attributes import Attribute
+from ironic_vif.model.records import HistoryEntry, Json
+
+_SUMMARY_CHARACTERS = 255
+_ATTRIBUTES = {
+    **attributes.stored(
+        HistoryEntry,
+        "uuid action state code reason node_uuid node_name purpose port_uuid portgroup_uuid "
+        "address caller request_id conductor",
+    ),
+    **attributes.times("created_at"),
+    "vif": Attribute(lambda entry: entry.vif_id, nullable(str)),
+    "cursor": Attribute(lambda entry: entry.sequence, int),
+}
+_ENTRY = document("HistoryEntry", **{name: each.type for name, each in _ATTRIBUTES.items()})
+PAGE = document("HistoryPage", history=array(_ENTRY), cursor=int)
+
+_IRONIC_DETAILS = {
+    **dict.fromkeys(("event_type", "conductor", "user"), str),
+    "state": nullable(str),
+    **dict.fromkeys(
+        ("project", "target_provision_state", "duration_seconds"), attributes.NULL.type
+    ),
+}
+IRONIC_ENTRY = document(
+    "NodeHistoryEntry",
+    _IRONIC_DETAILS,
+    uuid=str,
+    created_at=attributes.TIME,
+    severity=enum("INFO", "ERROR"),
+    event=str,
+    links=attributes.LINKS,
+    **_IRONIC_DETAILS,
+)
+IRONIC_PAGE = document("NodeHistoryPage", ["next"], history=array(IRONIC_ENTRY), next=str)
+
+
+def own_form(entry: HistoryEntry) -> Json:
+    return {name: attribute.read(entry) for name, attribute in _ATTRIBUTES.items()}
+
+
+def ironic_form(context: RequestContext, entry: HistoryEntry, detail: bool) -> Json:
+    words = [entry.action.replace("_", " "), entry.vif_id, entry.state]
+    event = " ".join(filter(None, words)) + (f": {entry.reason}" if entry.reason else "")
+    failed = entry.code or entry.state in ("error", "failed", "deploy failed", "adopt failed")
+    item: Json = {
+        "uuid": entry.uuid,
+        "created_at": attributes.timestamp(entry.created_at),
+        "severity": "ERROR" if failed else "INFO",
+        "event": event if detail else event[:_SUMMARY_CHARACTERS],
+        "links": attributes.links(context, f"nodes/{entry.node_uuid}/history/{entry.uuid}")[:1],
+    }
+    if detail:
+        item.update(event_type=entry.action, conductor=entry.conductor, user=entry.caller)
+        item.update(project=None, state=entry.state)
+        item.update(target_provision_state=None, duration_seconds=None)
+    gates = versions.FIELDS["history"]
+    return {name: value for name, value in item.items() if context.minor >= gates.get(name, 0)}

@@ -1,1 +1,0 @@
-"""The HTTP machinery, which knows no resource."""

@@ -1,0 +1,47 @@
+"""Pieces of SQL that the queries share."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+
+Condition = sa.ColumnElement[bool]
+# Fields of a record, each with a value that it must have. A field may come twice.
+Equal = list[tuple[str, object]]
+
+
+def equal(table: sa.Table, values: Iterable[tuple[str, object]]) -> list[Condition]:
+    return [table.c[field] == value for field, value in values]
+
+
+def of_project(table: sa.Table, project: str | None) -> list[Condition]:
+    """Rows of nodes or of history that the project owns or leases; with None, all rows."""
+    return [sa.or_(table.c.owner == project, table.c.lessee == project)] if project else []
+
+
+def on_nodes(table: sa.Table, *conditions: Condition) -> Condition:
+    return sa.exists().where(schema.nodes.c.uuid == table.c.node_uuid, *conditions)
+
+
+def on_nodes_of(table: sa.Table, project: str | None) -> list[Condition]:
+    return [on_nodes(table, *of_project(schema.nodes, project))] if project else []
+
+
+def contains(column: sa.ColumnElement[str], text: str) -> Condition:
+    """Find text whatever its case. LIKE and LOWER would give each database's own answer."""
+    pattern = ""
+    for character in text:
+        cases = {c for c in (character, character.lower(), character.upper()) if len(c) == 1}
+        pattern += f"[{''.join(sorted(cases))}]" if len(cases) > 1 else re.escape(character)
+    return sa.func.coalesce(column, "").regexp_match(pattern)
+
+
+def count_by(db: Database, column: sa.Column[Any], *conditions: Condition) -> dict[Any, int]:
+    statement = sa.select(column, sa.func.count()).where(*conditions).group_by(column)
+    with db.read() as connection:
+        rows = connection.execute(statement).all()
+    return {row[0]: row[1] for row in rows}

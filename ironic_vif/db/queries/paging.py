@@ -1,0 +1,106 @@
+"""Pages of rows, in one order on every database, at a cost that does not grow with depth."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.db.queries.conditions import Condition
+from ironic_vif.model import errors
+
+R = TypeVar("R")
+
+# MariaDB sorts long text by its beginning only, so all databases are told to.
+_SORTED_CHARACTERS = 250
+
+
+class Page(NamedTuple):
+    limit: int
+    # Names the last record of the page before.
+    marker: str | None = None
+    sort_key: str = "id"
+    descending: bool = False
+
+
+def can_sort_by(kind: type, field: str) -> bool:
+    column = schema.TABLE_OF[kind].c.get(field)
+    return column is not None and not isinstance(column.type, schema.JsonText)
+
+
+def read(
+    db: Database,
+    kind: type[R],
+    visible: Sequence[Condition],
+    filters: Sequence[Condition],
+    page: Page,
+    marker_field: str = "uuid",
+) -> list[R]:
+    """The marker may have left the filters since the last page, but it must be visible."""
+    after = None
+    if page.marker:
+        is_marker = schema.TABLE_OF[kind].c[marker_field] == page.marker
+        found = _following(db, kind, [*visible, is_marker], None, Page(1))
+        if not found:
+            raise errors.NotFound(f"The marker {page.marker} could not be found.")
+        after = found[0]
+    return _following(db, kind, [*visible, *filters], after, page)
+
+
+def _following(
+    db: Database, kind: type[R], conditions: Sequence[Condition], after: R | None, page: Page
+) -> list[R]:
+    """The records that follow `after`. Nulls sort lowest, and the id breaks ties."""
+    limit, _, sort_key, descending = page
+    table = schema.TABLE_OF[kind]
+    records: list[R] = []
+    with db.read() as connection:
+        for where, order in _stretches(table, sort_key, after, descending):
+            statement = (
+                sa.select(table)
+                .where(*conditions, *where)
+                .order_by(*(column.desc() if descending else column for column in order))
+                .limit(limit - len(records))
+            )
+            records += [kind(*row) for row in connection.execute(statement).all()]
+            if len(records) == limit:
+                break
+    return records
+
+
+def _stretches(
+    table: sa.Table, sort_key: str, after: Any, descending: bool
+) -> list[tuple[list[Condition], list[sa.ColumnElement[Any]]]]:
+    """The rest of the order, cut into ranges that an index can serve.
+
+    The databases disagree on where nulls go, so the nulls are a range of their own.
+    """
+
+    def beyond(column: sa.ColumnElement[Any], value: Any) -> Condition:
+        bound = sa.literal(value, column.type)
+        return column < bound if descending else column > bound
+
+    row_id, column = table.c.id, table.c[sort_key]
+    later_id = [] if after is None else [beyond(row_id, after.id)]
+    if column is row_id:
+        return [(later_id, [row_id])]
+
+    key: sa.ColumnElement[Any] = column
+    value = None if after is None else getattr(after, sort_key)
+    if isinstance(column.type, sa.Text):
+        key = sa.func.substr(column, 1, _SORTED_CHARACTERS, type_=sa.String())
+        value = value and value[:_SORTED_CHARACTERS]
+    order: list[sa.ColumnElement[Any]] = [key] if column.unique else [key, row_id]
+    nulls: list[Any] = [([column.is_(None)], [row_id])] if column.nullable else []
+    values: list[Any] = [([column.is_not(None)], order)]
+    if after is None:
+        return values + nulls if descending else nulls + values
+    if value is None:
+        return [([column.is_(None), *later_id], [row_id]), *([] if descending else values)]
+    ties: list[Any] = [([key == sa.literal(value, key.type), *later_id], [row_id])]
+    return [
+        *([] if column.unique else ties),
+        ([beyond(key, value)], order),
+        *(nulls if descending else []),
+    ]

@@ -1,0 +1,34 @@
+"""Lists and counts of the fleet's VIFs."""
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.db.queries import conditions, paging
+from ironic_vif.model.records import Attachment
+
+_table = schema.attachments
+
+
+def page(
+    db: Database, project: str | None, equal: conditions.Equal, page: paging.Page
+) -> list[Attachment]:
+    """The marker is a VIF's id."""
+    visible = conditions.on_nodes_of(_table, project)
+    where = [_table.c.vif_id.is_not(None), *conditions.equal(_table, equal)]
+    return paging.read(db, Attachment, visible, where, page, marker_field="vif_id")
+
+
+def count_by_state(
+    db: Database, project: str | None = None, purpose: str | None = None
+) -> dict[str, int]:
+    where = [_table.c.purpose == purpose] if purpose else []
+    return conditions.count_by(db, _table.c.state, *where, *conditions.on_nodes_of(_table, project))
+
+
+def oldest_unfinished_work(db: Database) -> float | None:
+    """When it began, on the database's clock."""
+    oldest = sa.select(sa.func.min(_table.c.started_at)).where(_table.c.next_try_at.is_not(None))
+    with db.read() as connection:
+        started: float | None = connection.execute(oldest).scalar()
+    return started
