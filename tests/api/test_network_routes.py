@@ -143,3 +143,26 @@ def test_metrics_count_routes_and_vifs(api, lab, node):
     assert float(values[attaches]) >= 1
     assert float(values['ironic_vif_vifs{state="active"}']) >= 1
     assert "ironic_vif_oldest_unfinished_work_seconds" in values
+
+
+def test_a_vif_and_its_history_show_links_and_generation_and_an_event_may_echo_it(api, lab):
+    node, vif = lab.node(network_interface="standalone"), new_id()
+    link = {"switch_id": fresh_mac(), "switch_info": "leaf1", "port_id": "eth7"}
+    port = lab.port(node, local_link_connection={**link, "network_type": "managed"})
+    lab.attach(node, vif).ok()
+    held = api.get(f"/v1/vifs/{vif}").ok()
+    api.put(f"/v1/nodes/{node}/network", {"target": "tenant"}).ok()
+    binding = api.get(f"/v1/vifs/{vif}?wait=binding").ok()
+
+    assert (held["links"], binding["links"]) == ([], [link])
+    assert binding["generation"] > held["generation"]
+    (entry,) = [each for each in lab.history(vif=vif) if each["state"] == "binding"]
+    assert (entry["links"], entry["generation"]) == ([link], binding["generation"])
+    (move,) = lab.history(node=node, action="target")
+    assert (move["links"], move["generation"]) == (None, None)
+
+    mac = api.get(f"/v1/ports/{port}").ok()["address"]
+    event = {"event": "network.bind_port", "port_id": vif, "mac_address": mac, "status": "ACTIVE"}
+    for generation, state in ((held["generation"], "binding"), (binding["generation"], "active")):
+        api.post("/v1/events", {"events": [{**event, "generation": generation}]}).ok()
+        assert api.get(f"/v1/vifs/{vif}").ok()["state"] == state

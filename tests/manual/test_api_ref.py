@@ -15,7 +15,10 @@ NODE = "/v1/nodes/rack1-07"
 # In the samples, this stands for the Neutron port.
 VIF = "5a1f0c3e-7b2d-4e6a-9c8b-0d4f2a6e8b10"
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-UNSTEADY = rf'{UUID}|\d{{4}}-\d\d-\d\dT[^"]+|(?<="id": ")[0-9a-f]{{16}}|(?<="cursor": )\d+'
+UNSTEADY = (
+    rf'{UUID}|\d{{4}}-\d\d-\d\dT[^"]+|(?<="id": ")[0-9a-f]{{16}}'
+    r'|(?<="cursor": )\d+|(?<="generation": )\d+'
+)
 
 
 def steady(document):

@@ -5,6 +5,7 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.types import array, document, enum, nullable
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import Attribute
+from ironic_vif.api.views.vifs import SWITCH_PORT, switch_ports
 from ironic_vif.model.records import HistoryEntry, Json
 
 _SUMMARY_CHARACTERS = 255
@@ -12,10 +13,11 @@ _ATTRIBUTES = {
     **attributes.stored(
         HistoryEntry,
         "uuid action state code reason node_uuid node_name purpose port_uuid portgroup_uuid "
-        "address caller request_id conductor",
+        "address caller request_id conductor generation",
     ),
     **attributes.times("created_at"),
     "vif": Attribute(lambda entry: entry.vif_id, nullable(str)),
+    "links": Attribute(lambda entry: switch_ports(entry.links), nullable(array(SWITCH_PORT))),
     "cursor": Attribute(lambda entry: entry.sequence, int),
 }
 _ENTRY = document("HistoryEntry", **{name: each.type for name, each in _ATTRIBUTES.items()})

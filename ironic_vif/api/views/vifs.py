@@ -8,12 +8,24 @@ from wsme.types import wsattr
 from ironic_vif.api.types import Base, PassThrough, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model.records import Attachment
+from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import DETACHED, NetworkState, Target, VifState
+
+_LINK_KEYS = ("switch_id", "switch_info", "port_id")
+SWITCH_PORT = document("SwitchPort", _LINK_KEYS, **dict.fromkeys(_LINK_KEYS, str))
+
+
+def switch_ports(links: list[Json] | None) -> list[Json] | None:
+    """Of each local_link_connection, the keys that say where the cable goes."""
+    return links and [{key: link[key] for key in _LINK_KEYS if key in link} for link in links]
 
 
 class Vif(Base):
-    """A VIF on a NIC. `vif` is the object that its attach sent."""
+    """A VIF on a NIC. `vif` is the object that its attach sent.
+
+    `links` are the switch ports that it is wired to or, while it leaves the wire, the ones to
+    clear. `generation` rises with each bind or unbind that is asked for.
+    """
 
     # Null while Neutron is making a service network's port.
     id = wsattr(str)
@@ -24,6 +36,8 @@ class Vif(Base):
     purpose = wsattr(enum(*Target), mandatory=True)
     state = wsattr(enum(*VifState, DETACHED), mandatory=True)
     reason = wsattr(str)
+    links = wsattr([SWITCH_PORT], mandatory=True)
+    generation = wsattr(int, mandatory=True)
     vif = wsattr(PassThrough({"type": "object"}), mandatory=True)
     created_at = wsattr(TIME, mandatory=True)
     updated_at = wsattr(TIME)
@@ -39,6 +53,8 @@ class Vif(Base):
             purpose=record.purpose,
             state=record.state,
             reason=record.reason,
+            links=switch_ports(record.links),
+            generation=record.generation,
             vif=record.vif,
             created_at=timestamp(record.created_at),
             updated_at=timestamp(record.updated_at),

@@ -25,6 +25,10 @@ _EVENT = PassThrough(
             "port_id": str,
             "mac_address": fields.MAC,
             "status": str,
+            "generation": {
+                **nullable(int),
+                "description": "The VIF's generation. An event with another one is ignored.",
+            },
             **dict.fromkeys(("device_id", "binding:host_id", "binding:vnic_type"), nullable(str)),
         },
         "required": ["event"],

@@ -114,6 +114,8 @@ def _how_it_ended(context: RequestContext) -> Vif:
         purpose=last.purpose or Target.TENANT,
         state=VifState.ERROR if failure else DETACHED,
         reason=(failure or last).reason,
+        links=[],
+        generation=last.generation or 0,
         vif={},
         created_at=timestamp(life[-1].created_at),
         updated_at=timestamp(last.created_at),
