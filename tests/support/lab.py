@@ -38,6 +38,13 @@ def _create(client, path, defaults, fields, envelope=None):
     return client.post(path, body).ok()
 
 
+def _subports(vifs_by_tag):
+    return [
+        {"port_id": vif, "segmentation_type": "vlan", "segmentation_id": tag}
+        for tag, vif in vifs_by_tag.items()
+    ]
+
+
 class Lab:
     """``api`` is a Client; ``neutron`` is anything with a Client as ``api``.
 
@@ -106,6 +113,30 @@ class Lab:
             self._default_network = self._default_network or self.network()
         defaults = {"network_id": self._default_network}
         return self._in_neutron("port", defaults, fields)
+
+    def trunk(self, parent, subports=None):
+        """A trunk on that VIF; ``subports`` maps each VLAN tag to a VIF."""
+        fields = {"port_id": parent, "sub_ports": _subports(subports or {})}
+        return self._in_neutron("trunk", {}, fields)
+
+    def add_subports(self, trunk, subports):
+        body = {"sub_ports": _subports(subports)}
+        return self.neutron.api.put(f"/v2.0/trunks/{trunk}/add_subports", body)
+
+    def remove_subports(self, trunk, *vifs):
+        body = {"sub_ports": [{"port_id": vif} for vif in vifs]}
+        return self.neutron.api.put(f"/v2.0/trunks/{trunk}/remove_subports", body)
+
+    def disable(self, vif):
+        self.neutron.api.put(f"/v2.0/ports/{vif}", {"port": {"admin_state_up": False}}).ok()
+
+    def enable(self, vif):
+        self.neutron.api.put(f"/v2.0/ports/{vif}", {"port": {"admin_state_up": True}}).ok()
+
+    def links(self, node):
+        """The link data of the node's ports, oldest first."""
+        ports = self.api.get(f"/v1/nodes/{node}/ports/detail").ok()["ports"]
+        return [port["local_link_connection"] for port in ports]
 
     def attach(self, node, vif, headers=None, **fields):
         return self.api.post(f"/v1/nodes/{node}/vifs", {"id": vif, **fields}, headers=headers)

@@ -1,16 +1,24 @@
-"""The switches: what binds, how long it takes, and what was seen meanwhile."""
+"""The mechanism driver: what binds, when the switch is told, and when a port is ACTIVE."""
 
 import collections
+import dataclasses
 import re
 import threading
 import time
 
 from tests.support.fake_neutron.resources import SERVICE_NETWORK_IDS, revised
+from tests.support.fake_neutron.switch import switch_of
+from tests.support.fake_neutron.tables import RefusalError
 
 HOST = "binding:host_id"
 PROFILE = "binding:profile"
 VIF_TYPE = "binding:vif_type"
 VNIC_TYPE = "binding:vnic_type"
+VIF_DETAILS = "binding:vif_details"
+BOUND = {
+    VIF_TYPE: "other",
+    VIF_DETAILS: {"connectivity": "l2", "bound_drivers": {"0": "genericswitch"}},
+}
 DELAY_IN_NAME = re.compile(r"(slow|late):([\d.]+)")
 EVENT_KEYS = ("mac_address", "status", "device_id", HOST, VNIC_TYPE)
 
@@ -19,13 +27,30 @@ def is_bound(port):
     return port[VIF_TYPE] not in {"unbound", "binding_failed"}
 
 
-def _links(port):
+def links_of(port):
     links = port[PROFILE].get("local_link_information") or ()
     return [link for link in links if link]
 
 
+def switch_refusal():
+    """What networking-generic-switch answers when a switch refuses a command."""
+    return RefusalError(
+        500,
+        "GenericSwitchNetmikoConnectError",
+        "Failed to connect to Netmiko switch. Please contact your administrator.",
+    )
+
+
+@dataclasses.dataclass(eq=False)
+class Attempt:
+    """A bind in flight. A ``late`` one is finished by a timer, after the reply."""
+
+    switches: set
+    late: bool
+
+
 class Binder:
-    """Every method runs under the store's lock."""
+    """Every method runs under the store's lock, which is given up while a switch works."""
 
     def __init__(self, store):
         self.store = store
@@ -33,66 +58,106 @@ class Binder:
         self.peaks = collections.Counter()
         self._in_flight = collections.Counter()
         self._attempts = {}
+        self._without_gateway = set()
 
     def bind(self, port):
-        """Bind a stored port, and return it as the reply shows it."""
-        ident, ports = port["id"], self.store.ports
-        attempt = self._begin(port)
+        """Commit the binding, then plug the switch. Return the port as the reply shows it."""
         delay, in_put = self._delay(port)
-        if delay and in_put:
-            self._sleep_unlocked(delay)
-            delay = 0
-            if self._attempts.get(ident) is not attempt:
-                return ports.rows.get(ident, port)
-            port = ports.rows[ident]
+        attempt = self._begin(port, late=bool(delay) and not in_put)
         if self._is_refused(port):
-            self._end(ident)
-            return ports.save(revised(port, {VIF_TYPE: "binding_failed"}))
-        port = ports.save(revised(port, {VIF_TYPE: "other"}))
+            self._end(port["id"])
+            return self.store.ports.save(revised(port, {VIF_TYPE: "binding_failed"}))
+        port = self.store.ports.save(revised(port, BOUND))
         self._watch(port[HOST])
-        if delay:
-            timer = threading.Timer(delay, self._finish, (ident, attempt))
+        if attempt.late:
+            timer = threading.Timer(delay, self._finish, (port, attempt))
             timer.daemon = True
             timer.start()
-        else:
-            self._activate(ident)
+            return port
+        if delay:
+            with self.store.unlocked():
+                time.sleep(delay)
+        if not self._plug(port, attempt):
+            raise switch_refusal()
         return port
+
+    def touch(self, old, port):
+        """React to an update that leaves a bound port's binding as it is."""
+        if self.store.config["ovn"] and old["admin_state_up"] and not port["admin_state_up"]:
+            self.set_status(port["id"], "DOWN")
+        elif port["status"] != "ACTIVE" and not self._is_late(port["id"]):
+            # networking-generic-switch plugs again, and Neutron only logs a refusal.
+            self._plug(port, None)
 
     def release(self, old, new):
         self._end(old["id"])
         if old["status"] == "ACTIVE":
             self._notify("unbind_port", new)
+            self.store.trunks.parent_went_down(old["id"])
+        self._unplug(old)
 
     def forget(self, port):
         self._end(port["id"])
         self._notify("delete_port", {**port, "status": "DELETED"})
+        self._unplug(port)
 
-    def _begin(self, port):
+    def set_status(self, ident, status):
+        ports = self.store.ports
+        if ports.rows[ident]["status"] == status:
+            return
+        port = ports.save(revised(ports.rows[ident], {"status": status}))
+        self._notify("bind_port" if status == "ACTIVE" else "unbind_port", port)
+        if status == "DOWN":
+            self.store.trunks.parent_went_down(ident)
+
+    def gateway_changed(self):
+        if self.store.config["gateway"]:
+            waiting, self._without_gateway = self._without_gateway, set()
+            for ident in waiting:
+                self._activate(ident)
+            return
+        for port in list(self.store.ports.rows.values()):
+            if is_bound(port) and port["status"] == "ACTIVE":
+                self._without_gateway.add(port["id"])
+                self.set_status(port["id"], "DOWN")
+
+    def _plug(self, port, attempt):
+        ident = port["id"]
+        tagged = self.store.trunks.tagged(port)
+        done = self.store.switches.send("plug", links_of(port), port, tagged)
+        if attempt and self._attempts.get(ident) is attempt:
+            self._end(ident)
+        # Neutron does not ask which binding a plug was for: a stale one activates a newer one.
+        if done and not self._is_late(ident):
+            self._activate(ident)
+        return done
+
+    def _unplug(self, port):
+        # Neutron only logs a refusal, so the caller hears of a success.
+        if is_bound(port):
+            self.store.switches.send("unplug", links_of(port), port)
+
+    def _is_late(self, ident):
+        return ident in self._attempts and self._attempts[ident].late
+
+    def _begin(self, port, late):
         self._end(port["id"])
-        attempt = {
-            f"{link.get('switch_id', '')}/{link.get('switch_info', '')}" for link in _links(port)
-        }
-        self._attempts[port["id"]] = attempt
-        for switch in attempt:
+        attempt = self._attempts[port["id"]] = Attempt(set(map(switch_of, links_of(port))), late)
+        for switch in attempt.switches:
             self._in_flight[switch] += 1
             self.peaks[switch] = max(self.peaks[switch], self._in_flight[switch])
         return attempt
 
     def _end(self, ident):
-        self._in_flight.subtract(self._attempts.pop(ident, ()))
-
-    def _sleep_unlocked(self, seconds):
-        self.store.lock.release()
-        try:
-            time.sleep(seconds)
-        finally:
-            self.store.lock.acquire()
+        self._without_gateway.discard(ident)
+        if attempt := self._attempts.pop(ident, None):
+            self._in_flight.subtract(attempt.switches)
 
     def _delay(self, port):
         """The slowest link's seconds, and whether the request waits."""
         config = self.store.config
         delays = []
-        for link in _links(port) or [{}]:
+        for link in links_of(port) or [{}]:
             name = str(link.get("port_id"))
             if named := DELAY_IN_NAME.match(name):
                 delays.append((float(named[2]), named[1] == "slow"))
@@ -104,20 +169,25 @@ class Binder:
     def _is_refused(self, port):
         if port[VNIC_TYPE] == "normal":
             return False
-        names = [str(link.get("port_id")) for link in _links(port)]
+        names = [str(link.get("port_id")) for link in links_of(port)]
         refused = self.store.config["refused_ports"]
         return not names or any(name.startswith("fail") or name in refused for name in names)
 
-    def _finish(self, ident, attempt):
+    def _finish(self, port, attempt):
         with self.store.lock:
-            if self._attempts.get(ident) is attempt:
-                self._activate(ident)
+            if self._attempts.get(port["id"]) is attempt:
+                self._plug(port, attempt)
 
     def _activate(self, ident):
-        self._end(ident)
-        ports = self.store.ports
-        port = ports.save(revised(ports.rows[ident], {"status": "ACTIVE"}))
-        self._notify("bind_port", port)
+        port = self.store.ports.rows.get(ident)
+        if not port or not is_bound(port):
+            return
+        if not self.store.config["gateway"]:
+            self._without_gateway.add(ident)
+            return
+        if port["admin_state_up"]:
+            self.set_status(ident, "ACTIVE")
+        self.store.trunks.report(ident)
 
     def _watch(self, host):
         bound = [p for p in self.store.ports.having(HOST, host) if is_bound(p)]

@@ -9,6 +9,7 @@ import uuid
 
 from tests.support import processes
 from tests.support.fake_neutron.server import OBSERVER_HEADER, Server
+from tests.support.fake_neutron.switch import switch_port_of
 from tests.support.http import Client, eventually
 
 ALWAYS = 10**9
@@ -20,6 +21,22 @@ class Call(typing.NamedTuple):
     body: dict | None
 
 
+class Carried(typing.NamedTuple):
+    """The id of a switch port's untagged network, and those of its tagged ones by VLAN."""
+
+    untagged: str | None
+    tagged: dict
+
+
+def _add_rule(api, route, method, path, rule):
+    rule["path"] = path
+    if method:
+        rule["method"] = method
+    if rule.get("times", 1) is None:
+        rule["times"] = ALWAYS
+    api.patch(route, [rule]).ok()
+
+
 class FakeNeutron(processes.Managed):
     """Requests through ``api`` are not counted and meet no fault."""
 
@@ -29,6 +46,7 @@ class FakeNeutron(processes.Managed):
         self.port = processes.free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.api = Client(self.url, None, {OBSERVER_HEADER: "yes"})
+        self.switch = Switch(self.api)
         self.process = None
 
     def start(self):
@@ -58,7 +76,7 @@ class FakeNeutron(processes.Managed):
         """Drop faults, holds, records and settings. The ports stay."""
         self.clear_faults()
         self.api.post("/_mock/config", settings).ok()
-        for record in ("holds", "calls", "peaks", "violations"):
+        for record in ("holds", "switch/holds", "calls", "peaks", "violations"):
             self.api.delete(f"/_mock/{record}").ok()
 
     def fail(self, method=None, path="", **rule):
@@ -68,16 +86,14 @@ class FakeNeutron(processes.Managed):
         pass first. ``times``: 1 by default, None for all. ``delay``: seconds
         to wait first. ``status``: answer with this error. ``drop``: close the
         connection instead. ``apply``: take effect in spite of either.
+        ``proxy_timeout``: answer with a proxy's 504 page after at most so many
+        seconds, while the request goes on.
         """
-        rule["path"] = path
-        if method:
-            rule["method"] = method
-        if rule.get("times", 1) is None:
-            rule["times"] = ALWAYS
-        self.api.patch("/_mock/faults", [rule]).ok()
+        _add_rule(self.api, "/_mock/faults", method, path, rule)
 
     def clear_faults(self):
         self.api.post("/_mock/faults", []).ok()
+        self.api.post("/_mock/switch/faults", []).ok()
 
     def hold(self, method=None, path="", **rule):
         """Keep requests, chosen as by ``fail``, waiting for a release.
@@ -139,6 +155,47 @@ class FakeNeutron(processes.Managed):
     def events(self):
         """How many events were ``delivered`` and how many ``lost``."""
         return self.api.get("/_mock/events").ok()
+
+
+class Switch:
+    """The model switches. A link names a switch port; in a fault, None means any.
+
+    An action is "plug" or "unplug", or "tag" or "untag" for a live trunk's
+    subports. Faults take ``skip`` and ``times`` as ``FakeNeutron.fail`` does.
+    """
+
+    def __init__(self, api):
+        self._api = api
+
+    def read(self, links):
+        """At one instant, each one's networks, ``commands`` and number still ``pending``."""
+        return self._api.get("/_mock/switch-ports", list(map(switch_port_of, links))).ok()
+
+    def carries(self, link):
+        [port] = self.read([link])
+        return Carried(port["untagged"], {int(tag): net for tag, net in port["tagged"].items()})
+
+    def commands(self, link):
+        """The action and the VIF of each command that took effect, in that order."""
+        [port] = self.read([link])
+        return [(c["action"], c["vif"]) for c in port["commands"] if not c["refused"]]
+
+    def delay(self, link, action, seconds, **rule):
+        """Let the next such command lag. The request that caused it waits."""
+        self._disturb(link, action, delay=seconds, **rule)
+
+    def refuse(self, link, action="plug", **rule):
+        self._disturb(link, action, refuse=True, **rule)
+
+    def hold(self, link, action="plug", **rule):
+        """Keep the next such command, and its request, waiting for a release."""
+        name = uuid.uuid4().hex
+        self._disturb(link, action, hold=name, **rule)
+        return Held(self._api, f"/_mock/switch/holds/{name}")
+
+    def _disturb(self, link, action, **rule):
+        path = switch_port_of(link) if link else ""
+        _add_rule(self._api, "/_mock/switch/faults", action, path, rule)
 
 
 class Held:

@@ -6,6 +6,7 @@ import secrets
 from tests.support.fake_neutron.binding import (
     HOST,
     PROFILE,
+    VIF_DETAILS,
     VIF_TYPE,
     VNIC_TYPE,
     is_bound,
@@ -30,13 +31,15 @@ DEFAULTS = {
     PROFILE: {},
     VNIC_TYPE: "normal",
 }
+# Every such subnet gives a port an address.
+AUTOMATIC_MODES = {"slaac", "dhcpv6-stateless"}
 CREATE_ONLY = {"network_id", "project_id", "tenant_id"}
 FILTERS = {
     *CREATE_ONLY,
     *("id", "name", "description", "status", "mac_address", "admin_state_up"),
     *("device_id", "device_owner", "revision_number", "ip_allocation", HOST),
 }
-UNBOUND = {VIF_TYPE: "unbound", "status": "DOWN"}
+UNBOUND = {VIF_TYPE: "unbound", VIF_DETAILS: {}, "status": "DOWN"}
 
 
 def _merged_options(present, given):
@@ -64,13 +67,16 @@ class Ports(Resource):
         if unknown := sorted(filters.keys() - FILTERS):
             raise bad_request(f"{unknown} is invalid attribute for filtering")
 
+    def view(self, row):
+        trunk = self.store.trunks.of_parent(row["id"])
+        return {**row, "trunk_details": self.store.trunks.details(trunk)} if trunk else row
+
     def create(self, given):
         network = self.store.networks.find(given.get("network_id"))
         blank = new_row(
             {
                 **DEFAULTS,
                 **UNBOUND,
-                "binding:vif_details": {},
                 "network_id": network["id"],
             }
         )
@@ -83,7 +89,12 @@ class Ports(Resource):
         else:
             row.update(ip_allocation="immediate", fixed_ips=self._any_ip(row))
         self.save(row)
-        return self.store.binder.bind(row) if row[HOST] else row
+        try:
+            return self.store.binder.bind(row) if row[HOST] else row
+        except RefusalError:
+            if row["id"] in self.rows:
+                self.delete(self.rows[row["id"]])
+            raise
 
     def update(self, old, changes):
         rebinds = bool(changes.keys() & {HOST, PROFILE, VNIC_TYPE})
@@ -95,15 +106,22 @@ class Ports(Resource):
         row = super().update(old, changes)
         if rebinds:
             self.store.binder.release(old, row)
+        elif is_bound(row):
+            self.store.binder.touch(old, row)
+        # Another request may have got in while the switch worked.
+        now = self.rows.get(row["id"])
+        if not now or any(now[key] != row[key] for key in (HOST, PROFILE, VNIC_TYPE, VIF_TYPE)):
+            return row
         # Any update tries a failed binding again.
         if row[HOST] and (rebinds or row[VIF_TYPE] == "binding_failed"):
-            return self.store.binder.bind(row)
+            return self.store.binder.bind(now)
         if rebinds and old["status"] == "ACTIVE":
             # The change of status is stored after the reply was built.
-            self.save(revised(row, {}))
+            self.save(revised(now, {}))
         return row
 
     def delete(self, row):
+        self.store.trunks.check_unused(row["id"])
         super().delete(row)
         self.store.binder.forget(row)
 
@@ -152,7 +170,7 @@ class Ports(Resource):
         return any(subnet["segment_id"] for subnet in subnets)
 
     def _any_ip(self, row):
-        """An address, from the segment that the binding names if it can."""
+        """An address of each IP version, from the segment that the binding names if it can."""
         subnets = self.store.subnets.of_network(row["network_id"])
         physnet = row[PROFILE].get("physical_network")
         near = [
@@ -161,4 +179,8 @@ class Ports(Resource):
             if (segment := self.store.segments.rows.get(subnet["segment_id"]))
             and segment["physical_network"] == physnet
         ]
-        return [self.store.subnets.allocate(s) for s in (near or subnets)[:1]]
+        chosen = {}
+        for subnet in near or subnets:
+            automatic = subnet["ipv6_address_mode"] in AUTOMATIC_MODES
+            chosen.setdefault(subnet["id"] if automatic else subnet["ip_version"], subnet)
+        return [self.store.subnets.allocate(subnet) for subnet in chosen.values()]

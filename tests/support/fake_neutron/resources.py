@@ -102,10 +102,11 @@ class Networks(Resource):
             {f"provider:{key}": segment[key] for key in PROVIDER}
             for segment in self.store.segments.of_network(row["id"])
         ]
+        provider = segments[0] if len(segments) == 1 else {"segments": segments}
         subnets = self.store.subnets.of_network(row["id"])
         return {
             **row,
-            **(segments[0] if len(segments) == 1 else {"segments": segments}),
+            **({} if self.store.config["hide_provider"] else provider),
             "subnets": [subnet["id"] for subnet in subnets],
             "l2_adjacency": not any(s["segment_id"] for s in subnets),
         }
@@ -154,9 +155,16 @@ class Subnets(NetworkPart):
             "segment_id": None,
             "ip_version": 4,
             "enable_dhcp": True,
+            "ipv6_address_mode": None,
+            "ipv6_ra_mode": None,
             "cidr": "10.0.0.0/8",
         }
         return super().create({**defaults, **given})
+
+    def view(self, row):
+        if self.store.config["hide_provider"]:
+            return {key: value for key, value in row.items() if key != "segment_id"}
+        return row
 
     def allocate(self, subnet, address=None):
         if address is None:

@@ -10,9 +10,11 @@ import http
 import json
 import socket
 import socketserver
+import threading
 import time
 import urllib.parse
 
+from tests.support.fake_neutron.binding import is_bound, links_of
 from tests.support.fake_neutron.faults import Faults
 from tests.support.fake_neutron.resources import revised
 from tests.support.fake_neutron.store import DEFAULT_CONFIG, Store
@@ -28,7 +30,10 @@ EXTENSIONS = (
     "segment",
     "standard-attr-revisions",
     "revision-if-match",
+    "trunk",
+    "trunk-details",
 )
+PROXY_PAGE = "<html><body><h1>504 Gateway Time-out</h1></body></html>"
 Request = collections.namedtuple("Request", "method target headers text")
 
 
@@ -66,10 +71,13 @@ class Handler(socketserver.StreamRequestHandler):
         return Request(*words[:2], headers, body.decode(errors="replace"))
 
     def _write(self, status, body):
-        data = "" if body is None else json.dumps(body)
+        if isinstance(body, str):
+            data, kind = body, "text/html"
+        else:
+            data, kind = "" if body is None else json.dumps(body), "application/json"
         self.wfile.write(
             f"HTTP/1.1 {status} {http.HTTPStatus(status).phrase}\r\n"
-            "Content-Type: application/json\r\n"
+            f"Content-Type: {kind}\r\n"
             f"Content-Length: {len(data)}\r\n\r\n{data}".encode()
         )
 
@@ -109,6 +117,14 @@ class Server(socketserver.ThreadingTCPServer):
         rule = self.faults.pick(request.method, request.target, request.text, new_connection)
         if self.store.config["outage"]:
             return None
+        if "proxy_timeout" not in rule:
+            return self._delayed(request, rule)
+        behind = threading.Thread(target=self._delayed, args=(request, rule), daemon=True)
+        behind.start()
+        behind.join(rule["proxy_timeout"])
+        return 504, PROXY_PAGE
+
+    def _delayed(self, request, rule):
         if "delay" in rule:
             time.sleep(rule["delay"])
         if "hold" not in rule:
@@ -176,16 +192,22 @@ class Server(socketserver.ThreadingTCPServer):
 
     def _control(self, request):
         route = request.target.split("/")[2:]
+        body = json.loads(request.text or "null")
+        faults = self.faults
+        if route[0] == "switch":
+            # The rules and holds of the switches work as those of the requests do.
+            faults, route = self.store.switches.faults, route[1:]
         with self.faults.lock, self.store.lock:
             if request.method == "GET":
-                return 200, self._report(route)
-            body = json.loads(request.text or "null")
-            self._command(request.method, route, body)
+                return 200, self._report(faults, route, body)
+            self._command(faults, request.method, route, body)
         return 204, None
 
-    def _report(self, route):
-        faults, store = self.faults, self.store
+    def _report(self, faults, route, body):
+        store = self.store
         match route:
+            case ["switch-ports"]:
+                return [store.switches.ports[name].view() for name in body]
             case ["calls"]:
                 return {
                     "total": faults.total,
@@ -204,8 +226,8 @@ class Server(socketserver.ThreadingTCPServer):
                 return {"delivered": notifier.delivered, "lost": notifier.lost}
         raise RefusalError(404, "HTTPNotFound")
 
-    def _command(self, method, route, body):
-        faults, store = self.faults, self.store
+    def _command(self, faults, method, route, body):
+        store = self.store
         match method, route:
             case "POST", ["faults"]:
                 faults.rules = list(body)
@@ -215,7 +237,7 @@ class Server(socketserver.ThreadingTCPServer):
                 if unknown := sorted(body.keys() - DEFAULT_CONFIG.keys()):
                     raise bad_request(f"Unknown settings {unknown}")
                 base = DEFAULT_CONFIG if method == "POST" else store.config
-                store.config = {**base, **body}
+                store.configure({**base, **body})
             case "PATCH", ["ports", ident]:
                 store.ports.save(revised(store.ports.find(ident), body))
             case "POST", ["restore"]:
@@ -224,6 +246,8 @@ class Server(socketserver.ThreadingTCPServer):
                         store.networks.create(network)
                 for port in body["ports"]:
                     store.ports.save(port)
+                    if is_bound(port):
+                        store.switches.send("plug", links_of(port), port)
             case "DELETE", ["calls"]:
                 faults.reset_calls()
             case "DELETE", ["holds", *names]:

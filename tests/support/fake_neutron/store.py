@@ -1,5 +1,6 @@
 """Neutron's REST conventions over the tables."""
 
+import contextlib
 import json
 import re
 import threading
@@ -9,7 +10,9 @@ from tests.support.fake_neutron import resources
 from tests.support.fake_neutron.binding import Binder
 from tests.support.fake_neutron.notifier import Notifier
 from tests.support.fake_neutron.ports import Ports
+from tests.support.fake_neutron.switch import Switches
 from tests.support.fake_neutron.tables import RefusalError, bad_request
+from tests.support.fake_neutron.trunks import Trunks
 
 DEFAULT_CONFIG = {
     # The root URL that events go to, and whether they are sent.
@@ -25,8 +28,16 @@ DEFAULT_CONFIG = {
     "port_delays": {},
     # Spend that time inside the request, not after it.
     "bind_in_put": False,
-    # The port_ids that the switch refuses, besides "fail...".
+    # The port_ids that no driver binds, besides "fail...".
     "refused_ports": [],
+    # Seconds from a plug until the trunk's subports are ACTIVE. None is never.
+    "subport_delay": 0,
+    # As with OVN, a disabled port goes DOWN, and subports get an owner and follow their parent.
+    "ovn": False,
+    # Without OVN's gateway chassis, every bound port is DOWN though its switch is plugged.
+    "gateway": True,
+    # Leave out what Neutron shows only to an admin: provider fields and segments.
+    "hide_provider": False,
     # More network ids that no host may share with another network.
     "service_networks": [],
     # Close every connection without an answer.
@@ -58,31 +69,52 @@ class Store:
         self.lock = threading.Lock()
         self.config = dict(DEFAULT_CONFIG)
         self.notifier = Notifier(self)
+        self.switches = Switches(self)
         self.binder = Binder(self)
         self.networks = resources.Networks("Network", self)
         self.segments = resources.Segments("Segment", self)
         self.subnets = resources.Subnets("Subnet", self)
         self.security_groups = resources.Resource("SecurityGroup", self)
         self.ports = Ports("Port", self)
+        self.trunks = Trunks("Trunk", self)
         self.tables = {
             "networks": self.networks,
             "segments": self.segments,
             "subnets": self.subnets,
             "security_groups": self.security_groups,
             "ports": self.ports,
+            "trunks": self.trunks,
         }
         for name, ident in resources.SERVICE_NETWORK_IDS.items():
             self.networks.create({"id": ident, "name": name})
 
+    @contextlib.contextmanager
+    def unlocked(self):
+        """Let other requests in, for one that holds the lock and must wait."""
+        self.lock.release()
+        try:
+            yield
+        finally:
+            self.lock.acquire()
+
+    def configure(self, config):
+        before, self.config = self.config, config
+        if before["gateway"] != config["gateway"]:
+            self.binder.gateway_changed()
+
     def handle(self, method, parts, query, text, if_match):
         """Answer a request below /v2.0 with a status and a body."""
         plural = parts[0].replace("-", "_")
-        if plural not in self.tables or len(parts) > 2:
+        if plural not in self.tables:
             raise RefusalError(404, "HTTPNotFound")
         table, singular = self.tables[plural], plural[:-1]
         fields = query.get("fields")
         with self.lock:
             match method, parts[1:]:
+                case "GET", rest if table is self.segments and self.config["hide_provider"]:
+                    if rest:
+                        raise RefusalError(404, "HTTPNotFound")
+                    return 200, {plural: []}
                 case "GET", []:
                     return 200, self._list(plural, query)
                 case "POST", []:
@@ -101,6 +133,13 @@ class Store:
                     _check_revision(table.find(ident), if_match)
                     table.delete(table.find(ident))
                     return 204, None
+                case "PUT", [ident, "add_subports"] if table is self.trunks:
+                    return 200, table.add_subports(table.find(ident), json.loads(text)["sub_ports"])
+                case "PUT", [ident, "remove_subports"] if table is self.trunks:
+                    given = json.loads(text)["sub_ports"]
+                    return 200, table.remove_subports(table.find(ident), given)
+                case _, [_, _, *_]:
+                    raise RefusalError(404, "HTTPNotFound")
                 case _:
                     raise RefusalError(405, "HTTPMethodNotAllowed")
             return 200, {singular: _narrow(table.view(row), fields)}
