@@ -49,6 +49,13 @@ def command(name):
     return pathlib.Path(sys.executable).with_name(name)
 
 
+def system_command(name):
+    """The path of a program of the system, whose sbin may not be in PATH."""
+    if found := shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin"):
+        return found
+    raise RuntimeError(f"{name} is not installed")
+
+
 def temporary_directory():
     return pathlib.Path(tempfile.mkdtemp(prefix="ironic-vif-test-"))
 

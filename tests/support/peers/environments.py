@@ -14,6 +14,7 @@ REQUIREMENTS = {
     "neutron": (
         "neutron==29.0.0",
         "networking-baremetal==8.1.0",
+        "networking-generic-switch==10.2.0",
         # Neutron imports it without declaring it.
         "eventlet",
         "gunicorn",

@@ -1,4 +1,4 @@
-"""Neutron with networking-baremetal, its agent and a lab switch."""
+"""Neutron's server, and a Neutron with networking-baremetal, its agent and a lab switch."""
 
 import json
 import os
@@ -14,6 +14,10 @@ NO_CREDENTIALS = {"auth_type": "none"}
 NOAUTH_POLICY = {
     f"{verb}_port:binding:profile": "role:admin or role:service" for verb in ("create", "update")
 }
+GUEST_DRIVERS = {
+    "networking_baremetal.drivers": {"lab": "lab_switch:Switch"},
+    "generic_switch.devices": {"netmiko_steered": "steered_switch:Switch"},
+}
 WITHOUT_OVN = {
     "l2vni": {
         "enable_l2vni_trunk_reconciliation": False,
@@ -27,12 +31,14 @@ WITHOUT_OVN = {
 }
 
 
-class Neutron(processes.Managed):
+class NeutronServer(processes.Managed):
     """``baremetal_url`` must answer before ``start``, and so must Keystone.
 
     ``config`` is laid over the server's options. The five service networks
-    exist, by name.
+    exist, by name. A subclass adds a back end.
     """
+
+    has_agents = False
 
     def __init__(self, baremetal_url, keystone=None, config=None):
         super().__init__()
@@ -56,9 +62,9 @@ class Neutron(processes.Managed):
         """The part of ``start`` that needs no other peer."""
         self._home = environments.install("neutron")
         self._directory = self.own_directory()
-        self._write_configs()
-        drivers = {"networking_baremetal.drivers": {"lab": "lab_switch:Switch"}}
-        processes.declare_entry_points(self._directory, drivers)
+        self._transport_url = self._transport()
+        self._write_config()
+        processes.declare_entry_points(self._directory, GUEST_DRIVERS)
         processes.run(
             self._home / "bin" / "neutron-db-manage",
             *("--config-file", self._directory / "neutron.conf"),
@@ -70,36 +76,41 @@ class Neutron(processes.Managed):
             self.prepare()
         serve = environments.wsgi_server(self._home, "neutron.wsgi.api", self.port, 8)
         server = self._launch("neutron", serve)
-        self._launch_command("neutron-rpc-server", "neutron.conf")
+        if self.has_agents:
+            rpc = self._launch_command("neutron-rpc-server", "neutron.conf")
+            # An agent's first call would wait a minute if nothing listened yet.
+            rpc.wait_until(lambda: "q-reports-plugin" in servers.queues(self._transport_url), 300)
         if self.keystone:
             self.api = self.keystone.client(self.url, self.keystone.service_user, version=None)
         server.wait_until(lambda: self.api.get("/v2.0/networks").ok(), 300)
-        # Its first call would wait a minute if nothing listened yet.
-        self.processes[1].wait_until(self._takes_reports, 300)
-        self._launch_command("ironic-neutron-agent", "agent.conf")
-        lab = Lab(None, self)
+        self._start_agents()
         for name in SERVICE_NETWORKS:
-            self.networks[name] = lab.network(name=name)
-            lab.subnet(self.networks[name], "10.0.0.0/16")
+            self.networks[name] = self._service_network(name)
         return self
 
-    def wait_for_agent(self, *nodes):
-        """Wait until the agent has read the nodes' ports; only then they bind."""
-        path = query("/v2.0/agents", host=nodes)
+    def log(self):
+        """The API server's log."""
+        return self.processes[0].log()
 
-        def all_reported():
-            agents = self.api.get(path).ok()["agents"]
-            return len(nodes) == sum(
-                PHYSNET in agent["configurations"]["bridge_mappings"] for agent in agents
-            )
+    def _back_end_config(self):
+        raise NotImplementedError
 
-        self.processes[-1].wait_until(all_reported)
+    def _start_agents(self):
+        pass
 
-    def _takes_reports(self):
-        return "q-reports-plugin" in servers.queues(self._transport_url)
+    def _service_network(self, name):
+        lab = Lab(None, self)
+        network = lab.network(name=name)
+        lab.subnet(network, "10.0.0.0/16")
+        return network
 
-    def _launch_command(self, name, config):
-        argv = [self._home / "bin" / name, "--config-file", config]
+    def _transport(self):
+        if self.has_agents:
+            return self.resources.enter_context(servers.virtual_host())
+        return "fake:/"
+
+    def _launch_command(self, name, config, prefix=()):
+        argv = [*prefix, self._home / "bin" / name, "--config-file", config]
         return self._launch(name, argv)
 
     def _launch(self, name, argv):
@@ -109,27 +120,22 @@ class Neutron(processes.Managed):
             "TMPDIR": directory,
             "OS_NEUTRON_CONFIG_DIR": directory,
             "OS_NEUTRON_CONFIG_FILES": "neutron.conf",
+            # The OVN driver must know the number of workers, and cannot ask gunicorn.
+            "ASGI_WORKERS": "1",
         }
         process = processes.Process(name, argv, self._directory, env)
         self.processes.append(process)
         return self.own_process(process)
 
-    def _write_configs(self):
-        keep, directory = self.resources.enter_context, self._directory
-        self._transport_url = keep(servers.virtual_host())
-        common = {
-            "DEFAULT": {
-                "transport_url": self._transport_url,
-                "state_path": directory,
-            },
-            "oslo_concurrency": {"lock_path": directory},
-            "ironic": {
-                **self._as_notifier,
-                "endpoint_override": self.baremetal_url,
-            },
+    def _common_config(self):
+        return {
+            "DEFAULT": {"transport_url": self._transport_url, "state_path": self._directory},
+            "oslo_concurrency": {"lock_path": self._directory},
+            "ironic": {**self._as_notifier, "endpoint_override": self.baremetal_url},
         }
-        agent = {**WITHOUT_OVN, "agent": {"report_interval": 1}}
-        processes.write_config(directory / "agent.conf", processes.merge_config(common, agent))
+
+    def _write_config(self):
+        keep, directory = self.resources.enter_context, self._directory
         policy = directory / "policy.yaml"
         policy.write_text(json.dumps({} if self.keystone else NOAUTH_POLICY))
         server = {
@@ -147,20 +153,43 @@ class Neutron(processes.Managed):
             },
             "database": {"connection": keep(servers.database("mariadb"))},
             "quotas": {f"quota_{k}": -1 for k in ("port", "network", "subnet")},
-            "ml2": {
-                "type_drivers": "flat,vlan",
-                "project_network_types": "vlan",
-                "mechanism_drivers": "baremetal",
-            },
+            "ml2": {"type_drivers": "flat,vlan", "project_network_types": "vlan"},
             "ml2_type_flat": {"flat_networks": "*"},
             "ml2_type_vlan": {"network_vlan_ranges": f"{PHYSNET}:100:399"},
             "ironic": {"enable_notifications": True},
             "oslo_policy": {"policy_file": policy},
+        }
+        tokens = self.keystone and self.keystone.middleware_config()
+        layers = self._common_config(), server, self._back_end_config(), tokens, self.config
+        processes.write_config(directory / "neutron.conf", processes.merge_config(*layers))
+
+
+class Neutron(NeutronServer):
+    """Neutron with networking-baremetal."""
+
+    has_agents = True
+
+    def wait_for_agent(self, *nodes):
+        """Wait until the agent has read the nodes' ports; only then they bind."""
+        path = query("/v2.0/agents", host=nodes)
+
+        def all_reported():
+            agents = self.api.get(path).ok()["agents"]
+            return len(nodes) == sum(
+                PHYSNET in agent["configurations"]["bridge_mappings"] for agent in agents
+            )
+
+        self.processes[-1].wait_until(all_reported)
+
+    def _back_end_config(self):
+        return {
+            "ml2": {"mechanism_drivers": "baremetal"},
             "networking_baremetal": {"enabled_devices": SWITCH},
             SWITCH: {"driver": "lab", "switch_info": SWITCH},
         }
-        tokens = self.keystone and self.keystone.middleware_config()
-        processes.write_config(
-            directory / "neutron.conf",
-            processes.merge_config(common, server, tokens, self.config),
-        )
+
+    def _start_agents(self):
+        agent = {**WITHOUT_OVN, "agent": {"report_interval": 1}}
+        config = processes.merge_config(self._common_config(), agent)
+        processes.write_config(self._directory / "agent.conf", config)
+        self._launch_command("ironic-neutron-agent", "agent.conf")

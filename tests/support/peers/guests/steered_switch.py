@@ -1,0 +1,15 @@
+"""networking-generic-switch's fake switch, whose delay and failures can change while it runs."""
+
+import json
+import pathlib
+
+from networking_generic_switch.devices.netmiko_devices import fake
+
+
+class Switch(fake.Fake):
+    # The fake has no command for this, and so would refuse every trunk.
+    SET_NATIVE_VLAN = ("set native network {segmentation_id} on port {port}",)
+
+    def send_commands_to_device(self, cmd_set):
+        self.ngs_config.update(json.loads(pathlib.Path("steering.json").read_text()))
+        return super().send_commands_to_device(cmd_set)
