@@ -1,19 +1,22 @@
 """An attach that was answered with an error is never attached afterwards."""
 
+import time
+
 from tests.support.http import eventually
 from tests.support.lab import fresh_name, link
 from tests.support.vifs import actions, event, post_events, refusal
 
 
 def test_a_new_target_cannot_revive_an_attach_that_has_timed_out(start_service, background):
-    service = start_service({"conductor": {"bind_timeout": 3}, "neutron": {"timeout": 60}})
+    service = start_service({"conductor": {"bind_timeout": 10}, "neutron": {"timeout": 60}})
     lab, neutron = service.lab, service.neutron
     node, vif = lab.node(), lab.vif()
     lab.port(node, local_link_connection=link(port_id="late:600"))
     lab.set_target(node, "tenant")
     attach = background(lab.attach, node, vif)
-    # The first poll shows that no worker has the node, so the move will read the port itself.
-    eventually(lambda: neutron.calls("GET", f"id={vif}"))
+    eventually(lambda: lab.vif_state(vif) == "binding")
+    # So late that the deadline which the move would give lies beyond the attach's answer.
+    time.sleep(8)
     slow_read = neutron.hold("GET", f"/ports/{vif}")
     move = background(lab.set_target, node, "none")
     slow_read.wait()
