@@ -1,6 +1,7 @@
 """The decorators that declare a handler. Pecan, WSME, the hooks and OpenAPI all read from them."""
 
 import functools
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
@@ -84,7 +85,9 @@ def expose(
             options["body"] = declared.body
         run = functools.wraps(handler)(without_body if declared.body is None else with_body)
         exposed: Handler = wsexpose(answer, **options)(run)
-        vars(exposed)["declaration"] = declared
+        # Pecan inspects the handler for each request, which a stored signature makes cheaper.
+        signature = inspect.signature(exposed, follow_wrapped=False)
+        vars(exposed).update(declaration=declared, __signature__=signature)
         return exposed
 
     return decorate

@@ -73,9 +73,6 @@ class Schema(Field):
 class Base(types.Base):  # type: ignore[misc]
     """A WSME complex type. An attribute that is not mandatory may be null or left out."""
 
-    def __init__(self, **attributes: Any) -> None:
-        super().__init__(**attributes)
-
 
 class Body(Base):
     """A complex type that a request sends. It is refused in the same words as a Schema."""

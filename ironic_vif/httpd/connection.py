@@ -3,6 +3,7 @@
 import contextlib
 import http
 import io
+import select
 import socket
 import ssl
 import time
@@ -185,6 +186,11 @@ class Connection(server.HTTPConnection):
             if self.input_may_remain:
                 self._wire.discard_input()
         return False
+
+    def has_input_within(self, seconds: float) -> bool:
+        watcher = select.poll()
+        watcher.register(self.socket, select.POLLIN)
+        return bool(self.rfile.has_data() or watcher.poll(seconds * 1000))
 
     def close(self) -> None:
         self.socket.close()

@@ -27,6 +27,10 @@ class ThreadPool:
         self._in_progress: set[futures.Future[None]] = set()
         self._stopping = threading.Event()
 
+    @property
+    def busy(self) -> int:
+        return len(self._in_progress)
+
     def start(self) -> None:
         threading.Thread(target=self._shrink, name="http-pool", daemon=True).start()
 

@@ -24,6 +24,9 @@ BACKLOG = 4096
 QUICK_REQUESTS = 500
 # Threads beyond the limit, which answer version discovery and tell everyone else 503.
 SHEDDING_THREADS = 100
+# A thread waits this long for its client's next request, which saves two hand-overs between
+# threads. It does so only while fewer than SHEDDING_THREADS are busy, so nobody queues for it.
+LINGER_SECONDS = 0.02
 
 
 class _Cheroot(wsgi.Server):
@@ -56,7 +59,9 @@ class _Cheroot(wsgi.Server):
     def _serve(self, connection: Connection) -> None:
         kept = False
         try:
-            if connection.serve_one():
+            while (usable := connection.serve_one()) and self._next_is_near(connection):
+                pass
+            if usable:
                 # The selector refuses a connection once the server has begun to stop.
                 with contextlib.suppress(ValueError):
                     self.put_conn(connection)
@@ -64,6 +69,10 @@ class _Cheroot(wsgi.Server):
         finally:
             if not kept:
                 connection.close()
+
+    def _next_is_near(self, connection: Connection) -> bool:
+        may_linger = self.ready and self.requests.busy < SHEDDING_THREADS
+        return bool(may_linger and connection.has_input_within(LINGER_SECONDS))
 
     def _admit(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if not self._free.acquire(blocking=False):

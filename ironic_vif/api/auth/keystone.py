@@ -39,7 +39,7 @@ class _TokenHolder(Identity):
             **holder.to_policy_values(),
             "project_name": holder.project_name,
         }
-        self._verdicts: dict[tuple[str, str | None, str | None], bool] = {}
+        self._decisions: dict[tuple[str, str | None, str | None], bool] = {}
 
     @property
     def project(self) -> str | None:
@@ -48,15 +48,15 @@ class _TokenHolder(Identity):
 
     def allows(self, rule: str, node: Node | HistoryEntry | None) -> bool:
         owner, lessee = (node.owner, node.lessee) if node else (self.scope, self.scope)
-        if (rule, owner, lessee) not in self._verdicts:
+        if (rule, owner, lessee) not in self._decisions:
             target = {**self._credentials, "node.owner": owner, "node.lessee": lessee}
             if CONF.rbac_service_role_elevated_access:
                 target["config.service_project_name"] = CONF.rbac_service_project_name
             # oslo.policy compares as text, so a missing owner would match a missing project.
             target = {key: value for key, value in target.items() if str(value) != "None"}
-            verdict = self._enforcer.authorize(f"baremetal:{rule}", target, self._credentials)
-            self._verdicts[rule, owner, lessee] = bool(verdict)
-        return self._verdicts[rule, owner, lessee]
+            allowed = self._enforcer.authorize(f"baremetal:{rule}", target, self._credentials)
+            self._decisions[rule, owner, lessee] = bool(allowed)
+        return self._decisions[rule, owner, lessee]
 
 
 def _accept(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -79,14 +79,14 @@ class Keystone:
         if not (token.isascii() and token.isprintable()):
             raise errors.Unauthorized("The token holds characters that no token has.")
         try:
-            verdict = probe.get_response(self._middleware)
+            response = probe.get_response(self._middleware)
         except exceptions.ClientException as fault:
             LOG.warning("Keystone failed: %s", type(fault).__name__)
-            verdict = webob.Response(status=503)
-        if verdict.status_code == 401:
-            if challenge := verdict.headers.get("WWW-Authenticate"):
+            response = webob.Response(status=503)
+        if response.status_code == 401:
+            if challenge := response.headers.get("WWW-Authenticate"):
                 headers["WWW-Authenticate"] = challenge
             raise errors.Unauthorized("This request needs a valid Keystone token in X-Auth-Token.")
-        if verdict.status_code != 204:
+        if response.status_code != 204:
             raise errors.Unavailable("Keystone could not check the token.")
         return _TokenHolder(self._enforcer, probe.environ)
