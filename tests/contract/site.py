@@ -6,6 +6,7 @@ from tests.support.lab import Lab, link
 
 class Site:
     def __init__(self, neutron, relay, hosts):
+        self.neutron = neutron
         self.api = neutron.api
         self.relay = relay
         self.host, self.other_host = hosts
@@ -19,6 +20,14 @@ class Site:
             "binding:vnic_type": "baremetal",
             "binding:profile": {"local_link_information": [link(**link_fields)]},
         }
+
+    def cabled(self):
+        """A binding, and its link."""
+        binding = self.binding()
+        return binding, binding["binding:profile"]["local_link_information"][0]
+
+    def delete(self, vif):
+        return self.api.delete(f"/v2.0/ports/{vif}")
 
     def put(self, vif, fields, revision=None):
         condition = None if revision is None else f"revision_number={revision}"
@@ -41,7 +50,7 @@ class Site:
 
     def events_until_deletion(self, vif):
         """Delete the port. Its event comes last, so none is still to come."""
-        self.api.delete(f"/v2.0/ports/{vif}").ok()
+        self.delete(vif).ok()
 
         def complete():
             events = self.relay.events_of(vif)

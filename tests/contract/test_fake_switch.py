@@ -3,12 +3,11 @@
 import pytest
 
 from tests.contract.site import Site
+from tests.contract.test_generic_switch import BOUND_DOWN
 from tests.contract.test_neutron import ACTIVE, UNBIND
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.http import Client, eventually
 from tests.support.relay import Relay
-
-BOUND_DOWN = ("DOWN", "other")
 
 
 @pytest.fixture(scope="module")
@@ -29,13 +28,8 @@ def site(running, fake):
     return running[1]
 
 
-def cabled(site):
-    binding = site.binding()
-    return binding, binding["binding:profile"]["local_link_information"][0]
-
-
 def test_a_held_plug_lands_after_the_commit_and_after_a_later_unplug(fake, site, background):
-    (binding, link), vif = cabled(site), site.vif()
+    (binding, link), vif = site.cabled(), site.vif()
     held = fake.switch.hold(link, "plug")
     background(site.update, vif, binding)
     held.wait()
@@ -47,7 +41,7 @@ def test_a_held_plug_lands_after_the_commit_and_after_a_later_unplug(fake, site,
 
 
 def test_a_held_unplug_clears_a_later_plug_of_another_network(fake, site, background):
-    binding, link = cabled(site)
+    binding, link = site.cabled()
     old, new = site.vif(**binding), site.vif(network_id=site.lab.network())
     held = fake.switch.hold(link, "unplug")
     background(site.update, old, UNBIND)
@@ -59,7 +53,7 @@ def test_a_held_unplug_clears_a_later_plug_of_another_network(fake, site, backgr
 
 
 def test_a_write_goes_on_behind_a_proxy_that_gave_up(fake, site):
-    (binding, link), vif = cabled(site), site.vif()
+    (binding, link), vif = site.cabled(), site.vif()
     held = fake.switch.hold(link)
     fake.fail("PUT", vif, proxy_timeout=0)
     reply = Client(fake.url).put(f"/v2.0/ports/{vif}", {"port": binding})
@@ -69,8 +63,18 @@ def test_a_write_goes_on_behind_a_proxy_that_gave_up(fake, site):
     assert site.state(vif) == ACTIVE
 
 
+def test_a_standing_proxy_gives_up_only_on_a_slow_request(fake, site):
+    (binding, link), vif, client = site.cabled(), site.vif(), Client(fake.url)
+    held = fake.switch.hold(link)
+    fake.configure(proxy_timeout=0.01)
+    assert client.put(f"/v2.0/ports/{vif}", {"port": binding}).status == 504
+    held.release()
+    fake.configure(proxy_timeout=60)
+    assert client.put(f"/v2.0/ports/{vif}", {"port": UNBIND}).status == 200
+
+
 def test_a_rule_meets_only_its_switch_port_and_action(fake, site):
-    (binding, link), vif = cabled(site), site.vif()
+    (binding, link), vif = site.cabled(), site.vif()
     fake.switch.refuse(link, "plug")
     fake.switch.delay(link, "unplug", 0.05)
     assert site.state(site.bound_vif(**{**link, "port_id": link["port_id"] + "0"})) == ACTIVE
@@ -84,7 +88,7 @@ def test_a_rule_meets_only_its_switch_port_and_action(fake, site):
 def test_ports_are_down_while_there_is_no_gateway(fake, site):
     before = site.bound_vif()
     fake.configure(gateway=False)
-    binding, link = cabled(site)
+    binding, link = site.cabled()
     during = site.vif(**binding)
     assert [site.state(before), site.state(during)] == [BOUND_DOWN] * 2
     assert fake.switch.commands(link) == [("plug", during)]
@@ -98,7 +102,7 @@ def test_subports_can_be_reported_late_or_never(fake, site):
     subports = {}
     for delay in (None, 600, 0.05):
         fake.configure(subport_delay=delay)
-        (binding, link), parent, subport = cabled(site), site.vif(), site.vif()
+        (binding, link), parent, subport = site.cabled(), site.vif(), site.vif()
         site.lab.trunk(parent, {200: subport})
         site.update(parent, binding)
         assert fake.switch.carries(link).tagged == {200: site.read(subport)["network_id"]}

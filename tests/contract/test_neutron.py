@@ -337,3 +337,40 @@ class TestNetworks:
             port = site.read(vif)
             assert [ip["subnet_id"] for ip in port["fixed_ips"]] == [subnet]
             assert port["ip_allocation"] == "deferred"
+
+    def test_only_an_admin_sees_where_a_network_is(self, site):
+        network = site.lab.network()
+        [segment] = site.api.get(f"/v2.0/segments?network_id={network}").ok()["segments"]
+        subnet = site.lab.subnet(network, segment_id=segment["id"])
+        with site.without_admin() as api:
+            shown = api.get(f"/v2.0/networks/{network}").ok()["network"]
+            assert [key for key in shown if key.startswith(("provider:", "segments"))] == []
+            assert "segment_id" not in api.get(f"/v2.0/subnets/{subnet}").ok()["subnet"]
+            assert api.get(f"/v2.0/segments/{segment['id']}").status == 404
+
+    def test_a_port_gets_an_address_of_each_version_or_as_many_as_it_asks(self, site):
+        network = site.lab.network()
+        stateful = {"ip_version": 6, "ipv6_address_mode": "dhcpv6-stateful"}
+        four = site.lab.subnet(network, enable_dhcp=False)
+        six = site.lab.subnet(network, "2001:db8::/64", **stateful)
+        subnets = site.api.get(f"/v2.0/subnets?network_id={network}").ok()["subnets"]
+        assert {s["id"]: (s["enable_dhcp"], s["ipv6_address_mode"]) for s in subnets} == {
+            four: (False, None),
+            six: (True, "dhcpv6-stateful"),
+        }
+        vif = site.vif(network_id=network)
+        given = site.read(vif)["fixed_ips"]
+        assert sorted(ip["subnet_id"] for ip in given) == sorted([four, six])
+        more = site.update(vif, {"fixed_ips": [*given, {"subnet_id": six}]})["fixed_ips"]
+        assert len({ip["ip_address"] for ip in [*given, *more]}) == len(more) == 3
+        many = site.read(site.vif(network_id=network, fixed_ips=[{"subnet_id": six}] * 4))
+        assert len({ip["ip_address"] for ip in many["fixed_ips"]}) == 4
+
+    @pytest.mark.parametrize("asks", [False, True])
+    def test_a_slaac_subnet_gives_an_address_unasked(self, site, asks):
+        network = site.lab.network()
+        four = site.lab.subnet(network)
+        slaac = site.lab.subnet(network, "2001:db8::/64", ip_version=6, ipv6_address_mode="slaac")
+        vif = site.vif(network_id=network, fixed_ips=[{"subnet_id": four}] if asks else None)
+        given = [ip["subnet_id"] for ip in site.read(vif)["fixed_ips"]]
+        assert sorted(given) == sorted([four, slaac])

@@ -17,7 +17,7 @@ VNIC_TYPE = "binding:vnic_type"
 VIF_DETAILS = "binding:vif_details"
 BOUND = {
     VIF_TYPE: "other",
-    VIF_DETAILS: {"connectivity": "l2", "bound_drivers": {"0": "genericswitch"}},
+    VIF_DETAILS: {"bound_drivers": {"0": "genericswitch"}},
 }
 DELAY_IN_NAME = re.compile(r"(slow|late):([\d.]+)")
 EVENT_KEYS = ("mac_address", "status", "device_id", HOST, VNIC_TYPE)
@@ -93,7 +93,6 @@ class Binder:
         self._end(old["id"])
         if old["status"] == "ACTIVE":
             self._notify("unbind_port", new)
-            self.store.trunks.parent_went_down(old["id"])
         self._unplug(old)
 
     def forget(self, port):
@@ -107,8 +106,6 @@ class Binder:
             return
         port = ports.save(revised(ports.rows[ident], {"status": status}))
         self._notify("bind_port" if status == "ACTIVE" else "unbind_port", port)
-        if status == "DOWN":
-            self.store.trunks.parent_went_down(ident)
 
     def gateway_changed(self):
         if self.store.config["gateway"]:
@@ -124,12 +121,13 @@ class Binder:
     def _plug(self, port, attempt):
         ident = port["id"]
         tagged = self.store.trunks.tagged(port)
-        done = self.store.switches.send("plug", links_of(port), port, tagged)
+        done = self.store.switches.send("plug", links_of(port), port, tagged, again=not attempt)
         if attempt and self._attempts.get(ident) is attempt:
             self._end(ident)
         # Neutron does not ask which binding a plug was for: a stale one activates a newer one.
         if done and not self._is_late(ident):
             self._activate(ident)
+            self.store.trunks.report(ident)
         return done
 
     def _unplug(self, port):
@@ -184,10 +182,8 @@ class Binder:
             return
         if not self.store.config["gateway"]:
             self._without_gateway.add(ident)
-            return
-        if port["admin_state_up"]:
+        elif port["admin_state_up"]:
             self.set_status(ident, "ACTIVE")
-        self.store.trunks.report(ident)
 
     def _watch(self, host):
         bound = [p for p in self.store.ports.having(HOST, host) if is_bound(p)]

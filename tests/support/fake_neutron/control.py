@@ -93,7 +93,7 @@ class FakeNeutron(processes.Managed):
 
     def clear_faults(self):
         self.api.post("/_mock/faults", []).ok()
-        self.api.post("/_mock/switch/faults", []).ok()
+        self.switch.clear_faults()
 
     def hold(self, method=None, path="", **rule):
         """Keep requests, chosen as by ``fail``, waiting for a release.
@@ -162,13 +162,14 @@ class Switch:
 
     An action is "plug" or "unplug", or "tag" or "untag" for a live trunk's
     subports. Faults take ``skip`` and ``times`` as ``FakeNeutron.fail`` does.
+    With ``body="first"`` they spare the plug that any update of a DOWN port repeats.
     """
 
     def __init__(self, api):
         self._api = api
 
     def read(self, links):
-        """At one instant, each one's networks, ``commands`` and number still ``pending``."""
+        """At one instant, each one's networks, ``commands`` and those still ``pending``."""
         return self._api.get("/_mock/switch-ports", list(map(switch_port_of, links))).ok()
 
     def carries(self, link):
@@ -192,6 +193,9 @@ class Switch:
         name = uuid.uuid4().hex
         self._disturb(link, action, hold=name, **rule)
         return Held(self._api, f"/_mock/switch/holds/{name}")
+
+    def clear_faults(self):
+        self._api.post("/_mock/switch/faults", []).ok()
 
     def _disturb(self, link, action, **rule):
         path = switch_port_of(link) if link else ""

@@ -88,6 +88,8 @@ class Ports(Resource):
             row["ip_allocation"] = "deferred"
         else:
             row.update(ip_allocation="immediate", fixed_ips=self._any_ip(row))
+        if row["fixed_ips"]:
+            row["fixed_ips"] = [*row["fixed_ips"], *self._automatic_ips(row)]
         self.save(row)
         try:
             return self.store.binder.bind(row) if row[HOST] else row
@@ -106,7 +108,7 @@ class Ports(Resource):
         row = super().update(old, changes)
         if rebinds:
             self.store.binder.release(old, row)
-        elif is_bound(row):
+        elif row[HOST] and is_bound(row):
             self.store.binder.touch(old, row)
         # Another request may have got in while the switch worked.
         now = self.rows.get(row["id"])
@@ -181,6 +183,13 @@ class Ports(Resource):
         ]
         chosen = {}
         for subnet in near or subnets:
-            automatic = subnet["ipv6_address_mode"] in AUTOMATIC_MODES
-            chosen.setdefault(subnet["id"] if automatic else subnet["ip_version"], subnet)
+            chosen.setdefault(subnet["ip_version"], subnet)
         return [self.store.subnets.allocate(subnet) for subnet in chosen.values()]
+
+    def _automatic_ips(self, row):
+        served = {ip["subnet_id"] for ip in row["fixed_ips"]}
+        return [
+            self.store.subnets.allocate(subnet)
+            for subnet in self.store.subnets.of_network(row["network_id"])
+            if subnet["ipv6_address_mode"] in AUTOMATIC_MODES and subnet["id"] not in served
+        ]

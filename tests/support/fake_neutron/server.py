@@ -117,12 +117,16 @@ class Server(socketserver.ThreadingTCPServer):
         rule = self.faults.pick(request.method, request.target, request.text, new_connection)
         if self.store.config["outage"]:
             return None
-        if "proxy_timeout" not in rule:
+        patience = rule.get("proxy_timeout", self.store.config["proxy_timeout"])
+        if patience is None:
             return self._delayed(request, rule)
-        behind = threading.Thread(target=self._delayed, args=(request, rule), daemon=True)
+        answers = []
+        behind = threading.Thread(
+            target=lambda: answers.append(self._delayed(request, rule)), daemon=True
+        )
         behind.start()
-        behind.join(rule["proxy_timeout"])
-        return 504, PROXY_PAGE
+        behind.join(patience)
+        return answers[0] if answers and "proxy_timeout" not in rule else (504, PROXY_PAGE)
 
     def _delayed(self, request, rule):
         if "delay" in rule:

@@ -32,7 +32,7 @@ DEFAULT_CONFIG = {
     "refused_ports": [],
     # Seconds from a plug until the trunk's subports are ACTIVE. None is never.
     "subport_delay": 0,
-    # As with OVN, a disabled port goes DOWN, and subports get an owner and follow their parent.
+    # As with OVN, a disabled port goes DOWN, and the subports of a "normal" parent get an owner.
     "ovn": False,
     # Without OVN's gateway chassis, every bound port is DOWN though its switch is plugged.
     "gateway": True,
@@ -40,6 +40,8 @@ DEFAULT_CONFIG = {
     "hide_provider": False,
     # More network ids that no host may share with another network.
     "service_networks": [],
+    # Seconds after which a proxy answers 504, while the request goes on.
+    "proxy_timeout": None,
     # Close every connection without an answer.
     "outage": False,
 }

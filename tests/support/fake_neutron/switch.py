@@ -22,12 +22,15 @@ class SwitchPort:
         self.untagged = None
         self.tagged = {}
         self.commands = []
-        self.pending = 0
+        self.pending = []
 
-    def apply(self, action, network, tagged):
-        match action:
+    def land(self, sent, tagged=()):
+        """Carry out a command, unless it is marked as refused, and log it."""
+        self.commands.append({**sent, "landed": time.time()})
+        del self.commands[:-COMMANDS_KEPT]
+        match None if sent["refused"] else sent["action"]:
             case "plug":
-                self.untagged = network
+                self.untagged = sent["network"]
                 self.tagged.update(tagged)
             case "unplug":
                 # The network that it names is not checked, so a late one undoes a newer plug.
@@ -43,8 +46,19 @@ class SwitchPort:
             "untagged": self.untagged,
             "tagged": dict(self.tagged),
             "commands": list(self.commands),
-            "pending": self.pending,
+            "pending": [dict(sent) for sent in self.pending],
         }
+
+
+def command(action, vif, network):
+    return {
+        "action": action,
+        "vif": vif,
+        "network": network,
+        "refused": False,
+        "lagged": False,
+        "sent": time.time(),
+    }
 
 
 class Switches:
@@ -55,35 +69,36 @@ class Switches:
         self.ports = collections.defaultdict(SwitchPort)
         self.faults = Faults()
 
-    def send(self, action, links, port, tagged=None):
-        """Send a command to each link in turn. False means that one refused it."""
-        return all(self._send(action, switch_port_of(link), port, tagged or {}) for link in links)
+    def send(self, action, links, port, tagged=(), again=False):
+        """Send a command to each link in turn. False means that one refused it.
 
-    def _send(self, action, name, port, tagged):
-        switch_port, sent = self.ports[name], time.time()
-        rule = self.faults.pick(action, name, port["id"], False)
-        hold = self.faults.holds[rule["hold"]] if "hold" in rule else None
-        if hold or "delay" in rule:
-            switch_port.pending += 1
-            with self.store.unlocked():
-                time.sleep(rule.get("delay", 0))
+        ``again`` marks a plug that no change of the binding asked for.
+        """
+        about = f"{port['id']} {'again' if again else 'first'}"
+        queue = [
+            (switch_port_of(link), command(action, port["id"], port["network_id"]))
+            for link in links
+        ]
+        for name, sent in queue:
+            self.ports[name].pending.append(sent)
+        refused = False
+        for turn, (name, sent) in enumerate(queue):
+            if not refused:
+                rule = self.faults.pick(action, name, about, False)
+                hold = self.faults.holds[rule["hold"]] if "hold" in rule else None
+                if hold or "delay" in rule:
+                    self._lag(rule.get("delay", 0), hold, queue[turn:])
+                refused = sent["refused"] = bool(rule.get("refuse"))
+                self.ports[name].land(sent, tagged)
                 if hold:
-                    hold.released.wait()
-            switch_port.pending -= 1
-        refused = bool(rule.get("refuse"))
-        if not refused:
-            switch_port.apply(action, port["network_id"], tagged)
-        switch_port.commands.append(
-            {
-                "action": action,
-                "vif": port["id"],
-                "network": port["network_id"],
-                "refused": refused,
-                "sent": sent,
-                "landed": time.time(),
-            }
-        )
-        del switch_port.commands[:-COMMANDS_KEPT]
-        if hold:
-            hold.statuses.append("refused" if refused else "done")
+                    hold.statuses.append("refused" if refused else "done")
+            self.ports[name].pending.remove(sent)
         return not refused
+
+    def _lag(self, seconds, hold, waiting):
+        for _, sent in waiting:
+            sent["lagged"] = True
+        with self.store.unlocked():
+            time.sleep(seconds)
+            if hold:
+                hold.released.wait()

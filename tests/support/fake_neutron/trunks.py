@@ -2,7 +2,7 @@
 
 import threading
 
-from tests.support.fake_neutron.binding import is_bound, links_of, switch_refusal
+from tests.support.fake_neutron.binding import PROFILE, VIF_TYPE, VNIC_TYPE, is_bound, links_of
 from tests.support.fake_neutron.resources import Resource, revised
 from tests.support.fake_neutron.tables import RefusalError
 
@@ -33,8 +33,7 @@ class Trunks(Resource):
 
     def tagged(self, parent):
         """The network of each VLAN tag that a plug of this port adds."""
-        trunk = self.of_parent(parent["id"])
-        return self._networks(trunk["sub_ports"]) if trunk else {}
+        return self._networks(self._subports(parent["id"]))
 
     def check_unused(self, ident):
         if trunk := self.of_parent(ident):
@@ -65,9 +64,8 @@ class Trunks(Resource):
         row = self.save(revised(row, {"sub_ports": [*row["sub_ports"], *added]}))
         self._adopt(row, added)
         parent = self.store.ports.rows[row["port_id"]]
-        self._tell_switch("tag", parent, added)
-        if links_of(parent):
-            self.report(parent["id"])
+        if links_of(parent) and self._tell_switch("tag", parent, added):
+            self.report(parent["id"], added)
         return row
 
     def remove_subports(self, row, given):
@@ -82,37 +80,37 @@ class Trunks(Resource):
         self._tell_switch("untag", self.store.ports.rows[row["port_id"]], removed)
         return row
 
-    def report(self, parent_id):
-        """Have the subports turn ACTIVE, as soon as the driver is set to."""
+    def report(self, parent_id, subports=None):
+        """Have these subports, or all, turn ACTIVE as soon as the driver is set to."""
         delay = self.store.config["subport_delay"]
-        if delay is None or not self.of_parent(parent_id):
+        subports = self._subports(parent_id) if subports is None else subports
+        if delay is None or not subports:
             return
         if delay:
-            timer = threading.Timer(delay, self._activate_later, (parent_id,))
+            timer = threading.Timer(delay, self._activate_later, (parent_id, subports))
             timer.daemon = True
             timer.start()
         else:
-            self._set_status(parent_id, "ACTIVE")
+            self._activate(parent_id, subports)
 
-    def parent_went_down(self, parent_id):
-        # networking-generic-switch leaves them ACTIVE.
-        if self.store.config["ovn"]:
-            self._set_status(parent_id, "DOWN")
+    def _subports(self, parent_id):
+        trunk = self.of_parent(parent_id)
+        return trunk["sub_ports"] if trunk else []
 
-    def _activate_later(self, parent_id):
+    def _activate_later(self, parent_id, subports):
         with self.store.lock:
             parent = self.store.ports.rows.get(parent_id)
             if parent and is_bound(parent):
-                self._set_status(parent_id, "ACTIVE")
+                self._activate(parent_id, subports)
 
-    def _set_status(self, parent_id, status):
-        trunk = self.of_parent(parent_id)
-        for subport in trunk["sub_ports"] if trunk else ():
-            self.store.binder.set_status(subport["port_id"], status)
+    def _activate(self, parent_id, subports):
+        for subport in self._subports(parent_id):
+            if subport in subports:
+                self.store.binder.set_status(subport["port_id"], "ACTIVE")
 
     def _tell_switch(self, action, parent, subports):
-        if not self.store.switches.send(action, links_of(parent), parent, self._networks(subports)):
-            raise switch_refusal()
+        """Neutron only logs a refusal."""
+        return self.store.switches.send(action, links_of(parent), parent, self._networks(subports))
 
     def _networks(self, subports):
         ports = self.store.ports.rows
@@ -135,18 +133,21 @@ class Trunks(Resource):
         return subports[len(present) :]
 
     def _adopt(self, trunk, subports):
+        parent = self.store.ports.rows[trunk["port_id"]]
         for subport in subports:
             self._trunk_of_subport[subport["port_id"]] = trunk["id"]
-            self._set_owner(subport["port_id"], SUBPORT_OWNER)
+            # OVN's trunk driver leaves the trunks of bare-metal ports alone.
+            if self.store.config["ovn"] and parent[VNIC_TYPE] != "baremetal":
+                profile = {"parent_name": parent["id"], "tag": subport["segmentation_id"]}
+                self._mark(subport, SUBPORT_OWNER, "ovs", profile)
 
     def _disown(self, subports):
         for subport in subports:
             del self._trunk_of_subport[subport["port_id"]]
-            self._set_owner(subport["port_id"], "")
-            if self.store.config["ovn"]:
-                self.store.binder.set_status(subport["port_id"], "DOWN")
+            if self.store.ports.rows[subport["port_id"]]["device_owner"] == SUBPORT_OWNER:
+                self._mark(subport, "", "unbound", {})
 
-    def _set_owner(self, ident, owner):
-        if self.store.config["ovn"]:
-            ports = self.store.ports
-            ports.save(revised(ports.rows[ident], {"device_owner": owner}))
+    def _mark(self, subport, owner, vif_type, profile):
+        ports = self.store.ports
+        marks = {"device_owner": owner, VIF_TYPE: vif_type, PROFILE: profile}
+        ports.save(revised(ports.rows[subport["port_id"]], marks))
