@@ -9,6 +9,7 @@ import functools
 import threading
 from collections.abc import Collection, Hashable, Iterator
 from typing import Any, Literal, TypeVar
+from urllib.parse import urlencode
 
 import cachetools
 from keystoneauth1.exceptions import ClientException
@@ -30,6 +31,8 @@ T = TypeVar("T")
 IDS_PER_REQUEST = 80
 NETWORKS_KEPT = 4096
 NETWORK_SECONDS = 60
+# Every attach and detach reads a port, so this is encoded once.
+_FIELDS_QUERY = urlencode({"fields": port_module.FIELDS}, doseq=True, safe=":")
 
 
 class Superseded(Exception):
@@ -54,7 +57,7 @@ class NeutronClient:
         if not uuidutils.is_uuid_like(port_id):
             return None
         try:
-            body = self._read(f"/ports/{port_id}", {"fields": port_module.FIELDS})
+            body = self._read(f"/ports/{port_id}", _FIELDS_QUERY)
         except _PortGone:
             return None
         return NeutronPort.parse(_understood(body.get("port")))
@@ -172,7 +175,7 @@ class NeutronClient:
         with self._networks_lock:
             self._networks[key] = fact
 
-    def _read(self, path: str, params: Json) -> Json:
+    def _read(self, path: str, params: Json | str) -> Json:
         with _translated():
             response = self._session.get(path, params=params)
             exceptions.raise_from_response(response)
