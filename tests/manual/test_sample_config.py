@@ -1,3 +1,5 @@
+import re
+
 from tests.support import processes
 
 
@@ -11,6 +13,8 @@ def test_the_sample_has_every_option_as_it_is_now(tmp_path):
 
     def ours(text):
         """Without the libraries' options, which change with their versions."""
+        # In [neutron], keystoneauth's come first.
+        text = re.sub(r"(?s)(\[neutron\]\n.*?ironic_vif\n).*?(?=#switch_timeout)", r"\1", text)
         return [part for part in text.split("\n#\n# From ") if part.startswith("ironic_vif")]
 
     sample = (processes.PROJECT_ROOT / "etc" / "ironic-vif.conf.sample").read_text()
