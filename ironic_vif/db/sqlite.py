@@ -30,7 +30,8 @@ class SQLite:
             url,
             connection_parameters=CONF.database.connection_parameters,
             connection_debug=CONF.database.connection_debug,
-            connection_trace=CONF.database.connection_trace,
+            # SQLite would copy the comment of an ADD COLUMN into the table's definition.
+            connection_trace=False,
             sqlite_fk=True,
             thread_checkin=False,
             max_retries=0,

@@ -36,7 +36,8 @@ def test_statements_are_logged_with_their_callers_and_without_their_values(start
     service.api.post("/v1/chassis", {"description": "not-for-the-log"}).ok()
 
     [line] = [line for line in service.log().splitlines() if "INSERT INTO chassis" in line]
-    assert "-- File: " in line
+    # On SQLite, the comments would break a migration.
+    assert ("-- File: " in line) == (kind != "sqlite")
     assert "not-for-the-log" not in service.log()
 
 
