@@ -26,6 +26,10 @@ class GenericSwitchNeutron(NeutronServer):
         finally:
             self._steer()
 
+    def switch_has_begun(self):
+        """Whether a change has started within the present ``switch_that``."""
+        return (self._directory / "steering.used").exists()
+
     def commands(self, switch_port):
         """What the fake switch has carried out on one port, in order."""
         return [line for line in _COMMAND.findall(self.log()) if switch_port in line.split()]
@@ -39,6 +43,7 @@ class GenericSwitchNeutron(NeutronServer):
         draft = self._directory / "steering.new"
         draft.write_text(json.dumps(options))
         draft.replace(self._directory / "steering.json")
+        (self._directory / "steering.used").unlink(missing_ok=True)
 
     def _back_end_config(self):
         return {

@@ -7,9 +7,10 @@ from networking_generic_switch.devices.netmiko_devices import fake
 
 
 class Switch(fake.Fake):
-    # The fake has no command for this, and so would refuse every trunk.
+    # The fake has no command for this, so its log would not show the plug of a trunk's parent.
     SET_NATIVE_VLAN = ("set native network {segmentation_id} on port {port}",)
 
     def send_commands_to_device(self, cmd_set):
         self.ngs_config.update(json.loads(pathlib.Path("steering.json").read_text()))
+        pathlib.Path("steering.used").touch()
         return super().send_commands_to_device(cmd_set)

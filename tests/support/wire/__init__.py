@@ -1,0 +1,1 @@
+"""Switches, servers and Neutron's agents in network namespaces. It needs root."""

@@ -1,0 +1,55 @@
+"""Network namespaces that stand for machines, and the cables between them."""
+
+import concurrent.futures
+import ctypes
+import os
+import socket
+
+from tests.support import processes
+from tests.support.lab import fresh_name
+
+_CLONE_NEWNET = 0x40000000
+
+
+def _ip(*arguments):
+    processes.run(processes.system_command("ip"), *arguments)
+
+
+class Host(processes.Managed):
+    """A command that follows ``prefix`` runs on this host."""
+
+    def __init__(self, role):
+        super().__init__()
+        self.namespace = fresh_name(f"ironic-vif-{role}")
+        self._path = f"/run/netns/{self.namespace}"
+        self.prefix = ["nsenter", f"--net={self._path}"]
+
+    def start(self):
+        _ip("netns", "add", self.namespace)
+        self.resources.callback(_ip, "netns", "delete", self.namespace)
+        # The host's own IP stack must not speak on the lab's cables.
+        self.run("sysctl", "-qew", "net.ipv6.conf.default.disable_ipv6=1")
+        self.run("ip", "link", "set", "lo", "up")
+        return self
+
+    def run(self, program, *arguments):
+        return processes.run(*self.prefix, processes.system_command(program), *arguments)
+
+    def cable(self, nic, other, other_nic):
+        peer = ("peer", "name", other_nic, "netns", other.namespace)
+        self.run("ip", "link", "add", "name", nic, "type", "veth", *peer)
+        self.run("ip", "link", "set", nic, "up")
+        other.run("ip", "link", "set", other_nic, "up")
+
+    def socket(self, *arguments):
+        """A socket on this host, which any thread may then use."""
+
+        def enter_and_open():
+            with open(self._path, "rb") as namespace:
+                if ctypes.CDLL(None, use_errno=True).setns(namespace.fileno(), _CLONE_NEWNET):
+                    raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+            return socket.socket(*arguments)
+
+        # Only this short-lived thread enters the namespace.
+        with concurrent.futures.ThreadPoolExecutor(1) as thread:
+            return thread.submit(enter_and_open).result()

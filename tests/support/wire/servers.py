@@ -1,0 +1,101 @@
+"""A bare-metal server: one NIC, on which it asks for a lease and looks for neighbours.
+
+It writes its own frames. So it never retries, and needs no 802.1Q module to tag them.
+"""
+
+import contextlib
+import secrets
+import socket
+import struct
+import time
+
+from tests.support.lab import fresh_mac
+from tests.support.wire import frames
+from tests.support.wire.hosts import Host
+
+# Only an answer that never comes takes this long.
+PATIENCE_SECONDS = 5
+LINGER_SECONDS = 0.5
+_ALL_PROTOCOLS, _SOL_PACKET, _AUXDATA = 3, 263, 8
+
+
+class Server(Host):
+    NIC = "eth0"
+
+    def __init__(self, switch, switch_port):
+        super().__init__("server")
+        self.switch, self.switch_port = switch, switch_port
+        self.mac = fresh_mac()
+
+    def start(self):
+        super().start()
+        self.switch.plug(self.switch_port, self)
+        return self
+
+    @property
+    def link(self):
+        """The NIC's ``local_link_connection``."""
+        return {
+            "switch_id": "52:00:00:00:00:00",
+            "switch_info": self.switch.name,
+            "port_id": self.switch_port,
+        }
+
+    def lease(self, vlan=None, mac=None):
+        """Ask once. Return the server's acknowledgement, or None if it gave no lease."""
+        source, transaction = _octets(mac or self.mac), secrets.token_bytes(4)
+        with self._open() as nic:
+
+            def exchange(offer, wanted):
+                nic.send(frames.dhcp_request(source, vlan, transaction, offer))
+                for tag, frame in _heard(nic, PATIENCE_SECONDS):
+                    reply = frames.dhcp_reply(frame)
+                    if reply and (tag, reply.transaction) == (vlan, transaction):
+                        return reply if reply.kind == wanted else None
+                return None
+
+            offer = exchange(None, frames.OFFER)
+            return offer and exchange(offer, frames.ACK)
+
+    def reached(self, addresses, vlans, expect=0):
+        """Ask once for each address, untagged and with each tag.
+
+        Return the set of (tag, address) that answered. It is patient until ``expect`` have.
+        """
+        found = set()
+        with self._open() as nic:
+
+            def listen(seconds, enough):
+                for tag, frame in _heard(nic, seconds):
+                    if address := frames.arp_answerer(frame):
+                        found.add((tag, address))
+                    if len(found) == enough:
+                        return
+
+            for vlan in (None, *vlans):
+                for address in addresses:
+                    nic.send(frames.arp_probe(_octets(self.mac), vlan, address))
+            if expect:
+                listen(PATIENCE_SECONDS, expect)
+            listen(LINGER_SECONDS, None)
+        return found
+
+    def _open(self):
+        nic = self.socket(socket.AF_PACKET, socket.SOCK_RAW)
+        nic.setsockopt(_SOL_PACKET, _AUXDATA, 1)
+        nic.bind((self.NIC, _ALL_PROTOCOLS))
+        return nic
+
+
+def _octets(mac):
+    return bytes.fromhex(mac.replace(":", ""))
+
+
+def _heard(nic, seconds):
+    """Yield each frame with its VLAN tag, which the kernel hands over apart from it."""
+    deadline = time.monotonic() + seconds
+    with contextlib.suppress(TimeoutError):
+        while (left := deadline - time.monotonic()) > 0:
+            nic.settimeout(left)
+            frame, [(_, _, details)], _, _ = nic.recvmsg(2048, socket.CMSG_SPACE(20))
+            yield struct.unpack_from("H", details, 16)[0] & 0xFFF or None, frame

@@ -1,0 +1,71 @@
+"""A switch that forwards real frames, and is configured over SSH."""
+
+import pathlib
+
+from tests.support import processes
+from tests.support.peers.open_vswitch import OpenVSwitch
+from tests.support.wire.hosts import Host
+
+BRIDGE = "br0"
+IDLE_VLAN = 999
+
+
+class Switch(Host):
+    def __init__(self, name):
+        super().__init__(name)
+        self.name = name
+        self.ovs = None
+
+    def start(self):
+        super().start()
+        self.ovs = self.resources.enter_context(OpenVSwitch(self.prefix))
+        self.ovs.add_bridge(BRIDGE)
+        return self
+
+    def plug(self, port, server):
+        self.cable(port, server, server.NIC)
+        self.ovs.vsctl("add-port", BRIDGE, port, f"tag={IDLE_VLAN}")
+
+    def join(self, other):
+        """Cable two switches. A port with neither a tag nor trunks carries every VLAN."""
+        self.cable(other.name, other, self.name)
+        self.ovs.vsctl("add-port", BRIDGE, other.name)
+        other.ovs.vsctl("add-port", BRIDGE, self.name)
+
+    def serve_ssh(self):
+        """Answer SSH on loopback, and return networking-generic-switch's options for it."""
+        home, port = self.ovs.directory, processes.free_port()
+        for key in ("host_key", "user_key"):
+            processes.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key)
+        variables = {**self.ovs.env, "HOME": home, "HISTFILE": "/dev/null"}
+        shell = [*self.prefix, "env", f"PS1={self.name}#", "bash", "--norc", "--noediting"]
+        settings = {
+            "ListenAddress": f"127.0.0.1:{port}",
+            "HostKey": home / "host_key",
+            "AuthorizedKeysFile": home / "user_key.pub",
+            "AuthenticationMethods": "publickey",
+            "DisableForwarding": "yes",
+            "StrictModes": "no",
+            "PidFile": "none",
+            "MaxStartups": 100,
+            "SetEnv": " ".join(f"{name}={value}" for name, value in variables.items()),
+            "ForceCommand": " ".join(shell),
+        }
+        config = home / "sshd.conf"
+        config.write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
+        # sshd confines its unprivileged half there.
+        pathlib.Path("/run/sshd").mkdir(exist_ok=True)
+        argv = [processes.system_command("sshd"), "-D", "-e", "-f", config]
+        sshd = self.own_process(processes.Process("sshd", argv, home))
+        sshd.wait_until(lambda: "Server listening" in sshd.log())
+        return {
+            "device_type": "netmiko_ovs_linux",
+            "ip": "127.0.0.1",
+            "port": port,
+            "username": "root",
+            "use_keys": True,
+            "key_file": home / "user_key",
+            "ngs_port_default_vlan": IDLE_VLAN,
+            # The uplinks carry every VLAN already, and each visit takes seconds.
+            "ngs_manage_vlans": False,
+        }
