@@ -19,6 +19,7 @@ class FleetCollector(Collector):
         up = GaugeMetricFamily("ironic_vif_database_up", "Whether the database answers")
         try:
             counts = queries.count_by_state(self._db)
+            lost = queries.count_lost(self._db)
             began = queries.oldest_unfinished_work(self._db)
             age = max(0.0, self._db.now() - began) if began else 0.0
         except errors.DatabaseUnavailable:
@@ -31,6 +32,11 @@ class FleetCollector(Collector):
         for state in VifState:
             vifs.add_metric([state.value], counts.get(state, 0))
         yield vifs
+        yield GaugeMetricFamily(
+            "ironic_vif_lost_vifs",
+            "VIFs that went from the wire unasked, on nodes with no attach or target since",
+            value=lost,
+        )
         yield GaugeMetricFamily(
             "ironic_vif_oldest_unfinished_work_seconds",
             "Age of the oldest attach, detach, bind or unbind that has not ended",

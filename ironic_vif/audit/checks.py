@@ -8,6 +8,8 @@ from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import selection, wiring
 from ironic_vif.model.records import Attachment, Nic
 from ironic_vif.model.states import Goal, VifState
+from ironic_vif.network.interfaces.neutron import read_back
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.interfaces.neutron.service_ports import NAME_PREFIX
 from ironic_vif.neutron import binding
 from ironic_vif.neutron.binding import Binding
@@ -18,7 +20,7 @@ from ironic_vif.neutron.port import NeutronPort
 class Evidence:
     snapshot: Snapshot
     uses_neutron: bool
-    waits_for_active: bool
+    expect: Expect
     # The ports of the node's settled records. None for one that Neutron confirmed gone.
     recorded: Mapping[str, NeutronPort | None]
     # Ports that name the node or hold one of its MAC addresses, and have no record on it.
@@ -114,8 +116,8 @@ def _drift(evidence: Evidence, attachment: Attachment, port: NeutronPort) -> lis
     if wanted.client_id not in (None, port.client_id):
         drift.append("another DHCP client id" if port.client_id else "no DHCP client id")
     # On an observed node, a port that is merely DOWN may be its manager's work in flight.
-    down = not port.active if snapshot.node.managed else port.failed
-    if wired and evidence.waits_for_active and down:
+    down = not read_back.is_up(port, evidence.expect) if snapshot.node.managed else port.failed
+    if wired and evidence.expect != Expect.NOTHING and down:
         drift.append(f"the status {port.status}" if port.bound else f"the state {port.vif_type}")
     return drift
 

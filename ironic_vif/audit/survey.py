@@ -14,6 +14,8 @@ from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import errors
 from ironic_vif.network import registry
 from ironic_vif.network.interfaces.neutron import service_ports
+from ironic_vif.network.interfaces.neutron.conditions import Expect
+from ironic_vif.network.interfaces.neutron.interface import NeutronInterface
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 
@@ -97,7 +99,9 @@ class Survey:
             checks.Evidence(
                 snapshot,
                 interface.uses_neutron,
-                getattr(interface, "waits_for_active", False),
+                interface.expects(snapshot.node)
+                if isinstance(interface, NeutronInterface)
+                else Expect.NOTHING,
                 {vif: ports[vif] for vif in vifs},
                 own_strays,
                 held,

@@ -87,7 +87,8 @@ class Admission:
         with contextlib.ExitStack() as until_stored:
             until_stored.callback(node_lock.release)
             task = self._load(request)
-            task.store_by, task.on_stored = request.context.deadline, until_stored.close
+            task.store_by = request.context.deadline
+            task.when_stored.append(until_stored.close)
             try:
                 result = request.run(task)
             except errors.Error as error:

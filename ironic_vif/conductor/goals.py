@@ -51,8 +51,9 @@ def _expire_attaches(task: Task) -> None:
     for attachment in task.attachments:
         if attachment.pending_attach and lifecycle.overdue(attachment, task.now()):
             waited_for = "be bound" if attachment.goal == Goal.WIRED else "be attached"
-            text = f"VIF {attachment.vif_id} could not {waited_for} in time."
-            progress.give_up(task, attachment, errors.BindingTimedOut(text))
+            progress.give_up(
+                task, attachment, lifecycle.timed_out(attachment, f"could not {waited_for}")
+            )
 
 
 def _set_goal(task: Task, wanted: Plan, attachment: Attachment) -> None:
@@ -74,8 +75,10 @@ def _add_service_ports(task: Task, wanted: Plan) -> None:
     missing = plan.missing_service_ports(wanted, task.attachments)
     if not missing:
         return
-    # Following the inventory is a move too: if a port cannot be bound, the node fails whole.
-    task.node.moved_by = task.node.moved_by or task.caller
+    if not task.node.moved_by:
+        # Following the inventory is a move too.
+        task.node.moved_by = task.caller
+        task.node.move_is_repair = len(missing) < len(wanted.service_vifs)
     if not plan.old_network_is_gone(task.attachments):
         return
     for port in task.ports:
@@ -91,6 +94,7 @@ def _accept(task: Task, wanted: Plan) -> None:
         if plan.may_accept(wanted, attachment):
             lifecycle.accept(attachment, task.now())
             if not attachment.temporary:
+                task.node.lost_vifs = None
                 task.note(Action.ATTACH, attachment, attachment.asked_by, reason=attachment.reason)
 
 
@@ -105,4 +109,4 @@ def _sum_up(task: Task, wanted: Plan) -> None:
     was_failed = NetworkState.FAILED in (before, task.snapshot.stored(node, "network_state"))
     if node.moved_by or (state != before and (was_failed or state == NetworkState.FAILED)):
         task.note(Action.NETWORK_STATE, by=node.moved_by, state=state, reason=node.network_reason)
-    node.moved_by = None
+    node.moved_by, node.move_is_repair = None, False

@@ -14,12 +14,12 @@ from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conf import CONF
-from ironic_vif.db import history
+from ironic_vif.db import history, holds
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, utcnow
 from ironic_vif.network import registry
-from ironic_vif.network.task import Services
+from ironic_vif.network.task import Hints, Services
 from ironic_vif.network.traits import steering
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import NeutronClient
@@ -29,7 +29,7 @@ from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 LOG = log.getLogger(__name__)
 
 BEATS_PER_LEASE = 4
-HISTORY_CHORE_SECONDS = 5
+CHORE_SECONDS = 5
 DRAIN_SECONDS = 30
 AFTER_FAILURE_SECONDS = 0.5
 
@@ -44,7 +44,9 @@ class Manager:
         self._notifications = Notifications(transport)
         self._membership = Membership(db)
         self._neutron = NeutronClient() if session.configured() else None
-        services = Services(db, self._neutron, self._membership.me.uuid, self._committed)
+        services = Services(
+            db, self._neutron, self._membership.me.uuid, self._committed, self._hint
+        )
         self._queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
@@ -57,7 +59,7 @@ class Manager:
         self._membership.join()
         self._repeat(self._membership.beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
         self._repeat(self._dispatcher.step, 0)
-        self._repeat(self._tend_history, HISTORY_CHORE_SECONDS)
+        self._repeat(self._do_chores, CHORE_SECONDS)
         if CONF.conductor.sweep_interval:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
         self._server.start()
@@ -76,12 +78,16 @@ class Manager:
         if freed_slots:
             self._dispatcher.slots_freed()
 
+    def _hint(self, hints_by_node: dict[str, Hints]) -> None:
+        self._dispatcher.hint(hints_by_node)
+
     def _sweep_if_oldest(self) -> None:
         if self._membership.is_oldest():
             self._sweep.step()
 
-    def _tend_history(self) -> None:
+    def _do_chores(self) -> None:
         if self._membership.is_oldest():
+            holds.prune(self._db, self._db.now())
             history.number(self._db)
             if days := CONF.conductor.history_days:
                 while history.prune(self._db, utcnow() - timedelta(days=days)) == history.BATCH:

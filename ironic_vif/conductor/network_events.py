@@ -44,6 +44,16 @@ class NetworkEvents(EventHandler):
                     trusted[holder.node_uuid].append((vif_id, event))
                 elif event.get("generation") in (None, holder.generation):
                     hints[holder.node_uuid][vif_id] = (context.caller, event["event"])
+        others = {
+            vif_id: event
+            for vif_id, event in zip(ids, events, strict=True)
+            if vif_id not in holders
+        }
+        for subport, parent in attachments.parents(context.db, others).items() if others else ():
+            hints[parent.node_uuid][parent.vif_id or ""] = (
+                context.caller,
+                others[subport]["event"],
+            )
         if hints:
             context.hint(hints)
         for node_uuid, batch in trusted.items():

@@ -16,6 +16,35 @@ _OPTIONS: list[cfg.Opt] = [
         "Default: the timeout option if that is set, else 90. Other requests wait for "
         "timeout, or 10.",
     ),
+    cfg.FloatOpt(
+        "late_write_timeout",
+        min=0.1,
+        help="Seconds within which a request that may configure a switch is taken to have ended. "
+        "A slow reply is awaited for this long. After a reply is lost, nothing is bound on that "
+        "switch port until this long after the request was sent. Default: five times "
+        "switch_timeout.",
+    ),
+    cfg.BoolOpt(
+        "wait_for_active",
+        default=True,
+        help="On the neutron interface, count a VIF as active only when Neutron reports its port "
+        "as ACTIVE. If false, a binding that Neutron has answered is enough. A node overrides it "
+        "with wait_for_active in its driver_info.",
+    ),
+    cfg.FloatOpt(
+        "subport_wait",
+        default=20,
+        min=0,
+        help="Seconds that a bind waits for a trunk's subports to be ACTIVE after their parent is. "
+        "The VIF is then active, with its trunk condition unknown.",
+    ),
+    cfg.IntOpt(
+        "dhcpv6_stateful_address_count",
+        default=4,
+        min=1,
+        help="Addresses that a service port gets on a dhcpv6-stateful subnet. Each stage of a "
+        "network boot takes a lease of its own.",
+    ),
     cfg.BoolOpt(
         "add_all_ports",
         default=False,

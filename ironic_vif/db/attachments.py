@@ -22,6 +22,12 @@ _HOLDERS = (
     .join_from(_table, schema.nodes)
     .where(_table.c.vif_id.in_(sa.bindparam("vifs", expanding=True)))
 )
+_PARENTS = (
+    sa.select(schema.subports.c.vif_id.label("subport"), _table)
+    .join_from(schema.subports, _table, schema.subports.c.attachment_uuid == _table.c.uuid)
+    .where(schema.subports.c.vif_id.in_(sa.bindparam("vifs", expanding=True)))
+    .order_by(_table.c.updated_at)
+)
 _SETTLED = (
     sa.select(*_table.c["id", "vif_id", "node_uuid", "port_digest"])
     .where(
@@ -104,6 +110,13 @@ def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
     with db.read() as connection:
         rows = connection.execute(_HOLDERS, {"vifs": list(vif_ids)})
         return {vif: Holder(*rest) for vif, *rest in rows.all()}
+
+
+def parents(db: Database, vif_ids: Collection[str]) -> dict[str, Attachment]:
+    """For each of these ids that is a trunk's subport, the attachment of the parent port."""
+    with db.read() as connection:
+        rows = connection.execute(_PARENTS, {"vifs": list(vif_ids)})
+        return {subport: Attachment(*rest) for subport, *rest in rows.all()}
 
 
 def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:

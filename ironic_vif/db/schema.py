@@ -58,7 +58,14 @@ class WiringText(JsonText):
         return records.Wiring(**fields, bond=bond and records.Bond(**bond))
 
 
-def _fields(value: records.Wiring | records.Bond) -> records.Json:
+class SwitchWritesText(WiringText):
+    cache_ok = True
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return value and [records.SwitchWrite(**each) for each in _decode(value)[0]]
+
+
+def _fields(value: records.Wiring | records.Bond | records.SwitchWrite) -> records.Json:
     return {name: getattr(value, name) for name in value.__slots__}
 
 
@@ -143,6 +150,8 @@ nodes = _table(
     sa.Column("network_failure", PROSE),
     _required("dhcp_options", JsonText),
     sa.Column("withdrawn_ports", JsonText),
+    sa.Column("lost_vifs", JsonText),
+    _required("move_is_repair", sa.Boolean, server_default=sa.false()),
     sa.Column("moved_by", CallerText),
     _required("generation", sa.BigInteger),
     sa.Column("lease_holder", UUID),
@@ -198,10 +207,14 @@ attachments = _table(
     _required("wired", sa.Boolean),
     sa.Column("applied", WiringText),
     _required("generation", sa.BigInteger, server_default="0"),
+    sa.Column("conditions", JsonText),
+    sa.Column("details", JsonText),
     sa.Column("sent", JsonText, key="binding"),
     sa.Column("seen", WORD, key="port_digest"),
     _required("borrowed", JsonText, key="values_we_set"),
     sa.Column("fence", sa.BigInteger, key="unconfirmed_revision"),
+    sa.Column("switch_writes", SwitchWritesText),
+    sa.Column("subports_until", SECONDS),
     sa.Column("create_open_until", SECONDS),
     sa.Column("queued_on", UUID, index=True),
     _required("has_slot", sa.Boolean, server_default=sa.false()),
@@ -221,6 +234,22 @@ switch_slots = sa.Table(
     sa.Column("switch", UUID, primary_key=True),
     sa.Column("slot", sa.Integer, primary_key=True, autoincrement=False),
     _required("attachment_uuid", UUID, index=True),
+)
+
+switch_port_holds = sa.Table(
+    "switch_port_holds",
+    metadata,
+    sa.Column("write_id", UUID, primary_key=True),
+    sa.Column("switch_port", UUID, primary_key=True, index=True),
+    _required("until", SECONDS),
+)
+
+# An index of the subports in each attachment's details.
+subports = sa.Table(
+    "subports",
+    metadata,
+    sa.Column("attachment_uuid", UUID, primary_key=True),
+    sa.Column("vif_id", UUID, primary_key=True, index=True),
 )
 
 history = sa.Table(

@@ -21,7 +21,16 @@ from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import Statements
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, HistoryEntry, Nic, Node, Port, Portgroup
+from ironic_vif.model.records import (
+    Attachment,
+    HistoryEntry,
+    Hold,
+    Json,
+    Nic,
+    Node,
+    Port,
+    Portgroup,
+)
 
 Record = Node | Portgroup | Port | Attachment
 R = TypeVar("R", Portgroup, Port)
@@ -31,8 +40,12 @@ _FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in 
 _VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
 _NODE_WIDTH = len(_FIELDS[Node])
 _HAS_SLOT = _FIELDS[Attachment].index("has_slot")
+_DETAILS = _FIELDS[Attachment].index("details")
 # A change to these alone leaves updated_at as it is.
-_BOOKKEEPING = {"generation", "lease_holder", "due_at", "next_try_at", "failed_tries"}
+_BOOKKEEPING = {
+    *("generation", "lease_holder", "due_at", "next_try_at", "failed_tries"),
+    *("conditions", "details", "port_digest"),
+}
 
 _nodes, _attachments = schema.nodes, schema.attachments
 _WITH_ATTACHMENTS = sa.select(_nodes, _attachments).select_from(
@@ -65,6 +78,9 @@ class Snapshot:
         self.history: list[HistoryEntry] = []
         # By attachment UUID and switch. One is taken only if the record is saved with `has_slot`.
         self.claimed_slots: dict[tuple[str, str], int] = {}
+        self.new_holds: list[Hold] = []
+        # The ids of the writes whose holds end.
+        self.lifted_holds: list[str] = []
         self.deleted = False
         self._nics: dict[type, list[Any]] = {}
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
@@ -198,12 +214,33 @@ class Snapshot:
         entries[place:place] = map(schema.insert_values, self.history)
         writes.slots_to_take += self._slots_to_take()
         writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free())
+        writes.holds_to_add += map(dataclasses.asdict, self.new_holds)
+        writes.holds_to_lift += ({"_id": write_id} for write_id in self.lifted_holds)
+        self._stage_subports(writes)
+
+    def _stage_subports(self, writes: Statements) -> None:
+        present = {each.uuid: _subport_ids(each.details) for each in self.attachments}
+        stored = {
+            uuid: _subport_ids(values[_DETAILS])
+            for (kind, uuid), values in self._stored.items()
+            if kind is Attachment
+        }
+        for uuid in present.keys() | stored.keys():
+            if (ids := present.get(uuid, [])) != stored.get(uuid, []):
+                writes.subports_to_clear.append({"_uuid": uuid})
+                writes.subports_to_add += (
+                    {"attachment_uuid": uuid, "vif_id": each} for each in ids
+                )
 
     def _saved(self) -> None:
         self.node.generation += 1
-        self.history, self.claimed_slots = [], {}
+        self.history, self.claimed_slots, self.new_holds, self.lifted_holds = [], {}, [], []
         self._stored.clear()
         self._remember(self._records())
+
+
+def _subport_ids(details: Json | None) -> list[str]:
+    return [each["id"] for each in details.get("subports", ())] if details else []
 
 
 def _differs(new: Any, old: Any) -> bool:

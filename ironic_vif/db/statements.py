@@ -27,6 +27,14 @@ _TAKE_SLOT = sa.insert(schema.switch_slots)
 _FREE_SLOTS = sa.delete(schema.switch_slots).where(
     schema.switch_slots.c.attachment_uuid == sa.bindparam("_uuid")
 )
+_ADD_HOLD = sa.insert(schema.switch_port_holds)
+_LIFT_HOLDS = sa.delete(schema.switch_port_holds).where(
+    schema.switch_port_holds.c.write_id == sa.bindparam("_id")
+)
+_ADD_SUBPORT = sa.insert(schema.subports)
+_CLEAR_SUBPORTS = sa.delete(schema.subports).where(
+    schema.subports.c.attachment_uuid == sa.bindparam("_uuid")
+)
 
 
 class Statements:
@@ -39,6 +47,10 @@ class Statements:
         )
         self.slots_to_take: list[dict[str, Any]] = []
         self.slots_to_free: list[dict[str, Any]] = []
+        self.holds_to_add: list[dict[str, Any]] = []
+        self.holds_to_lift: list[dict[str, Any]] = []
+        self.subports_to_clear: list[dict[str, Any]] = []
+        self.subports_to_add: list[dict[str, Any]] = []
 
     def update_nodes(self, connection: sa.Connection) -> bool:
         """False if one is no longer at the generation that was read."""
@@ -57,6 +69,10 @@ class Statements:
         yield _INSERT[Node], self.inserts[Node]
         yield _FREE_SLOTS, self.slots_to_free
         yield _TAKE_SLOT, self.slots_to_take
+        yield _ADD_HOLD, self.holds_to_add
+        yield _LIFT_HOLDS, self.holds_to_lift
+        yield _CLEAR_SUBPORTS, self.subports_to_clear
+        yield _ADD_SUBPORT, self.subports_to_add
         yield _DELETE[Attachment], self.deletes[Attachment]
         for kind in (Portgroup, Port, Attachment):
             yield _INSERT[kind], self.inserts[kind]

@@ -48,6 +48,14 @@ class MacInUse(Invalid):
     code = "mac_in_use"
 
 
+class VifDisabled(Invalid):
+    code = "vif_disabled"
+
+
+class VifIsSubport(Invalid):
+    code = "vif_is_subport"
+
+
 class AttachCancelled(Invalid):
     code = "attach_cancelled"
 

@@ -88,6 +88,12 @@ def overdue(attachment: Attachment, now: float) -> bool:
     return attachment.deadline is not None and now >= attachment.deadline
 
 
+def timed_out(attachment: Attachment, failed_to: str) -> errors.BindingTimedOut:
+    """The error for a deadline, with what was last being waited for."""
+    text = f"VIF {attachment.vif_id} {failed_to} in time. {attachment.reason or ''}"
+    return errors.BindingTimedOut(text.strip())
+
+
 def due_at(attachment: Attachment) -> float | None:
     """When it must be looked at unasked: its next try, or the deadline of a pending attach."""
     deadline = attachment.deadline if attachment.pending_attach else None
@@ -147,7 +153,7 @@ def _begin_work(
         attachment.deadline = now + seconds
     attachment.next_try_at = attachment.started_at = now
     attachment.failed_tries = 0
-    attachment.queued_on = None
+    attachment.queued_on = attachment.conditions = attachment.subports_until = None
     attachment.asked_by = by or attachment.asked_by
 
 
@@ -184,14 +190,13 @@ def up(attachment: Attachment, now: float, reason: str | None = None) -> None:
     _end_work(attachment, wired=True, reason=reason)
 
 
-def recover(attachment: Attachment, seen: Wiring | None, wanted: Wiring, now: float) -> bool:
-    """A VIF in error is up again by itself, with the wiring `seen`. True if that is today's."""
-    if wiring.differs(seen, wanted):
-        reason = wiring.outdated_reason(attachment.vif_id, seen, wanted)
-        drift(attachment, now, reason, wired=True)
-        return False
-    attachment.applied = seen
-    return True
+def recover(attachment: Attachment, wanted: Wiring, now: float, reason: str | None = None) -> None:
+    """A VIF in error is up again by itself. It is active only if its wiring is today's."""
+    if wiring.differs(attachment.applied, wanted):
+        outdated = wiring.outdated_reason(attachment.vif_id, attachment.applied, wanted)
+        drift(attachment, now, outdated, wired=True)
+    else:
+        up(attachment, now, reason)
 
 
 def off(attachment: Attachment, now: float, reason: str | None = None) -> None:
@@ -234,8 +239,10 @@ def must_not_give_up(attachment: Attachment, *, passing: bool) -> bool:
     return attachment.leaving
 
 
-def wait(attachment: Attachment, now: float, seconds: float) -> None:
+def wait(attachment: Attachment, now: float, seconds: float, reason: str | None = None) -> None:
     """Look again after this long, or at the deadline if that is sooner."""
+    if not attachment.failure:
+        attachment.reason = reason
     attachment.next_try_at = now + seconds
     if attachment.deadline and attachment.deadline > now:
         attachment.next_try_at = min(attachment.next_try_at, attachment.deadline)
@@ -247,10 +254,10 @@ def retry(
 ) -> None:
     """Try again after a pause that doubles up to `longest`, of which `share` is taken."""
     tries = attachment.failed_tries
-    wait(attachment, now, min(FIRST_RETRY_SECONDS * 2 ** min(tries, 20), longest) * share)
+    wait(
+        attachment, now, min(FIRST_RETRY_SECONDS * 2 ** min(tries, 20), longest) * share, str(error)
+    )
     attachment.failed_tries = tries + 1
-    if not attachment.failure:
-        attachment.reason = str(error)
     # A bind may still be with the switch. Anything else should not keep others waiting.
     if attachment.state != State.BINDING:
         attachment.has_slot = False

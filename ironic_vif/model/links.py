@@ -11,6 +11,12 @@ def is_whole(link: Json) -> bool:
     return link.get("network_type") == "unmanaged" or any(keys <= link.keys() for keys in _WHOLE)
 
 
+def switch_name(link: Json) -> str | None:
+    """What a person would call the link's switch. None if the link names none."""
+    keys = ("switch_info", "switch_id", "hostname", "vtep-physical-switch")
+    return next((str(link[key]) for key in keys if link.get(key)), None)
+
+
 def whole_or_empty(link: Json | None) -> Json:
     """Ironic's inspection stores half of a link as well. It binds nothing, and we refuse it."""
     return dict(link) if link and is_whole(link) else {}

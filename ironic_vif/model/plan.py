@@ -83,8 +83,9 @@ def network_state(
     present = _on_nics(attachments)
     failure = node.network_failure or plan.problem
     if unsettled := [attachment for attachment in present if not attachment.settled]:
-        stalled = (attachment.reason for attachment in unsettled if attachment.failed_tries)
-        return NetworkState.CHANGING, next(stalled, failure)
+        stalled = next((each.reason for each in unsettled if each.failed_tries), None)
+        awaited = next((each.reason for each in unsettled if each.reason), None)
+        return NetworkState.CHANGING, stalled or failure or awaited
     if failure:
         return NetworkState.FAILED, failure
     meant = [attachment for attachment in present if attachment.goal == Goal.WIRED]
@@ -93,4 +94,5 @@ def network_state(
             return NetworkState.FAILED, attachment.reason
     if missing_service_ports(plan, present) or any(a.state != VifState.ACTIVE for a in meant):
         return NetworkState.CHANGING, None
-    return NetworkState.READY, None
+    lost = [f"VIF {each['id']} was lost. {each['reason']}" for each in node.lost_vifs or ()]
+    return NetworkState.READY, lost[-1] if lost else None

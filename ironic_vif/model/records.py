@@ -55,6 +55,34 @@ class Wiring:
     bond: Bond | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class SwitchWrite:
+    """A write that makes Neutron configure or clear switch ports, and has not been answered."""
+
+    id: str
+    # The run of the conductor that sent it, and alone can get its reply.
+    sender: str
+    links: list[Json]
+    binds: bool
+    # The revision that it named; None for a delete.
+    revision: int | None
+    # After this time it can no longer land.
+    until: float
+    # Neutron is known to have committed it.
+    landed: bool = False
+    # Its reply is lost, and its switch ports are held.
+    holds: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Nothing is bound on this switch port until then."""
+
+    write_id: str
+    switch_port: str
+    until: float
+
+
 @dataclass(slots=True)
 class Chassis:
     id: int | None = None
@@ -105,6 +133,10 @@ class Node:
     dhcp_options: list[Json] = field(default_factory=list)
     # Ports that a request to delete or move them has taken off the service network.
     withdrawn_ports: list[str] | None = None
+    # The VIFs that went from the wire unasked, since the last attach or target.
+    lost_vifs: list[Json] | None = None
+    # The move only mends what has failed, so a further failure leaves the rest on the wire.
+    move_is_repair: bool = False
     # Who set the target; None once the move has ended.
     moved_by: Caller | None = None
     # Every write to the node or to anything on it compares and raises this number.
@@ -191,6 +223,10 @@ class Attachment:
     applied: Wiring | None = None
     # Rises with each bind or unbind that is asked for.
     generation: int = 0
+    # As the interface last read them. See `readiness.conditions`.
+    conditions: list[Json] | None = None
+    # What the interface knows of the VIF: its network, VLAN, addresses and subports.
+    details: Json | None = None
     # The binding that Neutron was sent for the present goal: the base for finding drift.
     binding: Json | None = None
     # Of the Neutron port as last read. By it the sweep tells what has changed.
@@ -199,6 +235,9 @@ class Attachment:
     values_we_set: list[str] = field(default_factory=list)
     # The revision named by a PUT that may still land.
     unconfirmed_revision: int | None = None
+    switch_writes: list[SwitchWrite] | None = None
+    # Until when a bind waits for the subports of a parent port that is ACTIVE.
+    subports_until: float | None = None
     # Until when a create whose reply was lost may still land.
     create_open_until: float | None = None
     # The switch for whose slot it waits.

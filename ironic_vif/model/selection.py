@@ -46,8 +46,6 @@ def link_problem(port: Port, needs_link: bool) -> str | None:
         return "is a smart NIC without hostname and port_id in its local_link_connection"
     if needs_link and not link:
         return "has no local_link_connection"
-    if needs_link and link.get("network_type") == "unmanaged":
-        return "is on an unmanaged network"
     if not port.is_smartnic and link.get("hostname") and not link.get("switch_id"):
         return "has a smart NIC's local_link_connection, but is_smartnic is false"
     return None

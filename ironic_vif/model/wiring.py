@@ -4,24 +4,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ironic_vif.model import selection
+from ironic_vif.model.links import switch_name
 from ironic_vif.model.records import Bond, Json, Nic, Port, Wiring
 from ironic_vif.model.states import Goal
 
 
-def client_id(nic: Nic) -> str | None:
-    """The DHCP client id of an InfiniBand port."""
-    value = nic.extra.get("client-id") if isinstance(nic, Port) else None
-    return str(value) if value else None
+def client_id(nic: Nic, ports: Sequence[Port]) -> str | None:
+    """The DHCP client id of an InfiniBand port, or of a bond's first such member."""
+    ids = (port.extra.get("client-id") for port in selection.members(nic, ports))
+    return next((str(each) for each in ids if each), None)
 
 
 def wanted(nic: Nic, ports: Sequence[Port], goal: str) -> Wiring:
     """For a VIF on this NIC at this goal. `ports` are all the ports of the node."""
     if goal != Goal.WIRED:
-        return Wiring(nic.address, client_id(nic))
+        return Wiring(nic.address, client_id(nic, ports))
     cables = selection.members(nic, ports)
     return Wiring(
         nic.address,
-        client_id(nic),
+        client_id(nic, ports),
         [port.local_link_connection for port in cables if port.local_link_connection],
         nic.physical_network or next((port.physical_network for port in cables), None),
         isinstance(nic, Port) and nic.is_smartnic,
@@ -53,8 +54,7 @@ def same_switch_ports(some: Sequence[Json], others: Sequence[Json]) -> bool:
 def describe(links: Sequence[Json]) -> str:
     """The switch ports in words, such as "leaf1 port eth7"."""
     return " and ".join(
-        f"{link.get('switch_info') or link.get('switch_id') or link.get('hostname')} "
-        f"port {link.get('port_id')}"
+        f"{name} port {link.get('port_id')}" if (name := switch_name(link)) else "an unmanaged link"
         for link in links
     )
 

@@ -16,6 +16,8 @@ from ironic_vif.network import results
 if TYPE_CHECKING:
     from ironic_vif.network.task import Task
 
+_QUEUED = "It waits for its turn, as its switch has too much other work in flight."
+
 
 def add_attachment(
     task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str
@@ -66,14 +68,17 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
             pass
         case results.Done():
             _done(task, attachment, result)
-        case results.Waiting(seconds, to):
+        case results.Waiting():
             note_bind(task, attachment)
-            _wait(task, attachment, seconds, to)
+            _wait(task, attachment, result)
         case results.Blocked(None):
             task.needs_worker = True
         case results.Blocked(switch):
             attachment.queued_on = switch
-            _wait(task, attachment, CONF.conductor.poll_interval, "get its turn on the switch")
+            turn = results.Waiting(
+                CONF.conductor.poll_interval, "get its turn on the switch", _QUEUED
+            )
+            _wait(task, attachment, turn)
         case results.Retry(error) | results.Failed(error):
             _failed(task, attachment, error, passing=isinstance(result, results.Retry))
         case results.Drifted():
@@ -100,21 +105,20 @@ def _done(task: "Task", attachment: Attachment, result: results.Done) -> None:
     elif attachment.goal == Goal.HELD:
         lifecycle.off(attachment, now, result.reason)
     elif attachment.state == VifState.ERROR and attachment.settled:
-        wanted = task.wanted_wiring(attachment, Goal.WIRED)
-        if lifecycle.recover(attachment, result.wiring or attachment.applied, wanted, now):
-            lifecycle.up(attachment, now, result.reason)
+        lifecycle.recover(
+            attachment, task.wanted_wiring(attachment, Goal.WIRED), now, result.reason
+        )
     else:
         lifecycle.up(attachment, now, result.reason)
 
 
-def _wait(task: "Task", attachment: Attachment, seconds: float, to: str) -> None:
+def _wait(task: "Task", attachment: Attachment, result: results.Waiting) -> None:
     now = task.now()
     binding = attachment.goal == Goal.WIRED and task.node.managed and not attachment.settled
     if binding and lifecycle.overdue(attachment, now):
-        late = errors.BindingTimedOut(f"VIF {attachment.vif_id} did not {to} in time.")
-        give_up(task, attachment, late)
+        give_up(task, attachment, lifecycle.timed_out(attachment, f"did not {result.to}"))
     else:
-        lifecycle.wait(attachment, now, seconds)
+        lifecycle.wait(attachment, now, result.seconds, result.reason)
 
 
 def _failed(task: "Task", attachment: Attachment, error: errors.Error, *, passing: bool) -> None:
@@ -143,7 +147,8 @@ def give_up(task: "Task", attachment: Attachment, error: errors.Error) -> None:
         lifecycle.fail_attach(attachment, error, now, time_allowed(task, Goal.RELEASED))
         task.note(Action.ATTACH_FAILED, attachment, code=error.code, reason=str(error))
         return
-    moving = attachment.goal == Goal.WIRED and task.node.moved_by is not None
+    node = task.node
+    moving = attachment.goal == Goal.WIRED and node.moved_by is not None and not node.move_is_repair
     lifecycle.fail_bind(attachment, error, now, moving=moving)
     if moving:
         _fail_move(task, str(error))
@@ -171,6 +176,14 @@ def _gone(task: "Task", attachment: Attachment, reason: str) -> None:
             _fail_move(task, text)
         elif attachment.pending_attach:
             give_up(task, attachment, errors.VifUnknown(text))
+    if attachment.goal == Goal.WIRED and attachment.accepted and not attachment.temporary:
+        lost = {
+            "id": attachment.vif_id,
+            "port_uuid": attachment.port_uuid,
+            "portgroup_uuid": attachment.portgroup_uuid,
+            "reason": reason,
+        }
+        task.node.lost_vifs = [*(task.node.lost_vifs or ()), lost]
     forget(task, attachment, reason)
 
 

@@ -12,8 +12,6 @@ class Done:
 
     # A remark to show with the VIF.
     reason: str | None = None
-    # What was read back, if that is not the applied wiring.
-    wiring: Wiring | None = None
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class Waiting:
     seconds: float
     # Completes "VIF <id> did not ... in time", should a bind reach its deadline.
     to: str = "get bound"
+    # What is being waited for, to show with the VIF and its node.
+    reason: str | None = None
 
 
 @dataclass(frozen=True)

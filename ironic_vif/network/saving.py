@@ -12,7 +12,14 @@ if TYPE_CHECKING:
 
 # These change while work merely goes on, which is no reason to wake those who wait for it.
 _QUIET_FIELDS = frozenset(
-    {"lease_holder", "due_at", "next_try_at", "port_digest", "unconfirmed_revision"}
+    {
+        "lease_holder",
+        "due_at",
+        "next_try_at",
+        "port_digest",
+        "unconfirmed_revision",
+        "switch_writes",
+    }
 )
 
 
@@ -33,7 +40,8 @@ def save(tasks: list["Task"]) -> None:
     snapshots.save(tasks[0].db, [task.snapshot for task in tasks], min(deadlines, default=None))
     for task in tasks:
         task.others, task.store_by, task.stored = [], None, True
-        task.on_stored()
+        while task.when_stored:
+            task.when_stored.pop()()
     for change in changes:
         tasks[0].services.on_commit(*change)
 

@@ -13,6 +13,7 @@ import cachetools
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
 from ironic_vif.db.engine import Database
+from ironic_vif.model.links import switch_name
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import progress
 from ironic_vif.network.results import Blocked
@@ -26,7 +27,16 @@ _picking = threading.Lock()
 
 def key(link: Json) -> str:
     """switch_id alone may be a dummy, so switch_info counts too."""
-    identity = [link.get("switch_id") or link.get("hostname"), link.get("switch_info")]
+    switch = link.get("switch_id") or link.get("hostname") or link.get("vtep-physical-switch")
+    return _digest([switch, link.get("switch_info")])
+
+
+def port_keys(links: Sequence[Json]) -> set[str]:
+    """One for each switch port that these links name."""
+    return {_digest([key(link), link.get("port_id")]) for link in links if switch_name(link)}
+
+
+def _digest(identity: list[object]) -> str:
     return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
 
 
@@ -43,12 +53,13 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
 
 def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Blocked | None:
     """Like `take_turn`, for a step that returns its result."""
-    if not links:
+    keys = {key(link) for link in links if switch_name(link)}
+    if not keys:
         return None
     if task.thread is not Thread.WORKER:
         return Blocked()
     claims = {}
-    found = attachments.slots(task.db, {key(link) for link in links}, attachment.uuid)
+    found = attachments.slots(task.db, keys, attachment.uuid)
     for switch, (taken, one_is_held) in found.items():
         if one_is_held:
             continue

@@ -47,6 +47,8 @@ class Services:
     conductor_uuid: str
     # Told of each stored change: the node's UUID, its new history, and whether it freed a slot.
     on_commit: Callable[[str, list[HistoryEntry], bool], None]
+    # Has these nodes reconciled soon, reading the VIFs named for each.
+    hint: Callable[[dict[str, Hints]], None]
 
 
 class Task:
@@ -79,7 +81,8 @@ class Task:
         # The first commit is refused after this time.
         self.store_by: float | None = None
         self.stored = False
-        self.on_stored: Callable[[], None] = lambda: None
+        # Each is called once, after the next commit.
+        self.when_stored: list[Callable[[], None]] = []
 
     @property
     def node(self) -> Node:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
+from ironic_vif.model.links import VTEP_KEYS, switch_name
 from ironic_vif.model.records import Bond, Json, Wiring
 from ironic_vif.neutron.port import CLIENT_ID_OPTION, NUDGE_KEY, NeutronPort
 
@@ -34,9 +35,10 @@ class Binding:
 
 def wired(node_uuid: str, wiring: Wiring) -> Binding:
     """The binding that puts a VIF on the wire."""
-    profile: Json = {}
-    if wiring.links:
-        profile["local_link_information"] = wiring.links
+    # OVN reads a VTEP's keys at the top of the profile.
+    profile = {key: link[key] for link in wiring.links for key in sorted(VTEP_KEYS & link.keys())}
+    if links := [rest for link in wiring.links if (rest := _without_vtep(link))]:
+        profile["local_link_information"] = links
         if wiring.bond:
             profile["local_group_information"] = _group_information(wiring.bond)
     if wiring.physical_network:
@@ -46,6 +48,11 @@ def wired(node_uuid: str, wiring: Wiring) -> Binding:
         hosts = [link["hostname"] for link in wiring.links if link.get("hostname")]
         host, vnic_type = next(iter(hosts), node_uuid), SMART_NIC
     return Binding(host, profile, vnic_type, wiring.mac, wiring.client_id)
+
+
+def _without_vtep(link: Json) -> Json | None:
+    rest = {key: value for key, value in link.items() if key not in VTEP_KEYS}
+    return rest if rest == link or switch_name(rest) else None
 
 
 def _group_information(bond: Bond) -> Json:
@@ -65,7 +72,9 @@ def differences(port: NeutronPort, wanted: Binding) -> list[str]:
     found = []
     if port.host != wanted.host:
         found.append("another host" if port.host else "no host")
-    if port.profile != wanted.profile:
+    # An operator may have put a VTEP's keys there by hand.
+    theirs = VTEP_KEYS - wanted.profile.keys() if wanted.host else ()
+    if {key: value for key, value in port.profile.items() if key not in theirs} != wanted.profile:
         found.append("another binding profile")
     if wanted.vnic_type not in (None, port.vnic_type):
         found.append(f"the vnic type {port.vnic_type}")
@@ -97,6 +106,16 @@ def next_write(port: NeutronPort, wanted: Binding, values_we_set: Collection[str
         ours = {"opt_name": CLIENT_ID_OPTION, "opt_value": wanted.client_id}
         write["extra_dhcp_opts"] = [*others, ours]
     return write or None
+
+
+def more_addresses(port: NeutronPort, subnet_ids: Collection[str], count: int) -> Json:
+    """The write that gives the port `count` addresses on each of these subnets, if it needs one."""
+    more = [
+        {"subnet_id": subnet_id}
+        for subnet_id in subnet_ids
+        for _ in range(count - port.subnet_ids.count(subnet_id))
+    ]
+    return {"fixed_ips": [*port.fixed_ips, *more]} if more else {}
 
 
 def nudge(port: NeutronPort) -> Json:

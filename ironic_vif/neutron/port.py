@@ -3,8 +3,9 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
+from ironic_vif.model.links import VTEP_KEYS
 from ironic_vif.model.records import Json
 
 CLIENT_ID_OPTION = "61"
@@ -15,6 +16,7 @@ _OUR_PROFILE_KEYS = (
     "local_link_information",
     "local_group_information",
     "physical_network",
+    *VTEP_KEYS,
     NUDGE_KEY,
 )
 _canonical = json.JSONEncoder(sort_keys=True).encode
@@ -25,6 +27,9 @@ FIELDS = (
     "network_id",
     "project_id",
     "device_id",
+    "device_owner",
+    "admin_state_up",
+    "trunk_details",
     "mac_address",
     "status",
     "revision_number",
@@ -37,6 +42,11 @@ FIELDS = (
 )
 
 
+class Subport(NamedTuple):
+    id: str
+    vlan: int | None
+
+
 @dataclass(slots=True)
 class NeutronPort:
     id: str
@@ -44,11 +54,14 @@ class NeutronPort:
     network_id: str
     project_id: str
     device_id: str
+    device_owner: str
+    enabled: bool
+    subports: list[Subport]
     mac: str
     status: str
     # None in the reply to a write, whose revision may be behind the stored one.
     revision: int | None
-    subnet_ids: list[str]
+    fixed_ips: list[Json]
     dhcp_options: list[Json]
     host: str
     vnic_type: str
@@ -63,10 +76,16 @@ class NeutronPort:
             network_id=port["network_id"],
             project_id=port.get("project_id") or "",
             device_id=port.get("device_id") or "",
+            device_owner=port.get("device_owner") or "",
+            enabled=port.get("admin_state_up") is not False,
+            subports=sorted(
+                Subport(each["port_id"], each.get("segmentation_id"))
+                for each in (port.get("trunk_details") or {}).get("sub_ports") or ()
+            ),
             mac=port["mac_address"].lower(),
             status=port["status"],
             revision=None if from_write else port["revision_number"],
-            subnet_ids=[ip["subnet_id"] for ip in port.get("fixed_ips") or () if "subnet_id" in ip],
+            fixed_ips=port.get("fixed_ips") or [],
             dhcp_options=[
                 option
                 for option in port.get("extra_dhcp_opts") or ()
@@ -77,6 +96,10 @@ class NeutronPort:
             vif_type=port.get("binding:vif_type") or "unbound",
             whole_profile=port.get("binding:profile") or {},
         )
+
+    @property
+    def subnet_ids(self) -> list[str]:
+        return [ip["subnet_id"] for ip in self.fixed_ips if "subnet_id" in ip]
 
     @property
     def profile(self) -> Json:
@@ -109,5 +132,6 @@ class NeutronPort:
 
     @property
     def digest(self) -> str:
-        facts = [self.host, self.mac, self.vif_type, self.status, self.profile]
+        facts: list[object] = [self.host, self.mac, self.vif_type, self.status, self.profile]
+        facts += [self.enabled, self.fixed_ips, self.subports]
         return hashlib.blake2s(_canonical(facts).encode(), digest_size=8).hexdigest()

@@ -22,6 +22,7 @@ from ironic_vif import metrics
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
+from ironic_vif.neutron.failures import NeutronTimedOut, server_error
 
 LOG = log.getLogger(__name__)
 
@@ -44,8 +45,8 @@ def switch_timeout() -> float:
     return float(CONF.neutron.switch_timeout or CONF.neutron.timeout or 90)
 
 
-class NeutronTimedOut(errors.NeutronUnavailable):
-    pass
+def late_write_timeout() -> float:
+    return max(float(CONF.neutron.late_write_timeout or 5 * switch_timeout()), switch_timeout())
 
 
 class _Unreachable(errors.NeutronUnavailable):
@@ -136,7 +137,7 @@ class Session(Proxy):
         status = response.status_code
         metrics.NEUTRON_CALLS.labels(method, str(status)).inc()
         if status >= 500 or status in (408, 429):
-            raise errors.NeutronUnavailable(f"Neutron answered {status}.")
+            raise server_error(response)
         # The SDK would take a redirect that leads nowhere for a success.
         if 300 <= status < 400:
             raise errors.NeutronRefused(f"Neutron refused the request with {status}.")

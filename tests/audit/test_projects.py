@@ -6,6 +6,7 @@ from ironic_vif.audit import cabling, checks
 from ironic_vif.db.audit import Cable
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model.records import Node, Port
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.neutron.port import NeutronPort
 
 MAC = "52:54:00:00:00:01"
@@ -20,7 +21,7 @@ def test_a_foreign_port_has_no_id_and_no_repair(marks):
     port = NeutronPort.parse({**fields, "status": "DOWN", "revision_number": 1, **marks})
     node = Snapshot.of_new(None, NODE)
     node.ports.append(Port(address=MAC))
-    evidence = checks.Evidence(node, True, True, {}, [port], frozenset(), 0)
+    evidence = checks.Evidence(node, True, Expect.ACTIVE, {}, [port], frozenset(), 0)
     [hidden] = checks.examine(evidence, "a")
     assert "theirs" not in str(hidden.as_json())
     assert hidden.repair is None

@@ -140,7 +140,9 @@ def test_every_record_is_there(upgrade):
     ports = as_released(lab, "ports")
     assert steady(ports, "internal_info") == steady(SAID["ports"], "internal_info")
     kept = [vif for vif in SAID["vifs"] if vif["id"] != VIF["neutron-detaching"]]
-    progress = ("state", "updated_at")
+    # The sweep words the reason of the VIF in error anew.
+    changed.add(NODE["error-recabled"])
+    progress = ("state", "reason", "updated_at")
     assert steady(as_released(lab, "vifs"), *progress) == steady(kept, *progress)
 
 

@@ -34,7 +34,8 @@ def test_attach_list_and_detach(counted):
 
     assert costs["flat"] == [(4, 6, 2), (1, 0, 0), (1, 6, 2)]
     # How often a waiter looks at the store depends on when it is woken.
-    assert [cost[1:] for cost in costs["neutron"]] == [(9, 3), (0, 0), (12, 4)]
+    # A port with no device may be a subport, which only the list of trunks tells.
+    assert [cost[1:] for cost in costs["neutron"]] == [(9, 4), (0, 0), (12, 4)]
 
 
 def test_a_crowd_on_one_switch_does_not_race_for_slots(counted):
@@ -86,8 +87,8 @@ def test_reads_cost_the_same_in_any_fleet(counted):
             lab.attach(node, vif).ok()
         expected = {
             f"/v1/ports?address={port['address']}": 1,
-            f"/v1/vifs/{vif}": 1,
-            "/v1/vifs": 1,
+            f"/v1/vifs/{vif}": 2,
+            "/v1/vifs": 2,
             "/v1/ports/detail": 2,
             "/v1/nodes/detail": 2,
             f"/v1/nodes/{node}/network": 2,

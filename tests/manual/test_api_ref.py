@@ -36,7 +36,8 @@ def test_every_route_is_described():
 
 def test_the_samples(start_service):
     service = start_service({"conductor": {"sweep_interval": 0}}, mode="embedded")
-    vif, unchecked = service.lab.vif(), set((SOURCE / "samples").iterdir())
+    vif = service.lab.vif(network_id=service.lab.network(name="blue"))
+    unchecked = set((SOURCE / "samples").iterdir())
 
     def check(name, method, path, body=None):
         request, response = (

@@ -217,10 +217,11 @@ def test_a_vif_in_error_awaits_a_request_and_recovers_only_on_todays_wiring():
     lifecycle.drift(life.vif, life.now, "It is DOWN.", wired=True)
     assert not plan.needs_work(life.vif, Goal.WIRED, NEW)
 
-    assert not lifecycle.recover(life.vif, OLD, NEW, life.later().now)
+    lifecycle.recover(life.vif, NEW, life.later().now)
+    assert life.vif.state == "error"
     assert "is on leaf1 port eth1, but its NIC is on leaf1 port eth2" in life.vif.reason
-    assert lifecycle.recover(life.vif, NEW, NEW, life.later().now)
-    assert (life.up().vif.state, life.vif.links, life.vif.reason) == ("active", NEW.links, None)
+    lifecycle.recover(life.vif, OLD, life.later().now)
+    assert (life.vif.state, life.vif.reason) == ("active", None)
 
 
 def test_a_bind_that_fails_in_a_move_leaves_the_wire_and_keeps_its_reason():

@@ -8,11 +8,28 @@ from wsme.types import wsattr
 from ironic_vif.api.types import Base, PassThrough, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model import readiness
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import DETACHED, NetworkState, Target, VifState
 
 _LINK_KEYS = ("switch_id", "switch_info", "port_id")
 SWITCH_PORT = document("SwitchPort", _LINK_KEYS, **dict.fromkeys(_LINK_KEYS, str))
+
+_CONDITION = document("Condition", type=str, status=nullable(bool), reason=nullable(str))
+_NETWORK = document("NeutronNetwork", id=str, name=nullable(str))
+_FIXED_IP = document("FixedIp", subnet_id=str, ip_address=str)
+_SUBPORT = document(
+    "Subport",
+    id=str,
+    vlan=nullable(int),
+    status=nullable(str),
+    network_id=nullable(str),
+    mac_address=nullable(str),
+    fixed_ips=array(_FIXED_IP),
+)
+_LOST_VIF = document(
+    "LostVif", id=str, port_uuid=nullable(str), portgroup_uuid=nullable(str), reason=str
+)
 
 
 def switch_ports(links: list[Json] | None) -> list[Json] | None:
@@ -24,12 +41,15 @@ class Vif(Base):
     """A VIF on a NIC. `vif` is the object that its attach sent.
 
     `links` are the switch ports that it is wired to or, while it leaves the wire, the ones to
-    clear. `generation` rises with each bind or unbind that is asked for.
+    clear. `generation` rises with each bind or unbind that is asked for. `conditions` say what
+    holds of it; a `status` of null means that it cannot be known. `address` is the NIC's MAC
+    address, and `mac_address` the VIF's own. A trunk's subport names its `parent`.
     """
 
     # Null while Neutron is making a service network's port.
     id = wsattr(str)
     node_uuid = wsattr(str, mandatory=True)
+    node_name = wsattr(str)
     port_uuid = wsattr(str)
     portgroup_uuid = wsattr(str)
     address = wsattr(str)
@@ -38,15 +58,25 @@ class Vif(Base):
     reason = wsattr(str)
     links = wsattr([SWITCH_PORT], mandatory=True)
     generation = wsattr(int, mandatory=True)
+    conditions = wsattr([_CONDITION], mandatory=True)
+    network = wsattr(_NETWORK)
+    vlan = wsattr(int)
+    tagged = wsattr(bool, mandatory=True)
+    mac_address = wsattr(str)
+    fixed_ips = wsattr([_FIXED_IP], mandatory=True)
+    subports = wsattr([_SUBPORT], mandatory=True)
+    parent = wsattr(str)
     vif = wsattr(PassThrough({"type": "object"}), mandatory=True)
     created_at = wsattr(TIME, mandatory=True)
     updated_at = wsattr(TIME)
 
     @classmethod
-    def of(cls, record: Attachment) -> Self:
+    def of(cls, record: Attachment, node_name: str | None) -> Self:
+        details = record.details or {}
         return cls(
             id=record.vif_id,
             node_uuid=record.node_uuid,
+            node_name=node_name,
             port_uuid=record.port_uuid,
             portgroup_uuid=record.portgroup_uuid,
             address=record.address,
@@ -55,10 +85,29 @@ class Vif(Base):
             reason=record.reason,
             links=switch_ports(record.links),
             generation=record.generation,
+            conditions=readiness.conditions(record),
+            network=details.get("network"),
+            vlan=details.get("vlan"),
+            tagged=False,
+            mac_address=details.get("mac_address", record.address),
+            fixed_ips=details.get("fixed_ips", []),
+            subports=details.get("subports", []),
+            parent=None,
             vif=record.vif,
             created_at=timestamp(record.created_at),
             updated_at=timestamp(record.updated_at),
         )
+
+    @classmethod
+    def of_subport(cls, subport_id: str, parent: Attachment, node_name: str | None) -> Self:
+        """A subport is on its parent's NIC, and shares its state."""
+        view = cls.of(parent, node_name)
+        subport = next(each for each in view.subports if each["id"] == subport_id)
+        view.id, view.parent, view.vif = subport_id, parent.vif_id, {"id": subport_id}
+        view.network = subport["network_id"] and {"id": subport["network_id"], "name": None}
+        view.vlan, view.tagged, view.subports = subport["vlan"], True, []
+        view.mac_address, view.fixed_ips = subport["mac_address"], subport["fixed_ips"]
+        return view
 
 
 class VifPage(Base):
@@ -97,7 +146,10 @@ DRY_RUN = document("AttachDryRun", chosen=nullable(_CANDIDATE), nics=array(_CAND
 
 
 class Network(Base):
-    """The network that a node should be on, and whether it is."""
+    """The network that a node should be on, and whether it is.
+
+    `lost_vifs` went from the wire unasked, since the last attach or target.
+    """
 
     target = wsattr(enum(*Target), mandatory=True)
     state = wsattr(enum(*NetworkState), mandatory=True)
@@ -105,6 +157,7 @@ class Network(Base):
     managed = wsattr(bool, mandatory=True)
     vifs = wsattr([Vif], mandatory=True)
     service_ports = wsattr([Vif], mandatory=True)
+    lost_vifs = wsattr([_LOST_VIF], mandatory=True)
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> Self:
@@ -114,6 +167,9 @@ class Network(Base):
             state=node.network_state,
             reason=node.network_reason,
             managed=node.managed,
-            vifs=[Vif.of(each) for each in records if not each.temporary],
-            service_ports=[Vif.of(each) for each in records if each.temporary and each.nic_uuid],
+            vifs=[Vif.of(each, node.name) for each in records if not each.temporary],
+            service_ports=[
+                Vif.of(each, node.name) for each in records if each.temporary and each.nic_uuid
+            ],
+            lost_vifs=node.lost_vifs or [],
         )

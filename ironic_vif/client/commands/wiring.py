@@ -10,6 +10,7 @@ from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit
 from ironic_vif.model import addresses
 from ironic_vif.model.records import Json
+from ironic_vif.model.states import VifState
 
 _COLUMNS = ("node", "bond", "mac", "switch", "switch_port", "vif", "network", "state")
 
@@ -32,6 +33,17 @@ def _words(*parts: object) -> str:
 
 def _switch(link: Json) -> str | None:
     return link.get("switch_info") or link.get("switch_id") or link.get("hostname")
+
+
+def _about(vif: Json) -> list[Branch]:
+    """A VIF's subports, and what a VIF that should be on the wire still lacks."""
+    lines = [
+        _words("subport", each["id"], "VLAN", each["vlan"]) for each in vif.get("subports", ())
+    ]
+    if vif["state"] in (VifState.BINDING, VifState.ERROR):
+        unmet = [each for each in vif.get("conditions", ()) if each["status"] is False]
+        lines += [f"waiting for {each['type']}: {each['reason']}" for each in unmet]
+    return [Branch(line, []) for line in lines]
 
 
 def _bond_name(group: Json) -> str:
@@ -109,7 +121,7 @@ class Wiring:
                     f"{r['purpose']}: {r['state']}",
                     r["reason"] and f"({r['reason']})",
                 ),
-                [],
+                _about(r),
             )
             for r in self._on(nic["uuid"])
         ]

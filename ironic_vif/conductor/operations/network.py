@@ -34,8 +34,18 @@ def network_set(
     elif vifs is not None:
         raise errors.Invalid("vifs can be given only for a node that is observed.")
     elif target is not None:
-        move(task, target, dhcp_options or [])
+        move(task, target, _distinct(dhcp_options or []))
     return None
+
+
+def _distinct(dhcp_options: list[Json]) -> list[Json]:
+    """Neutron does not survive a create that has one option twice."""
+    found: dict[tuple[str, int], Json] = {}
+    for option in dhcp_options:
+        first = found.setdefault((option["opt_name"], option.get("ip_version", 4)), option)
+        if first["opt_value"] != option["opt_value"]:
+            raise errors.Invalid(f"The DHCP option {option['opt_name']} is given two values.")
+    return list(found.values())
 
 
 def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
@@ -46,8 +56,10 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
     same = (target, dhcp_options) == (node.network_target, node.dhcp_options)
     broken = any(attachment.state == VifState.ERROR for attachment in task.attachments)
     failed = node.network_failure or node.network_state == NetworkState.FAILED
+    node.lost_vifs = None
     if same and not (failed or broken or node.withdrawn_ports):
         return
+    node.move_is_repair = same and any(a.wired and a.goal == Goal.WIRED for a in task.attachments)
     node.network_target, node.dhcp_options = target, dhcp_options
     node.network_failure = node.withdrawn_ports = None
     if (purpose := task.interface.purpose_for(target)) in SERVICE_TARGETS:

@@ -16,6 +16,7 @@ def follow_manager(task: Task, target: str | None, vifs: list[Json] | None) -> N
         _replace_vifs(task, vifs)
     if target is not None and target != node.network_target:
         node.network_target, node.network_failure, node.dhcp_options = target, None, []
+        node.lost_vifs = None
         task.note(Action.TARGET, state=target)
     purpose = task.interface.purpose_for(node.network_target)
     for attachment in task.attachments:
@@ -76,6 +77,7 @@ def _replace_vifs(task: Task, vifs: list[Json]) -> None:
             nic = nics[nic_uuid]
             attachment = progress.add_attachment(task, nic, vif_id, {"id": vif_id}, Target.TENANT)
             lifecycle.accept(attachment, task.now())
+            task.node.lost_vifs = None
             task.note(Action.ATTACH, attachment, reason="Reported by the node's manager.")
 
 

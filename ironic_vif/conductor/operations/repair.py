@@ -33,7 +33,11 @@ def audit_repair(task: Task, findings: list[str]) -> list[str]:
 
 def _adopt(task: Task, port: NeutronPort, kind: Kind) -> Attachment:
     """With a record, though on no NIC, the port is fenced and retried like any that leaves."""
-    ours = {value for nic in task.snapshot.nics for value in (nic.address, wiring.client_id(nic))}
+    ours = {
+        value
+        for nic in task.snapshot.nics
+        for value in (nic.address, wiring.client_id(nic, task.ports))
+    }
     attachment = Attachment(
         node_uuid=task.node.uuid,
         address=port.mac if port.mac in ours else None,

@@ -1,5 +1,7 @@
 """Lists and counts of the fleet's VIFs."""
 
+from collections.abc import Sequence
+
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
@@ -7,7 +9,10 @@ from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.model.records import Attachment
 
-_table = schema.attachments
+_table, _nodes = schema.attachments, schema.nodes
+_NAMES = sa.select(_nodes.c.uuid, _nodes.c.name).where(
+    _nodes.c.uuid.in_(sa.bindparam("nodes", expanding=True))
+)
 
 
 def page(
@@ -17,6 +22,19 @@ def page(
     visible = conditions.on_nodes_of(_table, project)
     where = [_table.c.vif_id.is_not(None), *conditions.equal(_table, equal)]
     return paging.read(db, Attachment, visible, where, page, marker_field="vif_id")
+
+
+def node_names(db: Database, records: Sequence[Attachment]) -> dict[str, str | None]:
+    """The names of the nodes that these are on, by UUID."""
+    with db.read() as connection:
+        rows = connection.execute(_NAMES, {"nodes": list({each.node_uuid for each in records})})
+        return {row.uuid: row.name for row in rows}
+
+
+def count_lost(db: Database) -> int:
+    statement = sa.select(_nodes.c.lost_vifs).where(_nodes.c.lost_vifs.is_not(None))
+    with db.read() as connection:
+        return sum(map(len, connection.execute(statement).scalars()))
 
 
 def count_by_state(

@@ -1,7 +1,8 @@
 """For sites whose switch ports are set up by hand: tell Neutron, and do not wait."""
 
-from ironic_vif.model.records import Attachment, Json
+from ironic_vif.model.records import Attachment, Json, Node
 from ironic_vif.model.states import SERVICE_TARGETS, Target
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.interfaces.neutron.interface import NeutronInterface
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding
@@ -10,7 +11,9 @@ from ironic_vif.neutron.port import NeutronPort
 
 class FlatInterface(NeutronInterface):
     needs_link = False
-    waits_for_active = False
+
+    def expects(self, node: Node) -> Expect:
+        return Expect.NOTHING
 
     def purpose_for(self, target: str) -> str:
         # A flat node is provisioned over the tenant's own network.

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, readiness
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.recording import RecordingInterface
@@ -11,7 +11,10 @@ from ironic_vif.network.results import Done, Drifted, Failed, Gone, Result, Wait
 from ironic_vif.network.task import Task
 
 # Nothing is polled, so a record needs a look only at its deadline.
-_FOR_AN_EVENT = Waiting(86400.0, "get an event that reports it as bound")
+_FOR_AN_EVENT = Waiting(
+    86400.0, "get bound", "The switch's controller has not posted its event yet."
+)
+_UNCHECKED = "Nothing reports on the switch, as [standalone] wait_for_events is false."
 
 
 class StandaloneInterface(RecordingInterface):
@@ -28,9 +31,14 @@ class StandaloneInterface(RecordingInterface):
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return None
+        if type(vlan := attachment.vif.get("vlan")) is int:
+            attachment.details = {"vlan": vlan}
+        waits = CONF.standalone.wait_for_events
         if attachment.goal == Goal.WIRED:
             attachment.wired = True
-        return _FOR_AN_EVENT if attachment.wired and CONF.standalone.wait_for_events else Done()
+            if not waits:
+                attachment.conditions = readiness.only_bound(None, _UNCHECKED, _UNCHECKED)
+        return _FOR_AN_EVENT if attachment.wired and waits else Done()
 
     def apply_event(self, task: Task, attachment: Attachment, event: Json) -> Result | None:
         name, status = event["event"], event["status"].upper()

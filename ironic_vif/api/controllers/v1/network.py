@@ -8,9 +8,7 @@ from ironic_vif.api.schemas.network import NetworkSettings
 from ironic_vif.api.views.vifs import Network
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
-from ironic_vif.model.states import (
-    NetworkState,
-)
+from ironic_vif.model.states import NetworkState, Target, VifState
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 
@@ -18,18 +16,31 @@ class NetworkController(Controller):
     @expose(
         Network,
         rule="node:network:get",
-        query={"wait": fields.one_of(*NetworkState), "timeout": fields.SECONDS},
+        query={
+            "wait": fields.one_of(*NetworkState),
+            "target": fields.one_of(*Target),
+            "vifs": fields.whole_number(0),
+            "timeout": fields.SECONDS,
+        },
     )
     def get(self, context: RequestContext) -> Network:
         """Show a node's network, or wait until it has a state.
 
-        A wait also ends when the node fails, and at the timeout; so read `state`.
+        With `target`, the wait is for that state at that target. With `vifs`, it also needs at
+        least so many VIFs to be active. It ends early when the node fails, and at the timeout; so
+        read the answer.
         """
         uuid, wanted = lookup.node(context).uuid, context.query.get("wait")
+        if not wanted and context.query.keys() & {"target", "vifs"}:
+            raise errors.Invalid("target and vifs are part of a wait, so they need wait too.")
 
         def check() -> tuple[bool, snapshot.Snapshot]:
             now = snapshot.load(context.db, uuid)
-            return now.node.network_state in (wanted, NetworkState.FAILED), now
+            state, target = now.node.network_state, now.node.network_target
+            active = sum(a.state == VifState.ACTIVE and not a.temporary for a in now.attachments)
+            reached = state == wanted and active >= context.query.get("vifs", 0)
+            there = context.query.get("target", target) == target
+            return there and (reached or state == NetworkState.FAILED), now
 
         now = long_poll.until(context, uuid, check) if wanted else check()[1]
         # The node may have changed hands during a long wait.

@@ -34,9 +34,11 @@ class NodeVifsController(Controller):
     def get(self, context: RequestContext) -> NodeVifs:
         """List a node's VIFs."""
         if context.query.get("detail"):
-            uuid = lookup.node(context).uuid
-            records = inventory.find_all(context.db, Attachment, "node_uuid", uuid)
-            return NodeVifs(vifs=[Vif.of(record) for record in records if not record.temporary])
+            found = lookup.node(context)
+            records = inventory.find_all(context.db, Attachment, "node_uuid", found.uuid)
+            return NodeVifs(
+                vifs=[Vif.of(each, found.name) for each in records if not each.temporary]
+            )
         node = lookup.node_ident(context)
         return NodeVifs(vifs=context.conductors.call(context.caller, ConductorAPI.vif_list, node))
 

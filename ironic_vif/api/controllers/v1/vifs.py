@@ -4,7 +4,6 @@ from ironic_vif.api import authorization, fields, long_poll, lookup, paging
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
-from ironic_vif.api.views.attributes import timestamp
 from ironic_vif.api.views.vifs import Vif, VifPage
 from ironic_vif.db import attachments, history, inventory
 from ironic_vif.db.queries import vifs as queries
@@ -45,8 +44,9 @@ class VifsController(Controller):
             equal.append(("node_uuid", lookup.find_node(context, query["node"]).uuid))
         project = authorization.listed_project(context)
         records = queries.page(context.db, project, equal, paging.requested(context))
+        names = queries.node_names(context.db, records)
         return VifPage(
-            vifs=[Vif.of(record) for record in records],
+            vifs=[Vif.of(record, names.get(record.node_uuid)) for record in records],
             **paging.next_link(context, [record.vif_id for record in records]),
         )
 
@@ -61,12 +61,13 @@ class VifController(Controller):
         """Show a VIF, or wait until it has a state.
 
         A wait also ends when the VIF fails or goes, and at the timeout; so read `state`.
+        A trunk's subport is found too, and has the state of its parent port.
         """
         first = _record(context)
         if "wait" not in context.query:
             if first is None:
                 raise _not_found(context)
-            return Vif.of(first)
+            return _view(context, first)
 
         def check() -> tuple[bool, Attachment | None]:
             record = _record(context)
@@ -76,7 +77,7 @@ class VifController(Controller):
             return failed or record.state == context.query["wait"], record
 
         last = long_poll.until(context, first.node_uuid if first else "", check)
-        return Vif.of(last) if last else _how_it_ended(context)
+        return _view(context, last) if last else _how_it_ended(context)
 
 
 def _may_see(context: RequestContext, node: Node | HistoryEntry | None) -> bool:
@@ -85,11 +86,21 @@ def _may_see(context: RequestContext, node: Node | HistoryEntry | None) -> bool:
 
 
 def _record(context: RequestContext) -> Attachment | None:
-    record = attachments.by_vif(context.db, context.path["vif"])
+    vif_id = context.path["vif"]
+    record = attachments.by_vif(context.db, vif_id) or attachments.parents(
+        context.db, [vif_id]
+    ).get(vif_id)
     if record and context.identity.restricted:
         node = inventory.find(context.db, Node, "uuid", record.node_uuid)
         return record if _may_see(context, node) else None
     return record
+
+
+def _view(context: RequestContext, record: Attachment) -> Vif:
+    node_name = queries.node_names(context.db, [record]).get(record.node_uuid)
+    if record.vif_id == context.path["vif"]:
+        return Vif.of(record, node_name)
+    return Vif.of_subport(context.path["vif"], record, node_name)
 
 
 def _not_found(context: RequestContext) -> errors.NotFound:
@@ -105,8 +116,8 @@ def _how_it_ended(context: RequestContext) -> Vif:
     last = entries[0]
     life = [entry for entry in entries if entry.attachment_uuid == last.attachment_uuid]
     failure = next((entry for entry in life if entry.action == Action.ATTACH_FAILED), None)
-    return Vif(
-        id=last.vif_id,
+    gone = Attachment(
+        vif_id=last.vif_id,
         node_uuid=last.node_uuid,
         port_uuid=last.port_uuid,
         portgroup_uuid=last.portgroup_uuid,
@@ -114,9 +125,8 @@ def _how_it_ended(context: RequestContext) -> Vif:
         purpose=last.purpose or Target.TENANT,
         state=VifState.ERROR if failure else DETACHED,
         reason=(failure or last).reason,
-        links=[],
         generation=last.generation or 0,
-        vif={},
-        created_at=timestamp(life[-1].created_at),
-        updated_at=timestamp(last.created_at),
+        created_at=life[-1].created_at,
+        updated_at=last.created_at,
     )
+    return Vif.of(gone, last.node_name)

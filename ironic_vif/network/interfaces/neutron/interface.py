@@ -2,24 +2,32 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
+from oslo_utils import strutils
+
+from ironic_vif.conf import CONF
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, Json, Nic
-from ironic_vif.network.interfaces.neutron import read_back, service_ports, steps, writes
+from ironic_vif.model.records import Attachment, Json, Nic, Node
+from ironic_vif.network.interfaces.neutron import details, read_back, service_ports, steps, writes
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Blocked, Failed, Result, Retry
 from ironic_vif.network.task import Task, Thread
 from ironic_vif.neutron import binding, client
+from ironic_vif.neutron.failures import NeutronTimedOut
+from ironic_vif.neutron.networks import HIDDEN
 from ironic_vif.neutron.port import NeutronPort
-from ironic_vif.neutron.session import NeutronTimedOut
 
 
 class NeutronInterface(RecordingInterface):
     uses_neutron = True
     needs_worker = False
     needs_link = True
-    waits_for_active: ClassVar[bool] = True
+
+    def expects(self, node: Node) -> Expect:
+        default = CONF.neutron.wait_for_active
+        waits = strutils.bool_from_string(node.driver_info.get("wait_for_active"), default=default)
+        return Expect.ACTIVE if waits else Expect.BOUND
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
         port = task.neutron_port(vif["id"])
@@ -27,8 +35,28 @@ class NeutronInterface(RecordingInterface):
             raise client.unknown_vif(vif["id"])
         if port.bound and not read_back.is_ours(task, task.attachment(port.id), port):
             raise read_back.bound_elsewhere(port)
+        if not task.attachment(port.id):
+            self._refuse_subport(task, port)
         cabled = {nic.physical_network for nic in task.ports}
-        return task.neutron.physical_networks(port, cabled) if any(cabled) else ()
+        allowed = task.neutron.networks.physical_networks(port, cabled) if any(cabled) else ()
+        if allowed is None and len(cabled) > 1:
+            raise errors.NoUsableNic(
+                f"The NICs of node {task.node.uuid} are on different physical networks, and none "
+                f"can be chosen for VIF {port.id}. {HIDDEN.format(port.network_id)}"
+            )
+        return allowed or ()
+
+    def _refuse_subport(self, task: Task, port: NeutronPort) -> None:
+        marked = port.device_owner == "trunk:subport"
+        # A port that has a device, as each of Nova's does, cannot have been made a subport.
+        unsure = not port.device_id and self.expects(task.node) != Expect.NOTHING
+        parent = task.neutron.trunk_parent_of(port) if marked or unsure else None
+        if marked or parent:
+            of_parent = f", {parent}," if parent and not task.caller.project else ""
+            raise errors.VifIsSubport(
+                f"Neutron port {port.id} is a subport of a trunk. Attach the trunk's parent "
+                f"port{of_parent} and its subports come with it."
+            )
 
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         port = writes.read(task, attachment) if attachment.vif_id else None
@@ -50,9 +78,12 @@ class NeutronInterface(RecordingInterface):
     def read_many(self, due: Sequence[tuple[Task, Attachment]]) -> None:
         tasks = {each.vif_id: task for task, each in due if each.vif_id and each.port_digest}
         neutron = due[0][0].services.neutron
-        found = neutron.ports(tasks) if neutron else {}
-        for vif_id in found.keys() & tasks.keys():
-            tasks[vif_id].neutron_ports[vif_id] = found[vif_id]
+        for _ in ("the VIFs", "their subports"):
+            found = neutron.ports(tasks) if neutron else {}
+            ports = [(port, tasks[port.id]) for port in found.values() if port.id in tasks]
+            for port, task in ports:
+                task.neutron_ports[port.id] = port
+            tasks = {each.id: task for port, task in ports for each in port.subports}
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         if not _can_read(task, attachment):
@@ -74,7 +105,9 @@ class NeutronInterface(RecordingInterface):
         port = writes.read(task, attachment)
         if port is None:
             return read_back.GONE
-        return read_back.observe(task, attachment, port, self.waits_for_active)
+        if not details.can_note(task, port):
+            return Blocked()
+        return read_back.observe(task, attachment, port, self.expects(task.node))
 
     def names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
         """Whether a VIF that is off the wire has the node as its host.

@@ -5,6 +5,8 @@ from dataclasses import replace
 from ironic_vif.model import errors, wiring
 from ironic_vif.model.records import Attachment, Port, Wiring
 from ironic_vif.model.states import Goal, VifState
+from ironic_vif.network.interfaces.neutron import conditions, details
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.results import Done, Drifted, Gone, Result, Seen
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding
@@ -14,31 +16,36 @@ from ironic_vif.neutron.port import NeutronPort
 GONE = Gone("Its port was deleted in Neutron.")
 
 
-def check(
-    task: Task, attachment: Attachment, port: NeutronPort, waits_for_active: bool
-) -> Result | None:
+def check(task: Task, attachment: Attachment, port: NeutronPort, expect: Expect) -> Result | None:
     """Whether a VIF that should be on the wire has drifted, or has come back."""
+    details.note(task, attachment, port)
     if attachment.goal != Goal.WIRED:
         return None
-    down = [condition(port)] if waits_for_active and not port.active else []
+    if not port.enabled and expect != Expect.NOTHING:
+        return Drifted(conditions.disabled(port), wired=attachment.wired)
+    down = [] if is_up(port, expect) else [condition(port)]
     if attachment.state == VifState.ERROR and not down:
         wanted = task.wanted_wiring(attachment, Goal.WIRED)
         todays = binding.wired(task.node.uuid, wanted)
         if not binding.differences(port, todays):
             attachment.binding = todays.as_json()
-            return Done(remark(port), wanted)
+            attachment.applied = wanted
+            details.note(task, attachment, port)
+            return Done(remark(port))
     if attachment.binding is None:
         return None
     if drift := binding.differences(port, Binding(**attachment.binding)) + down:
-        return Drifted(f"Neutron port {port.id} has {' and '.join(drift)}.", wired=True)
+        hint = f" {conditions.WHY_DOWN}" if drift == down and port.bound else ""
+        return Drifted(f"Neutron port {port.id} has {' and '.join(drift)}.{hint}", wired=True)
     return Done(remark(port))
 
 
-def observe(task: Task, attachment: Attachment, port: NeutronPort, waits_for_active: bool) -> Seen:
+def observe(task: Task, attachment: Attachment, port: NeutronPort, expect: Expect) -> Seen:
     """The state of a VIF whose node something else manages."""
+    details.note(task, attachment, port)
     nic = task.nic(attachment)
     # Whoever manages the node set these, and a detach after a hand-over takes them back.
-    values = {nic.address, wiring.client_id(nic)} & {port.mac, port.client_id}
+    values = {nic.address, wiring.client_id(nic, task.ports)} & {port.mac, port.client_id}
     if isinstance(nic, Port) and nic.is_smartnic:
         values.add(nic.local_link_connection.get("hostname"))
     attachment.values_we_set = sorted(filter(None, values))
@@ -49,7 +56,7 @@ def observe(task: Task, attachment: Attachment, port: NeutronPort, waits_for_act
     if not ours or not (port.links or attachment.goal == Goal.WIRED):
         return Seen(VifState.ATTACHED, False)
     seen = _as_bound(task.wanted_wiring(attachment, Goal.WIRED), port)
-    if port.active or not waits_for_active:
+    if is_up(port, expect):
         return Seen(VifState.ACTIVE, True, remark(port), seen)
     if port.failed:
         return Seen(VifState.ERROR, True, f"Neutron port {port.id} has {condition(port)}.", seen)
@@ -61,6 +68,10 @@ def _as_bound(wanted: Wiring, port: NeutronPort) -> Wiring:
     if port.links and wanted.links and not wiring.same_switch_ports(port.links, wanted.links):
         return replace(wanted, links=port.links)
     return wanted
+
+
+def is_up(port: NeutronPort, expect: Expect) -> bool:
+    return {Expect.NOTHING: True, Expect.BOUND: port.bound, Expect.ACTIVE: port.active}[expect]
 
 
 def is_ours(task: Task, attachment: Attachment | None, port: NeutronPort) -> bool:

@@ -10,7 +10,7 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network.interfaces.neutron import writes
+from ironic_vif.network.interfaces.neutron import late_writes, writes
 from ironic_vif.network.results import Done, Result, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
@@ -96,7 +96,7 @@ def _create(task: Task, attachment: Attachment) -> NeutronPort:
         return _resolve_mac_clash(task, attachment, values)
     except errors.Error:
         attachment.create_open_until = earlier
-        neutron.forget_networks()
+        neutron.networks.forget()
         raise
     attachment.create_open_until = earlier
     return port
@@ -121,7 +121,7 @@ def _values(task: Task, attachment: Attachment) -> Json:
     assert applied
     values: Json = {
         "name": NAME_PREFIX + attachment.uuid,
-        "network_id": task.neutron.network_id(network_name(task.node, target)),
+        "network_id": task.neutron.networks.id_of(network_name(task.node, target)),
         "mac_address": applied.mac,
         "device_id": task.node.uuid,
         "device_owner": DEVICE_OWNER,
@@ -129,6 +129,7 @@ def _values(task: Task, attachment: Attachment) -> Json:
     }
     options = list(attachment.vif["dhcp_options"])
     if applied.client_id:
+        options = [each for each in options if each["opt_name"] != CLIENT_ID_OPTION]
         options.append({"opt_name": CLIENT_ID_OPTION, "opt_value": applied.client_id})
     if options:
         values["extra_dhcp_opts"] = options
@@ -137,6 +138,17 @@ def _values(task: Task, attachment: Attachment) -> Json:
     if "fixed_ips" in attachment.vif:
         values["fixed_ips"] = attachment.vif["fixed_ips"]
     return values
+
+
+def has_ipv6(port: NeutronPort) -> bool:
+    return any(":" in ip.get("ip_address", "") for ip in port.fixed_ips)
+
+
+def more_addresses(task: Task, port: NeutronPort) -> Json:
+    """Each stage of a boot over DHCPv6 takes a lease, so a stateful subnet must give several."""
+    subnet = task.neutron.networks.subnet
+    stateful = [each for each in dict.fromkeys(port.subnet_ids) if subnet(each).is_dhcpv6_stateful]
+    return binding.more_addresses(port, stateful, CONF.neutron.dhcpv6_stateful_address_count)
 
 
 def remove(task: Task, attachment: Attachment) -> Result:
@@ -149,8 +161,12 @@ def remove(task: Task, attachment: Attachment) -> Result:
     if attachment.vif_id and not ports and (port := writes.read(task, attachment)):
         ports = [port]
     for port in ports:
-        if blocked := writes.delete(task, attachment, port):
-            return blocked
+        if stopped := late_writes.review(task, attachment, port) or writes.delete(
+            task, attachment, port
+        ):
+            return stopped
+    if stopped := late_writes.review(task, attachment, None):
+        return stopped
     if closed:
         return Done()
     # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.

@@ -4,11 +4,19 @@ from typing import TYPE_CHECKING
 
 from ironic_vif import metrics
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors, lifecycle, wiring
+from ironic_vif.model import errors, lifecycle, readiness, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Goal, VifState
 from ironic_vif.network import switches
-from ironic_vif.network.interfaces.neutron import read_back, service_ports, writes
+from ironic_vif.network.interfaces.neutron import (
+    conditions,
+    details,
+    late_writes,
+    read_back,
+    service_ports,
+    writes,
+)
+from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.results import Blocked, Done, Drifted, Failed, Result, Waiting
 from ironic_vif.network.task import Task, Thread
 from ironic_vif.neutron import binding
@@ -40,18 +48,29 @@ def advance(interface: "NeutronInterface", task: Task, attachment: Attachment) -
         return service_ports.remove(task, attachment)
     if attachment.vif_id is None:
         service_ports.create(task, attachment)
+    expect = interface.expects(task.node)
     for _ in range(MOST_READS):
         port = writes.read(task, attachment)
+        if port and not attachment.leaving and not details.can_note(task, port):
+            return Blocked()
+        if late := late_writes.review(task, attachment, port, must_bind=expect != Expect.NOTHING):
+            return late
         if port is None:
             return read_back.GONE
         if attachment.settled:
-            return read_back.check(task, attachment, port, interface.waits_for_active)
+            return read_back.check(task, attachment, port, expect)
         if port.bound and not read_back.is_ours(task, attachment, port):
             return _leave_alone(attachment, port)
         wanted = _wanted(interface, task, attachment, port)
+        if attachment.goal == Goal.WIRED and not port.enabled and expect != Expect.NOTHING:
+            return _disabled(task, attachment, port, wanted)
         write = _next_write(interface, attachment, port, wanted)
+        if attachment.temporary and service_ports.has_ipv6(port):
+            if task.thread is Thread.BATCH:
+                return Blocked()
+            write = {**(write or {}), **service_ports.more_addresses(task, port)} or None
         if write is None:
-            return _conclude(task, attachment, port, wanted, interface.waits_for_active)
+            return _conclude(task, attachment, port, wanted, expect)
         if task.thread is Thread.BATCH:
             return Blocked()
         if port.revision is None:
@@ -93,7 +112,7 @@ def _must_yield_mac(task: Task, attachment: Attachment, port: NeutronPort) -> bo
         return False
     try:
         name = service_ports.network_name(task.node, target)
-        return task.neutron.network_id(name) == port.network_id
+        return task.neutron.networks.id_of(name) == port.network_id
     except errors.Invalid:
         # Making the service port will fail for the same reason, and report it.
         return False
@@ -103,6 +122,9 @@ def _next_write(
     interface: "NeutronInterface", attachment: Attachment, port: NeutronPort, wanted: Binding
 ) -> Json | None:
     write = binding.next_write(port, wanted, attachment.values_we_set)
+    if write and attachment.leaving and port.host and port.host == write.get("binding:host_id"):
+        # The host stays, and so must the keys of its profile that are not ours.
+        write["binding:profile"] = {k: v for k, v in port.whole_profile.items() if k != NUDGE_KEY}
     if write is None and attachment.unconfirmed_revision is not None:
         return binding.nudge(port)
     if write is None and attachment.goal == Goal.WIRED and attachment.binding != wanted.as_json():
@@ -117,34 +139,44 @@ def _write(
     binds = attachment.goal == Goal.WIRED
     if binds and lifecycle.overdue(attachment, task.now()):
         stage = "get its turn on the switch" if attachment.queued_on else "become ACTIVE"
-        return Failed(errors.BindingTimedOut(f"VIF {attachment.vif_id} did not {stage} in time."))
-    ours = read_back.is_ours(task, attachment, port)
-    links = [*(wanted.links if binds else ()), *(port.links if ours else ())]
-    if blocked := switches.claim_slots(task, attachment, links):
+        return Failed(lifecycle.timed_out(attachment, f"did not {stage}"))
+    old = port.links if port.bound and read_back.is_ours(task, attachment, port) else []
+    new = wanted.links if binds else []
+    unbinds = write.get("binding:host_id") == ""
+    if not unbinds and (held := late_writes.behind_a_hold(task, attachment, new)):
+        return held
+    if blocked := switches.claim_slots(task, attachment, [*new, *old]):
         return blocked
     if binds:
-        attachment.wired = True
+        attachment.wired, attachment.reason, attachment.conditions = True, None, None
         if write.get("binding:host_id", port.host) == wanted.host:
             attachment.binding = wanted.as_json()
-    writes.put(task, attachment, port, write, links)
+    writes.put(task, attachment, port, write, old if unbinds else new)
     return None
 
 
 def _conclude(
-    task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding, waits_for_active: bool
+    task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding, expect: Expect
 ) -> Result:
     """The port says what we want. What remains is for Neutron to make it so."""
     # An equal dict that is not the stored one would be compared again, as text, on saving.
     if attachment.binding != (sent := wanted.as_json()):
         attachment.binding = sent
+    if attachment.leaving:
+        return Done()
+    now = task.now()
+    if port.subports and port.active and attachment.subports_until is None:
+        # A driver that never reports subports must not make the bind run out of time.
+        half_the_rest = ((attachment.deadline or now) - now) / 2
+        attachment.subports_until = now + min(CONF.neutron.subport_wait, half_the_rest)
+    details.note(task, attachment, port)
     if attachment.goal != Goal.WIRED:
         return Done()
-    waited = task.now() - (attachment.started_at or 0)
-    if port.active or not waits_for_active:
-        metrics.BIND_SECONDS.observe(waited)
-        return Done(read_back.remark(port))
-    if port.failed:
-        place = wiring.describe(wanted.links) or f"host {wanted.host}"
+    unmet = readiness.first_unmet(attachment.conditions or ())
+    waited = now - (attachment.started_at or 0)
+    pause = min(max(waited / 2, FIRST_POLL_SECONDS), CONF.conductor.poll_interval)
+    if expect != Expect.NOTHING and port.failed:
+        place = wiring.describe(attachment.links) or f"host {wanted.host}"
         return Failed(
             errors.BindingFailed(
                 f"Neutron could not bind VIF {port.id} to {place}: it reports "
@@ -152,9 +184,26 @@ def _conclude(
                 "The switch refused, or no mechanism driver serves it."
             )
         )
-    attachment.reason = None
-    pause = min(max(waited / 2, FIRST_POLL_SECONDS), CONF.conductor.poll_interval)
-    return Waiting(pause, "become ACTIVE")
+    # Without its reply, only ACTIVE shows that the switch has taken a bind.
+    answered = expect == Expect.BOUND and port.bound and not attachment.switch_writes
+    if expect != Expect.NOTHING and not (port.active or answered):
+        return Waiting(pause, "become ACTIVE", unmet)
+    if expect == Expect.ACTIVE and unmet:
+        if (left := (attachment.subports_until or now) - now) <= 0:
+            return Failed(errors.BindingFailed(f"VIF {port.id} could not be bound. {unmet}"))
+        return Waiting(min(FIRST_POLL_SECONDS, left), "get its subports", unmet)
+    metrics.BIND_SECONDS.observe(waited)
+    return Done(read_back.remark(port))
+
+
+def _disabled(task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding) -> Result:
+    """A disabled port never turns ACTIVE, so nothing waits for that, and nothing is written."""
+    reason = conditions.disabled(port)
+    if attachment.pending_attach or not port.bound or binding.differences(port, wanted):
+        return Failed(errors.VifDisabled(f"{reason} Enable it, and ask again."))
+    attachment.binding = wanted.as_json()
+    details.note(task, attachment, port)
+    return Drifted(reason, wired=True)
 
 
 def _leave_alone(attachment: Attachment, port: NeutronPort) -> Result:

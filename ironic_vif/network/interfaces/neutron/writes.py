@@ -1,13 +1,16 @@
 """Write to a Neutron port so that no reply, lost or late, can leave us wrong about it."""
 
+import functools
+
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import switches
+from ironic_vif.network.interfaces.neutron import late_writes
 from ironic_vif.network.results import Blocked
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
-from ironic_vif.neutron.client import Superseded
-from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.neutron.failures import Superseded
+from ironic_vif.neutron.port import NUDGE_KEY, NeutronPort
 
 
 def read(task: Task, attachment: Attachment) -> NeutronPort | None:
@@ -24,25 +27,39 @@ def read(task: Task, attachment: Attachment) -> NeutronPort | None:
 def put(
     task: Task, attachment: Attachment, port: NeutronPort, write: Json, links: list[Json]
 ) -> None:
-    """Commit the intent, then send one conditional PUT. The caller reads the port again."""
+    """Commit the intent, then send one conditional PUT. The caller reads the port again.
+
+    `links` are the switch ports that it makes Neutron configure or clear.
+    """
     neutron = task.neutron
     earlier, attachment.unconfirmed_revision = attachment.unconfirmed_revision, port.revision
     attachment.values_we_set = sorted({*attachment.values_we_set, *_values_in(write)})
-    task.commit()
-    del task.neutron_ports[port.id]
-    timeout = session.switch_timeout() if links else session.request_timeout()
+    seconds = session.switch_timeout() if links else session.request_timeout()
     if attachment.deadline and not attachment.accepted and not attachment.leaving:
-        timeout = min(timeout, max(attachment.deadline - task.now(), 0.1))
+        seconds = min(seconds, max(attachment.deadline - task.now(), 0.1))
+    send = functools.partial(neutron.update_port, port, write)
+    del task.neutron_ports[port.id]
     try:
-        task.neutron_ports[port.id] = neutron.update_port(port, write, timeout)
+        if links:
+            binds = write.get("binding:host_id") != ""
+            reply = late_writes.send(
+                task, attachment, send, seconds, links, port.revision, binds=binds
+            )
+        else:
+            task.commit()
+            reply = send(seconds)
+        # Only a read shows for certain that a nudge is there, to be taken away again.
+        if NUDGE_KEY not in write.get("binding:profile", ()):
+            task.neutron_ports[port.id] = reply
     except Superseded:
         pass
     except errors.NeutronUnavailable:
         read(task, attachment)
         if attachment.unconfirmed_revision is not None:
             raise
-    except errors.Error as refusal:
+    except (errors.NeutronRefused, errors.MacInUse) as refusal:
         attachment.unconfirmed_revision = earlier
+        late_writes.review(task, attachment, port)
         if isinstance(refusal, errors.MacInUse):
             holder = neutron.mac_holder(port.network_id, write["mac_address"])
             raise mac_in_use(task, attachment, write["mac_address"], holder, port) from None
@@ -54,9 +71,15 @@ def delete(task: Task, attachment: Attachment, port: NeutronPort) -> Blocked | N
     """Delete a service port, unless it must wait for its switch."""
     if blocked := switches.claim_slots(task, attachment, port.links):
         return blocked
-    task.commit()
     task.neutron_ports.pop(port.id, None)
-    task.neutron.delete_port(port.id, session.switch_timeout())
+    send = functools.partial(task.neutron.delete_port, port.id)
+    if port.bound and port.links:
+        late_writes.send(
+            task, attachment, send, session.switch_timeout(), port.links, None, binds=False
+        )
+    else:
+        task.commit()
+        send(session.switch_timeout())
     return None
 
 

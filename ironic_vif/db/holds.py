@@ -1,0 +1,29 @@
+"""Switch ports on which nothing may be bound yet."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from ironic_vif.db import schema
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Hold
+
+_table = schema.switch_port_holds
+_ON = sa.select(_table).where(
+    _table.c.switch_port.in_(sa.bindparam("ports", expanding=True)),
+    _table.c.until > sa.bindparam("now"),
+)
+
+
+def on(db: Database, switch_ports: Collection[str], now: float) -> list[Hold]:
+    with db.read() as connection:
+        rows = connection.execute(_ON, {"ports": list(switch_ports), "now": now})
+        return [Hold(*row) for row in rows]
+
+
+def prune(db: Database, now: float) -> None:
+    ended = _table.c.until <= now
+    with db.read() as connection:
+        found = connection.execute(sa.select(_table.c.write_id).where(ended).limit(1)).first()
+    if found:
+        db.write(lambda connection: connection.execute(_table.delete().where(ended)))

@@ -1,0 +1,173 @@
+"""Keep track of each write that may still change a switch port.
+
+A port whose revision has moved proves that Neutron committed a write, not that the switch is done.
+So a slow reply is awaited. After a reply that is lost, the switch ports are held: nothing is bound
+on them until the write can no longer land.
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from enum import Enum, auto
+from typing import TypeVar
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import cluster, holds
+from ironic_vif.model import errors, wiring
+from ironic_vif.model.records import Attachment, Hold, Json, SwitchWrite, new_uuid
+from ironic_vif.model.states import Goal
+from ironic_vif.network import switches
+from ironic_vif.network.results import Failed, Result, Retry, Waiting
+from ironic_vif.network.task import Task
+from ironic_vif.neutron import session
+from ironic_vif.neutron.failures import NeutronFailed
+from ironic_vif.neutron.port import NeutronPort
+
+T = TypeVar("T")
+
+
+class _Fate(Enum):
+    AWAITED = auto()
+    DONE = auto()
+    REFUSED = auto()
+    LOST = auto()
+
+
+def send(
+    task: Task,
+    attachment: Attachment,
+    write: Callable[[float], T],
+    seconds: float,
+    links: Sequence[Json],
+    revision: int | None,
+    *,
+    binds: bool,
+) -> T:
+    """Commit a record of the write, then send it. `write` is given its time limit."""
+    limit = session.late_write_timeout()
+    sender = task.services.conductor_uuid
+    record = SwitchWrite(new_uuid(), sender, list(links), binds, revision, task.now() + limit)
+    attachment.switch_writes = [*(attachment.switch_writes or ()), record]
+    task.commit()
+    wake = functools.partial(task.services.hint, {task.node.uuid: {attachment.vif_id or "": None}})
+    return task.neutron.slow_writes.send(record.id, lambda: write(limit), seconds, wake)
+
+
+def review(
+    task: Task, attachment: Attachment, port: NeutronPort | None, *, must_bind: bool = False
+) -> Result | None:
+    """Learn what became of earlier writes, from a port just read. None if the work may go on."""
+    if not attachment.switch_writes:
+        return None
+    fates = [(write, *_fate(task, write)) for write in attachment.switch_writes]
+    # Had an earlier write been committed unseen, Neutron would not have taken this one.
+    overtaken = any(fate is _Fate.DONE for _, fate, _ in fates)
+    kept, result = [], None
+    for write, fate, error in fates:
+        landed = write.landed or (not overtaken and _has_landed(write, port))
+        if fate in (_Fate.DONE, _Fate.REFUSED) or landed is False or task.now() >= write.until:
+            if landed and must_bind and (refusal := _refusal(attachment, write, error, port)):
+                result = refusal
+            _forget(task, write)
+        elif landed and write.binds and port and port.active and port.links == write.links:
+            # Neutron makes a port ACTIVE only once the switch is done.
+            _forget(task, write)
+        else:
+            if landed and fate is _Fate.AWAITED:
+                result = result or _await_reply(attachment, write)
+            elif landed and not write.holds:
+                _hold(task, write)
+            holding = write.holds or bool(landed and fate is _Fate.LOST)
+            kept.append(replace(write, landed=bool(landed), holds=holding))
+    attachment.switch_writes = kept or None
+    return None if attachment.settled else result
+
+
+def _fate(task: Task, write: SwitchWrite) -> tuple[_Fate, BaseException | None]:
+    neutron = task.services.neutron
+    reply = neutron.slow_writes.reply(write.id) if neutron else None
+    if reply is None:
+        others = {each.uuid for each in cluster.alive(task.db)} - {task.services.conductor_uuid}
+        return _Fate.AWAITED if write.sender in others and not write.holds else _Fate.LOST, None
+    if not reply.done():
+        return _Fate.AWAITED, None
+    error = reply.exception()
+    if error is None:
+        # A delete tells whether it was the one that found the port.
+        return _Fate.DONE if reply.result() else _Fate.REFUSED, None
+    lost = isinstance(error, errors.NeutronUnavailable) and not isinstance(error, NeutronFailed)
+    return _Fate.LOST if lost else _Fate.REFUSED, error
+
+
+def _has_landed(write: SwitchWrite, port: NeutronPort | None) -> bool | None:
+    """Whether Neutron committed the write. None if it has not, but still may."""
+    if port is None:
+        return True
+    if write.revision is None or port.revision is None or port.revision <= write.revision:
+        return None
+    if write.binds:
+        return port.links == write.links and port.vif_type != "binding_failed"
+    return not (port.bound and port.links == write.links)
+
+
+def _refusal(
+    attachment: Attachment,
+    write: SwitchWrite,
+    error: BaseException | None,
+    port: NeutronPort | None,
+) -> Result | None:
+    """Neutron's own 500 after it committed a bind means that the switch's driver failed."""
+    failed = isinstance(error, NeutronFailed) and error.http_status == 500
+    if failed and write.binds and attachment.goal == Goal.WIRED and port and not port.active:
+        place = wiring.describe(write.links)
+        return Failed(errors.BindingFailed(f"VIF {port.id} could not be bound to {place}. {error}"))
+    return None
+
+
+def _await_reply(attachment: Attachment, write: SwitchWrite) -> Result:
+    work = "configuring" if write.binds else "clearing"
+    reason = (
+        f"Neutron is still {work} {wiring.describe(write.links)}. "
+        f"Its reply is awaited until {_clock(write.until)}."
+    )
+    if attachment.goal == Goal.WIRED:
+        return Waiting(CONF.conductor.poll_interval, "get Neutron's reply", reason)
+    # As a failure, so that a caller who waits for the VIF to leave is told now.
+    return Retry(errors.NeutronUnavailable(reason))
+
+
+def _hold(task: Task, write: SwitchWrite) -> None:
+    task.snapshot.new_holds += [
+        Hold(write.id, key, write.until) for key in switches.port_keys(write.links)
+    ]
+
+
+def _forget(task: Task, write: SwitchWrite) -> None:
+    if write.holds:
+        task.snapshot.lifted_holds.append(write.id)
+    if neutron := task.services.neutron:
+        task.when_stored.append(functools.partial(neutron.slow_writes.forget, write.id))
+
+
+def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
+    """Whether a bind on these links must wait for a write whose reply was lost."""
+    keys, now = switches.port_keys(links), task.now()
+    found = [*task.snapshot.new_holds, *(holds.on(task.db, keys, now) if keys else ())]
+    ends = [
+        hold.until
+        for hold in found
+        if hold.switch_port in keys and hold.write_id not in task.snapshot.lifted_holds
+    ]
+    if (until := max(ends, default=now)) <= now:
+        return None
+    attachment.has_slot = False
+    reason = (
+        f"The reply to an earlier write for {wiring.describe(links)} was lost. Nothing is bound "
+        f"there until {_clock(until)}, when that write can no longer land."
+    )
+    return Waiting(min(until - now, CONF.conductor.poll_interval), "get its switch port", reason)
+
+
+def _clock(seconds: float) -> str:
+    return f"{datetime.fromtimestamp(seconds, UTC):%H:%M:%S} UTC"

@@ -1,0 +1,96 @@
+"""Turn what openstacksdk raises into a refusal, or into an outcome that is unknown."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import TypeVar
+
+import requests
+from keystoneauth1.exceptions import ClientException
+from openstack import exceptions
+from oslo_log import log
+
+from ironic_vif.model import errors
+
+LOG = log.getLogger(__name__)
+T = TypeVar("T")
+
+LONGEST_MESSAGE = 500
+
+
+class NeutronTimedOut(errors.NeutronUnavailable):
+    pass
+
+
+class NeutronFailed(errors.NeutronUnavailable):
+    """Neutron itself answered with a server error, so its work on the request has ended."""
+
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"Neutron answered {status}. {message}".strip())
+        self.http_status = status
+
+
+class Superseded(Exception):
+    """The port changed or vanished after it was read, so the write was refused."""
+
+
+class PortGone(Superseded):
+    pass
+
+
+def server_error(response: requests.Response) -> errors.NeutronUnavailable:
+    """A proxy's 5xx leaves open whether Neutron is still at work."""
+    if error := _neutron_error(response):
+        return NeutronFailed(response.status_code, error[1])
+    return errors.NeutronUnavailable(f"Neutron answered {response.status_code}.")
+
+
+@contextlib.contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.HttpException as failure:
+        raise _refusal(failure) from None
+    except (ClientException, exceptions.SDKException) as failure:
+        # Building a resource may fetch a token, before the request or after it.
+        LOG.warning("A call to Neutron failed: %s", failure)
+        raise errors.NeutronUnavailable("Neutron could not be reached.") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as failure:
+        # The SDK does not check the shape of an answer.
+        LOG.warning("Neutron's answer could not be understood: %r", failure)
+        raise _not_understood() from None
+
+
+def _refusal(failure: exceptions.HttpException) -> Exception:
+    kind, message = _neutron_error(failure.response) or ("", "")
+    # A proxy's 404 must not pass for Neutron's word that the port is gone.
+    if kind == "PortNotFound":
+        return PortGone()
+    if failure.status_code == 412 and failure.method in ("PUT", "DELETE"):
+        return Superseded()
+    if failure.status_code == 401:
+        return errors.NeutronUnavailable("Neutron does not accept this service's credentials.")
+    if kind == "MacAddressInUse":
+        return errors.MacInUse("Another Neutron port on that network holds the MAC address.")
+    return errors.NeutronRefused(
+        f"Neutron refused the request with {failure.status_code}. {message}".strip()
+    )
+
+
+def _neutron_error(response: requests.Response | None) -> tuple[str, str] | None:
+    """Its type and message. The SDK keeps only the message."""
+    with contextlib.suppress(AttributeError, LookupError, TypeError, ValueError):
+        if response is not None:
+            error = response.json()["NeutronError"]
+            return str(error["type"]), str(error.get("message", ""))[:LONGEST_MESSAGE]
+    return None
+
+
+def understood(value: T | None) -> T:
+    """Given an answer that is not Neutron's, the SDK returns a resource with empty fields."""
+    if value is None:
+        raise _not_understood()
+    return value
+
+
+def _not_understood() -> errors.NeutronUnavailable:
+    return errors.NeutronUnavailable("Neutron's answer could not be understood.")

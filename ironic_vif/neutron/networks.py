@@ -1,0 +1,146 @@
+"""Neutron's networks and subnets, each remembered for a minute."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+import cachetools
+from oslo_log import log
+from oslo_utils import uuidutils
+
+from ironic_vif.model import errors
+from ironic_vif.neutron.failures import translated, understood
+from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.neutron.session import Session
+
+LOG = log.getLogger(__name__)
+T = TypeVar("T")
+
+FACTS_KEPT = 4096
+KEPT_SECONDS = 60
+HIDDEN = (
+    "Neutron hides the physical networks of network {} from this service, as the [neutron] user "
+    "lacks the admin role."
+)
+
+
+class Segment(NamedTuple):
+    physical_network: str | None
+    # None unless it is a VLAN.
+    vlan: int | None
+
+
+@dataclass(frozen=True)
+class Network:
+    name: str
+    # None if Neutron hides them.
+    segments: list[Segment] | None
+
+    def vlan(self, physical_network: str | None) -> int | None:
+        """The VLAN on a NIC's physical network, where only one can be meant."""
+        vlans = {
+            each.vlan for each in self.segments or () if physical_network in (None, each[0])
+        } - {None}
+        return vlans.pop() if len(vlans) == 1 else None
+
+
+@dataclass(frozen=True)
+class Subnet:
+    segment_id: str | None
+    has_dhcp: bool
+    is_dhcpv6_stateful: bool
+
+
+class Networks:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._facts = cachetools.TTLCache[Hashable, Any](FACTS_KEPT, KEPT_SECONDS)
+        self._lock = threading.Lock()
+
+    def network(self, network_id: str, *, fresh: bool = False) -> Network:
+        return self._known(("network", network_id), lambda: self._read_network(network_id), fresh)
+
+    def subnet(self, subnet_id: str) -> Subnet:
+        return self._known(("subnet", subnet_id), lambda: self._read_subnet(subnet_id))
+
+    def id_of(self, name_or_id: str) -> str:
+        if uuidutils.is_uuid_like(name_or_id):
+            return name_or_id
+        return self._known(("name", name_or_id), lambda: self._find(name_or_id))
+
+    def physical_networks(self, port: NeutronPort, cabled: set[str | None]) -> set[str] | None:
+        """Where the port can be bound. An empty set means anywhere, and None that it is hidden.
+
+        A recent answer serves only if it has the one network that every NIC is `cabled` to. Being
+        out of date, it then cannot refuse an attach or favour a wrong NIC.
+        """
+        key = ("physical networks", port.network_id, *port.subnet_ids)
+        with self._lock:
+            recent = self._facts.get(key, set())
+        serves = len(cabled) == 1 and (recent is None or cabled <= recent)
+        return self._known(key, lambda: self._read_physical_networks(port), fresh=not serves)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._facts.clear()
+
+    def _known(self, key: Hashable, read: Callable[[], T], fresh: bool = False) -> T:
+        with self._lock:
+            fact: T = self._facts.get(key, ...)
+        if fresh or fact is ...:
+            with translated():
+                fact = read()
+            with self._lock:
+                self._facts[key] = fact
+        return fact
+
+    def _read_network(self, network_id: str) -> Network:
+        network = self._session.get_network(network_id)
+        understood(network.status)
+        found = [
+            [
+                each.get(f"provider:{key}")
+                for key in ("network_type", "physical_network", "segmentation_id")
+            ]
+            for each in network.segments or ()
+        ] or [
+            [
+                network.provider_network_type,
+                network.provider_physical_network,
+                network.provider_segmentation_id,
+            ]
+        ]
+        if found[0][0] is None:
+            LOG.warning(HIDDEN.format(network_id))
+            return Network(network.name, None)
+        segments = [
+            Segment(name, int(number) if kind == "vlan" and number else None)
+            for kind, name, number in found
+        ]
+        return Network(network.name, segments)
+
+    def _read_subnet(self, subnet_id: str) -> Subnet:
+        subnet = self._session.get_subnet(subnet_id)
+        understood(subnet.network_id)
+        stateful = subnet.ipv6_address_mode == "dhcpv6-stateful"
+        return Subnet(subnet.segment_id, bool(subnet.is_dhcp_enabled), stateful)
+
+    def _read_physical_networks(self, port: NeutronPort) -> set[str] | None:
+        segments = self.network(port.network_id, fresh=True).segments
+        if segments is None:
+            return None
+        # On a routed network, a fixed IP pins the port to one segment.
+        for subnet_id in port.subnet_ids if len(segments) > 1 else ():
+            if segment_id := self._read_subnet(subnet_id).segment_id:
+                segment = self._session.get_segment(segment_id)
+                understood(segment.network_id)
+                if segment.physical_network:
+                    return {segment.physical_network}
+        return {each.physical_network for each in segments if each.physical_network}
+
+    def _find(self, name: str) -> str:
+        found = list(self._session.networks(name=name, fields="id"))
+        if len(found) != 1:
+            raise errors.Invalid(f"Neutron has {len(found)} networks named {name!r}, not one.")
+        return str(found[0].id)
