@@ -1,0 +1,56 @@
+"""How many first DHCP requests are answered. With ``-s`` it prints the counts.
+
+``IRONIC_VIF_WIRE_MOVES`` sets the number of tries, which all the servers share.
+"""
+
+import concurrent.futures
+import os
+
+import pytest
+
+from tests.support.wire.machine import Machine
+
+MOVES = int(os.environ.get("IRONIC_VIF_WIRE_MOVES", "4"))
+
+
+def count_answers(lab, neutron, title, move):
+    """``move(machine, number)`` returns at the moment that a machine is ready."""
+    machines = [Machine(lab, server, neutron.served) for server in neutron.servers]
+
+    def run(first):
+        machine, answered = machines[first], 0
+        try:
+            for number, _ in enumerate(range(first, MOVES, len(machines))):
+                move(machine, number)
+                lease = machine.server.lease()
+                answered += bool(lease and lease.address == machine.address())
+        finally:
+            machine.remove()
+        return answered
+
+    with concurrent.futures.ThreadPoolExecutor(len(machines)) as pool:
+        answered = sum(pool.map(run, range(len(machines))))
+    print(f"\n{title}: {answered} of {MOVES} first requests got the port's address")
+    return answered
+
+
+def test_on_service_networks(lab, neutron):
+    def move(machine, number):
+        lab.set_target(machine.node, ("provisioning", "cleaning")[number % 2])
+
+    assert count_answers(lab, neutron, "Service networks", move) == MOVES
+
+
+@pytest.mark.parametrize("device_owner", ["compute:nova", ""], ids=["owned", "unowned"])
+def test_on_a_port_made_just_before_its_attach(lab, neutron, device_owner):
+    def move(machine, number):
+        lab.set_target(machine.node, "tenant")
+        for old in lab.vifs(machine.node):
+            lab.detach(machine.node, old).ok()
+            neutron.api.delete(f"/v2.0/ports/{old}").ok()
+        vif = lab.vif(network_id=neutron.networks["blue"], device_owner=device_owner)
+        lab.attach(machine.node, vif).ok()
+
+    title = f"Tenant VIFs with the device_owner {device_owner!r}"
+    # Neutron promises nothing here, so a few misses are a figure and no fault.
+    assert count_answers(lab, neutron, title, move) >= MOVES * 0.75
