@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import hypothesis
 import pytest
 
+from tests.support import forking
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
 from tests.support.service import DEPLOYMENT, Service, deployed, neutron_config
@@ -23,6 +24,7 @@ hypothesis.settings.register_profile(
     ],
 )
 hypothesis.settings.load_profile("repeatable")
+forking.enable()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,6 +14,7 @@ import tempfile
 
 import psutil
 
+from tests.support import forking
 from tests.support.http import eventually
 
 PROJECT_ROOT = pathlib.Path(__file__).parents[2]
@@ -101,8 +102,11 @@ def _environment(extra):
 
 def attempt(*argv, env=None, timeout=600, **options):
     """Run a command to its end, whatever its status."""
+    argv = [str(argument) for argument in argv]
+    if forking.can_run(argv, env) and options.keys() <= {"input", "cwd"}:
+        return _attempt_in_a_fork(argv, _environment(env), timeout, **options)
     return subprocess.run(
-        [str(argument) for argument in argv],
+        argv,
         env=_environment(env),
         capture_output=True,
         text=True,
@@ -110,6 +114,18 @@ def attempt(*argv, env=None, timeout=600, **options):
         check=False,
         **options,
     )
+
+
+def _attempt_in_a_fork(argv, env, timeout, input=None, cwd=None):
+    with tempfile.TemporaryDirectory() as directory:
+        stdin, stdout, stderr = (pathlib.Path(directory, name) for name in ("in", "out", "err"))
+        stdin.write_text(input or "")
+        child = forking.Fork(argv, stdin, stdout, stderr, cwd or os.getcwd(), env)
+        try:
+            status = child.wait(timeout)
+        finally:
+            child.kill()
+        return subprocess.CompletedProcess(argv, status, stdout.read_text(), stderr.read_text())
 
 
 def run(*argv, **options):
@@ -182,17 +198,18 @@ class Process:
 
     def start(self):
         if not self.running:
-            with self.log_path.open("ab") as log:
-                self._child = subprocess.Popen(
-                    self.argv,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=subprocess.STDOUT,
-                    cwd=self.directory,
-                    env=_environment(self.env),
-                )
+            self._child = self._launch()
             _running.add(self)
         return self
+
+    def _launch(self):
+        path, cwd, env = self.log_path, self.directory, _environment(self.env)
+        if forking.can_run(self.argv, self.env):
+            return forking.Fork(self.argv, os.devnull, path, path, cwd, env)
+        with path.open("ab") as log:
+            return subprocess.Popen(
+                self.argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=cwd, env=env
+            )
 
     def wait_until(self, ready, timeout=120):
         """Wait for ``ready()``. Fail at once, with the log, on an exit."""
