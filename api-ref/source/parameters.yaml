@@ -195,8 +195,8 @@ body_kinds:
   type: array
 body_local_link_connection:
   description: |
-    ``port_id`` with ``switch_id`` and optionally ``switch_info``, or for a smart NIC with
-    ``hostname``.
+    ``port_id`` with the switch's MAC address as ``switch_id``, its name as ``switch_info``,
+    or both. A smart NIC has ``hostname`` in their place.
   in: body
   required: false
   type: object

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 
 from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.audit import Cable
+from ironic_vif.model import links
 
 UNKNOWN_SWITCH_ID = "00:00:00:00:00:00"
 MOST_NAMED = 4
@@ -15,8 +16,15 @@ def shared_switch_ports(
 ) -> Iterator[Finding]:
     """One finding for each audited node on such a port."""
     by_port: dict[tuple[str, str], list[Cable]] = defaultdict(list)
+    cables = list(cables)
+    # A link that gives only a switch's name means the switch that others give with that name.
+    ids = {
+        _switch_name(each): each.link["switch_id"] for each in cables if "switch_id" in each.link
+    }
     for cable in cables:
         switch = cable.link.get("switch_id") or cable.link.get("hostname")
+        if not switch and (name := _switch_name(cable)):
+            switch = ids.get(name, UNKNOWN_SWITCH_ID)
         if switch and (port_id := cable.link.get("port_id")):
             by_port[str(switch), str(port_id).strip().lower()].append(cable)
     for (switch, port_id), claims in by_port.items():
@@ -53,8 +61,7 @@ def _describe(own: Cable, rivals: list[Cable], project: str | None) -> str:
     others = [name(cable) for cable in rivals[: MOST_NAMED + 1] if cable is not own][:MOST_NAMED]
     if more := len(rivals) - 1 - len(others):
         others.append(f"{more} more")
-    link = own.link
-    switch = link.get("switch_info") or link.get("switch_id") or link.get("hostname")
+    link, switch = own.link, links.switch_name(own.link)
     return (
         f"Port {link['port_id']} of switch {switch} is given for {own.address} and for "
         f"{', '.join(others)}. Correct the local_link_connection that is wrong."

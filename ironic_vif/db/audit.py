@@ -40,7 +40,8 @@ def cables(db: Database) -> Iterator[Cable]:
 def cables_near(db: Database, node_uuid: str) -> Iterator[Cable]:
     """At least every cable that goes to one of this node's switches."""
     own = _cables(db, _ports.c.node_uuid == node_uuid)
-    switches = {cable.link.get("switch_id") or cable.link.get("hostname") for cable in own}
+    keys = ("switch_id", "switch_info", "hostname")
+    switches = {cable.link.get(key) for cable in own for key in keys}
     text = sa.type_coerce(_ports.c.local_link_connection, sa.Text)
     near = [text.contains(json.dumps(each), autoescape=True) for each in switches if each]
     return _cables(db, sa.or_(sa.false(), *near))

@@ -38,8 +38,8 @@ def switch_id(text: str) -> str:
     if canonical is None:
         raise Invalid(
             f"switch_id {text[:80]!r} must be a MAC address, or a datapath id of 16 hex digits "
-            "without 0x. If you know only the switch's name, put it in switch_info and use "
-            "00:00:00:00:00:00 as switch_id."
+            "without 0x. If you know only the switch's name, give it as switch_info, and leave "
+            "switch_id out."
         )
     return canonical
 

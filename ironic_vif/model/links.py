@@ -4,7 +4,12 @@ from ironic_vif.model.records import Json
 
 VTEP_KEYS = {"vtep-logical-switch", "vtep-physical-switch"}
 SMART_NIC_KEYS = {"port_id", "hostname"}
-_WHOLE = ({"port_id", "switch_id"}, SMART_NIC_KEYS, {"port_id", *VTEP_KEYS})
+_WHOLE = (
+    {"port_id", "switch_id"},
+    {"port_id", "switch_info"},
+    SMART_NIC_KEYS,
+    {"port_id", *VTEP_KEYS},
+)
 
 
 def is_whole(link: Json) -> bool:
@@ -15,6 +20,11 @@ def switch_name(link: Json) -> str | None:
     """What a person would call the link's switch. None if the link names none."""
     keys = ("switch_info", "switch_id", "hostname", "vtep-physical-switch")
     return next((str(link[key]) for key in keys if link.get(key)), None)
+
+
+def switch_identity(link: Json) -> str | None:
+    """The switch's id, or where the link gives none, its name."""
+    return link.get("switch_id") or link.get("hostname") or link.get("switch_info")
 
 
 def whole_or_empty(link: Json | None) -> Json:

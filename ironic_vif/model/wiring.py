@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ironic_vif.model import selection
-from ironic_vif.model.links import switch_name
+from ironic_vif.model.links import switch_identity, switch_name
 from ironic_vif.model.records import Bond, Json, Nic, Port, Wiring
 from ironic_vif.model.states import Goal
 
@@ -46,7 +46,7 @@ def same_switch_ports(some: Sequence[Json], others: Sequence[Json]) -> bool:
     """Whether two lists of links name the same switch ports, however they are written."""
 
     def named(links: Sequence[Json]) -> set[tuple[str, str]]:
-        return {(str(link.get("switch_id")).lower(), str(link.get("port_id"))) for link in links}
+        return {(str(switch_identity(link)).lower(), str(link.get("port_id"))) for link in links}
 
     return named(some) == named(others)
 

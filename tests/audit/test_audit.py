@@ -5,7 +5,7 @@ import uuid
 import pytest
 
 from tests.support.http import eventually, query
-from tests.support.lab import fresh_mac
+from tests.support.lab import fresh_mac, fresh_name
 
 HOST, PROFILE = "binding:host_id", "binding:profile"
 
@@ -191,6 +191,16 @@ def test_two_nics_on_one_switch_port(lab):
     assert (finding["kind"], finding["repair"]) == ("shared_switch_port", None)
     assert f"{mac} of node {second}" in finding["detail"]
     assert {each["node_uuid"] for each in audit(lab)} & {first, second, third} == {first, second}
+
+
+def test_a_switch_port_is_shared_even_if_one_link_has_only_the_switchs_name(lab):
+    cable = lab.link(switch_info=fresh_name("leaf"))
+    first, second = lab.node(), lab.node()
+    lab.port(first, local_link_connection=cable)
+    lab.port(second, local_link_connection={k: cable[k] for k in ("switch_info", "port_id")})
+
+    for node in (first, second):
+        assert [each["kind"] for each in audit(lab, node)] == ["shared_switch_port"]
 
 
 def test_work_in_flight_is_no_finding_until_it_is_stuck(start_service):

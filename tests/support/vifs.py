@@ -42,3 +42,8 @@ def record(api, vif):
 
 def actions(lab, **filters):
     return [entry["action"] for entry in lab.history(**filters)]
+
+
+def conditions(vif):
+    """The status of each condition in a VIF's view, by type."""
+    return {each["type"]: each["status"] for each in vif["conditions"]}

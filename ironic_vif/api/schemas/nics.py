@@ -22,7 +22,7 @@ def _link(value: Any) -> Json:
         raise ValueError("must hold only strings")
     if link and not links.is_whole(link):
         raise ValueError(
-            "needs port_id with either switch_id or hostname, or else network_type unmanaged"
+            "needs port_id with switch_id, switch_info or hostname, or else network_type unmanaged"
         )
     if len(links.VTEP_KEYS & link.keys()) == 1:
         raise ValueError("needs both vtep-logical-switch and vtep-physical-switch, or neither")

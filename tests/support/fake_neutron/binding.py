@@ -167,7 +167,10 @@ class Binder:
     def _is_refused(self, port):
         if port[VNIC_TYPE] == "normal":
             return False
-        names = [str(link.get("port_id")) for link in links_of(port)]
+        # OVN reads a hardware VTEP's keys from the profile itself.
+        profile = port["binding:profile"]
+        links = links_of(port) or ([profile] if "vtep-physical-switch" in profile else [])
+        names = [str(link.get("port_id")) for link in links]
         refused = self.store.config["refused_ports"]
         return not names or any(name.startswith("fail") or name in refused for name in names)
 

@@ -33,10 +33,10 @@ class NeutronInterface(RecordingInterface):
         port = task.neutron_port(vif["id"])
         if port is None:
             raise client.unknown_vif(vif["id"])
-        if port.bound and not read_back.is_ours(task, task.attachment(port.id), port):
-            raise read_back.bound_elsewhere(port)
         if not task.attachment(port.id):
             self._refuse_subport(task, port)
+        if port.bound and not read_back.is_ours(task, task.attachment(port.id), port):
+            raise read_back.bound_elsewhere(port)
         cabled = {nic.physical_network for nic in task.ports}
         allowed = task.neutron.networks.physical_networks(port, cabled) if any(cabled) else ()
         if allowed is None and len(cabled) > 1:
