@@ -38,6 +38,14 @@ _OPTIONS: list[cfg.Opt] = [
         help="Seconds that a bind waits for a trunk's subports to be ACTIVE after their parent is. "
         "The VIF is then active, with its trunk condition unknown.",
     ),
+    cfg.FloatOpt(
+        "dhcp_settle_time",
+        default=5,
+        min=0,
+        help="Seconds that Neutron's DHCP agent is given to learn a port's new MAC address before "
+        "the VIF is active. They run while the switch is configured, and apply only on a network "
+        "that has a DHCP agent.",
+    ),
     cfg.IntOpt(
         "dhcpv6_stateful_address_count",
         default=4,

@@ -215,6 +215,8 @@ attachments = _table(
     sa.Column("fence", sa.BigInteger, key="unconfirmed_revision"),
     sa.Column("switch_writes", SwitchWritesText),
     sa.Column("subports_until", SECONDS),
+    sa.Column("dhcp_vouched", sa.Boolean, nullable=False, server_default=sa.false()),
+    sa.Column("dhcp_wait_until", SECONDS),
     sa.Column("create_open_until", SECONDS),
     sa.Column("queued_on", UUID, index=True),
     _required("has_slot", sa.Boolean, server_default=sa.false()),

@@ -238,6 +238,10 @@ class Attachment:
     switch_writes: list[SwitchWrite] | None = None
     # Until when a bind waits for the subports of a parent port that is ACTIVE.
     subports_until: float | None = None
+    # Neutron holds the port's ACTIVE back until its DHCP agent knows the port as it is.
+    dhcp_vouched: bool = False
+    # Where it does not, until when a bind gives the agent time.
+    dhcp_wait_until: float | None = None
     # Until when a create whose reply was lost may still land.
     create_open_until: float | None = None
     # The switch for whose slot it waits.

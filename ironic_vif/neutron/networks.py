@@ -1,11 +1,13 @@
 """Neutron's networks and subnets, each remembered for a minute."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple, TypeVar
 
 import cachetools
+from openstack import exceptions
 from oslo_log import log
 from oslo_utils import uuidutils
 
@@ -52,6 +54,16 @@ class Subnet:
     is_dhcpv6_stateful: bool
 
 
+class Dhcp(Enum):
+    """What a network's DHCP agent does for a new port that has a device_owner."""
+
+    # Or none that this service may see. OVN's own DHCP needs no agent.
+    NO_AGENT = auto()
+    # It serves the port, but the port may be ACTIVE sooner.
+    UNTRACKED = auto()
+    HOLDS_PORTS = auto()
+
+
 class Networks:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -63,6 +75,11 @@ class Networks:
 
     def subnet(self, subnet_id: str) -> Subnet:
         return self._known(("subnet", subnet_id), lambda: self._read_subnet(subnet_id))
+
+    def dhcp(self, network_id: str) -> Dhcp:
+        if not self._has_agent("neutron-dhcp-agent"):
+            return Dhcp.NO_AGENT
+        return self._known(("dhcp", network_id), lambda: self._read_dhcp(network_id))
 
     def id_of(self, name_or_id: str) -> str:
         if uuidutils.is_uuid_like(name_or_id):
@@ -126,6 +143,21 @@ class Networks:
         stateful = subnet.ipv6_address_mode == "dhcpv6-stateful"
         return Subnet(subnet.segment_id, bool(subnet.is_dhcp_enabled), stateful)
 
+    def _has_agent(self, binary: str) -> bool:
+        return self._known(("agent", binary), lambda: _any(self._session.agents(binary=binary)))
+
+    def _read_dhcp(self, network_id: str) -> Dhcp:
+        if not _any(self._session.network_hosting_dhcp_agents(network_id)):
+            return Dhcp.NO_AGENT
+        subnets = list(self._session.subnets(network_id=network_id))
+        if not any(each.is_dhcp_enabled for each in subnets):
+            return Dhcp.NO_AGENT
+        # A port on a subnet without DHCP is not held, and any segment's agent ends a hold.
+        if any(each.segment_id or not each.is_dhcp_enabled for each in subnets):
+            return Dhcp.UNTRACKED
+        # OVN's driver ends the hold at each update.
+        return Dhcp.UNTRACKED if self._has_agent("ovn-controller") else Dhcp.HOLDS_PORTS
+
     def _read_physical_networks(self, port: NeutronPort) -> set[str] | None:
         segments = self.network(port.network_id, fresh=True).segments
         if segments is None:
@@ -144,3 +176,10 @@ class Networks:
         if len(found) != 1:
             raise errors.Invalid(f"Neutron has {len(found)} networks named {name!r}, not one.")
         return str(found[0].id)
+
+
+def _any(agents: Iterable[object]) -> bool:
+    try:
+        return any(True for _ in agents)
+    except (exceptions.NotFoundException, exceptions.ForbiddenException):
+        return False

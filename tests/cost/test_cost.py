@@ -38,6 +38,20 @@ def test_attach_list_and_detach(counted):
     assert [cost[1:] for cost in costs["neutron"]] == [(9, 4), (0, 0), (12, 4)]
 
 
+def test_a_site_with_no_dhcp_agent_is_asked_once_and_never_waited_for(start_service):
+    service = start_service({"neutron": {"dhcp_settle_time": 3600}})
+    lab = service.lab
+    for _ in range(2):
+        network = lab.network()
+        lab.subnet(network)
+        node, vif = lab.live_node(), lab.vif(network_id=network)
+        lab.attach(node, vif).ok()
+        assert lab.vif_state(vif) == "active"
+        lab.set_target(node, "provisioning")
+
+    assert sum("agents" in call.path for call in service.neutron.calls()) == 1
+
+
 def test_a_crowd_on_one_switch_does_not_race_for_slots(counted):
     lab, switch = counted.lab, fresh_mac()
     nodes = [lab.node() for _ in range(CONF.conductor.max_binds_per_switch)]

@@ -27,6 +27,20 @@ def test_a_slow_unplug_never_lands_after_the_next_plug(lab_with, neutron):
     assert verbs(neutron, switch_port) == ["plug", "delete", "plug"]
 
 
+def test_a_slow_plug_never_lands_after_its_detach(lab_with, neutron):
+    lab = lab_with({"neutron": {"switch_timeout": 2, "late_write_timeout": 60}})
+    switch_port = fresh_name("eth")
+    node, vif = lab.live_node(switch_port), lab.vif()
+
+    with neutron.switch_that(takes=10):
+        lab.attach(node, vif, ASYNC).ok()
+        eventually(neutron.switch_has_begun)
+    lab.detach(node, vif, ASYNC).ok()
+
+    eventually(lambda: lab.vif_state(vif) is None and "plug" in verbs(neutron, switch_port), 60)
+    assert verbs(neutron, switch_port) == ["plug", "delete"]
+
+
 def test_a_refusal_is_a_502_with_neutrons_message(lab, neutron):
     node, vif = lab.live_node(fresh_name("eth")), lab.vif()
 

@@ -1,6 +1,7 @@
 """How many first DHCP requests are answered. With ``-s`` it prints the counts.
 
 ``IRONIC_VIF_WIRE_MOVES`` sets the number of tries, which all the servers share.
+``IRONIC_VIF_WIRE_SETTLE_TIME`` sets ``[neutron] dhcp_settle_time``.
 """
 
 import concurrent.futures
@@ -11,6 +12,12 @@ import pytest
 from tests.support.wire.machine import Machine
 
 MOVES = int(os.environ.get("IRONIC_VIF_WIRE_MOVES", "4"))
+
+
+@pytest.fixture
+def lab(lab_with):
+    settle_time = os.environ.get("IRONIC_VIF_WIRE_SETTLE_TIME")
+    return lab_with({"neutron": {"dhcp_settle_time": settle_time}})
 
 
 def count_answers(lab, neutron, title, move):

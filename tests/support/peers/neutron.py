@@ -179,7 +179,7 @@ class Neutron(NeutronServer):
                 PHYSNET in agent["configurations"]["bridge_mappings"] for agent in agents
             )
 
-        self.processes[-1].wait_until(all_reported)
+        self.agent.wait_until(all_reported)
 
     def _back_end_config(self):
         return {
@@ -192,4 +192,4 @@ class Neutron(NeutronServer):
         agent = {**WITHOUT_OVN, "agent": {"report_interval": 1}}
         config = processes.merge_config(self._common_config(), agent)
         processes.write_config(self._directory / "agent.conf", config)
-        self._launch_command("ironic-neutron-agent", "agent.conf")
+        self.agent = self._launch_command("ironic-neutron-agent", "agent.conf")

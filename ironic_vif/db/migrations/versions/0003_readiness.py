@@ -24,6 +24,8 @@ def upgrade() -> None:
         "attachments": [
             *(sa.Column(name, JSON) for name in ("conditions", "details", "switch_writes")),
             sa.Column("subports_until", sa.Double),
+            sa.Column("dhcp_vouched", sa.Boolean, nullable=False, server_default=sa.false()),
+            sa.Column("dhcp_wait_until", sa.Double),
         ],
     }
     for table, added in columns.items():

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from ironic_vif.model import wiring
-from ironic_vif.model.readiness import BOUND, DHCP, PORT_ACTIVE, TRUNK, condition
+from ironic_vif.model.readiness import BOUND, PORT_ACTIVE, TRUNK, condition
 from ironic_vif.model.records import Attachment, Json
+from ironic_vif.network.interfaces.neutron import dhcp
 from ironic_vif.neutron.networks import HIDDEN
 from ironic_vif.neutron.port import NeutronPort
 
@@ -29,7 +30,7 @@ def of_port(
     return [
         _bound(attachment, port),
         _port_active(port),
-        _dhcp(port),
+        dhcp.condition(attachment, port),
         _trunk(attachment, port, subports, now),
     ]
 
@@ -59,16 +60,6 @@ def _port_active(port: NeutronPort) -> Json:
         return condition(PORT_ACTIVE, True)
     hint = f" {WHY_DOWN}" if port.bound and not port.failed else ""
     return condition(PORT_ACTIVE, False, f"Neutron port {port.id} is {port.status}.{hint}")
-
-
-def _dhcp(port: NeutronPort) -> Json:
-    if not port.fixed_ips:
-        return condition(DHCP, None, "The port has no IP address.")
-    if not port.device_owner:
-        return condition(
-            DHCP, None, "Neutron does not wait for DHCP on a port with no device_owner."
-        )
-    return condition(DHCP, None, "Neutron does not say whether its DHCP server knows the port.")
 
 
 def _trunk(

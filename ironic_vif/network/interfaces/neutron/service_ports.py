@@ -10,7 +10,7 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network.interfaces.neutron import late_writes, writes
+from ironic_vif.network.interfaces.neutron import dhcp, late_writes, writes
 from ironic_vif.network.results import Done, Result, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
@@ -82,6 +82,7 @@ def _create(task: Task, attachment: Attachment) -> NeutronPort:
     neutron = task.neutron
     values = _values(task, attachment)
     attachment.vif = {**attachment.vif, "network_id": values["network_id"]}
+    dhcp.before_create(task, attachment, values["network_id"])
     earlier = attachment.create_open_until
     attachment.create_open_until = task.now() + session.request_timeout() + LATE_CREATE_SECONDS
     task.commit()

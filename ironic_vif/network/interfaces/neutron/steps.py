@@ -11,6 +11,7 @@ from ironic_vif.network import switches
 from ironic_vif.network.interfaces.neutron import (
     conditions,
     details,
+    dhcp,
     late_writes,
     read_back,
     service_ports,
@@ -184,6 +185,8 @@ def _conclude(
                 "The switch refused, or no mechanism driver serves it."
             )
         )
+    # Asked before the port is ACTIVE, so that the look for an agent falls into that wait.
+    for_dhcp = dhcp.wait(task, attachment, port) if expect == Expect.ACTIVE else None
     # Without its reply, only ACTIVE shows that the switch has taken a bind.
     answered = expect == Expect.BOUND and port.bound and not attachment.switch_writes
     if expect != Expect.NOTHING and not (port.active or answered):
@@ -192,6 +195,8 @@ def _conclude(
         if (left := (attachment.subports_until or now) - now) <= 0:
             return Failed(errors.BindingFailed(f"VIF {port.id} could not be bound. {unmet}"))
         return Waiting(min(FIRST_POLL_SECONDS, left), "get its subports", unmet)
+    if for_dhcp:
+        return for_dhcp
     metrics.BIND_SECONDS.observe(waited)
     return Done(read_back.remark(port))
 

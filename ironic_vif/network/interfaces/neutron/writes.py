@@ -5,7 +5,7 @@ import functools
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import switches
-from ironic_vif.network.interfaces.neutron import late_writes
+from ironic_vif.network.interfaces.neutron import dhcp, late_writes
 from ironic_vif.network.results import Blocked
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
@@ -32,6 +32,7 @@ def put(
     `links` are the switch ports that it makes Neutron configure or clear.
     """
     neutron = task.neutron
+    dhcp.before_write(task, attachment, write)
     earlier, attachment.unconfirmed_revision = attachment.unconfirmed_revision, port.revision
     attachment.values_we_set = sorted({*attachment.values_we_set, *_values_in(write)})
     seconds = session.switch_timeout() if links else session.request_timeout()
