@@ -22,7 +22,7 @@ def test_vtep_keys_are_at_the_top_of_the_profile(lab, neutron):
     port = {"node_uuid": node, "address": fresh_mac(), "local_link_connection": link}
     lab.api.post("/v1/ports", port, version="1.90").ok()
     lab.set_target(node, "tenant")
-    neutron.configure(refused_ports=["e1"])
+    neutron.configure(refused_ports=["tor1"])
     assert "tor1 port e1" in lab.attach(node, vif).error["faultstring"]
     neutron.configure(refused_ports=[])
 

@@ -168,9 +168,8 @@ class Binder:
         if port[VNIC_TYPE] == "normal":
             return False
         # OVN reads a hardware VTEP's keys from the profile itself.
-        profile = port["binding:profile"]
-        links = links_of(port) or ([profile] if "vtep-physical-switch" in profile else [])
-        names = [str(link.get("port_id")) for link in links]
+        vtep = port[PROFILE].get("vtep-physical-switch")
+        names = [str(link.get("port_id")) for link in links_of(port)] or ([vtep] if vtep else [])
         refused = self.store.config["refused_ports"]
         return not names or any(name.startswith("fail") or name in refused for name in names)
 
