@@ -60,8 +60,22 @@ query_fields:
   type: string
 query_find:
   description: |
-    Words that a node must all have: a part of its name or link data, or a whole UUID, MAC address
-    or VIF id.
+    Up to six words that a node must all have, in any case. A word is a part of its name, the first
+    six or more characters of an id, or the last four or more digits of a MAC address. Or it is the
+    whole of a rack, switch, switch port, bond, port name, network, VLAN or IP address. A switch and
+    a switch port must be those of one NIC. ``vlan 100`` finds only a VLAN.
+  in: query
+  required: false
+  type: string
+query_fleet_target:
+  description: |
+    Only the nodes with this target.
+  in: query
+  required: false
+  type: string
+query_lessee:
+  description: |
+    Only the nodes that this project leases.
   in: query
   required: false
   type: string
@@ -77,6 +91,12 @@ query_marker:
   in: query
   required: false
   type: string
+query_names:
+  description: |
+    Names, UUIDs and globs such as ``r1-*``, with commas between them. A node must have one.
+  in: query
+  required: false
+  type: string
 query_node:
   description: |
     Only this node's, by name or UUID.
@@ -86,6 +106,12 @@ query_node:
 query_purpose:
   description: |
     A service target, to list its temporary ports instead.
+  in: query
+  required: false
+  type: string
+query_rack:
+  description: |
+    Only the nodes with this ``extra.rack``, in any case.
   in: query
   required: false
   type: string
@@ -104,6 +130,12 @@ query_sort_key:
 query_state:
   description: |
     Only those in this state.
+  in: query
+  required: false
+  type: string
+query_switch:
+  description: |
+    Only the nodes with a NIC on this switch, given by its name or id.
   in: query
   required: false
   type: string

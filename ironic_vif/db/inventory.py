@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import schema, search_index
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Nic, Node
@@ -68,12 +68,15 @@ def refuse_unknown_chassis(db: Database, node: Node) -> None:
 
 def create(db: Database, record: Node | Chassis) -> None:
     values = schema.insert_values(record)
+
+    def write(connection: sa.Connection) -> int:
+        key = connection.execute(_INSERT[type(record)], values).inserted_primary_key
+        if isinstance(record, Node):
+            connection.execute(search_index.ADD, search_index.rows(record))
+        return int(key[0])  # type: ignore[index]
+
     try:
-        record.id = db.write(
-            lambda connection: (
-                connection.execute(_INSERT[type(record)], values).inserted_primary_key
-            )
-        )[0]  # type: ignore[index]
+        record.id = db.write(write)
     except ConstraintBroken:
         refuse_duplicate(db, record, values)
         if isinstance(record, Node):

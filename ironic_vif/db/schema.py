@@ -254,6 +254,17 @@ subports = sa.Table(
     sa.Column("vif_id", UUID, primary_key=True, index=True),
 )
 
+# See model/search.py.
+search_terms = sa.Table(
+    "search_terms",
+    metadata,
+    sa.Column("node_id", ID, primary_key=True, autoincrement=False),
+    sa.Column("record_uuid", UUID, primary_key=True),
+    sa.Column("term", string(64), primary_key=True),
+    sa.Index("ix_search_terms_term", "term", "node_id"),
+    sqlite_with_rowid=False,
+)
+
 history = sa.Table(
     "history",
     metadata,

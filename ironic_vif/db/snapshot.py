@@ -17,10 +17,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 import sqlalchemy as sa
 from oslo_utils import uuidutils
 
-from ironic_vif.db import schema
+from ironic_vif.db import schema, search_index
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import Statements
-from ironic_vif.model import errors
+from ironic_vif.model import errors, search
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
@@ -193,9 +193,12 @@ class Snapshot:
             kind = type(record)
             if (kind, record.uuid) not in gone:
                 writes.inserts[kind].append(schema.insert_values(record))
+                self._stage_terms(writes, None, record)
                 continue
             gone.remove((kind, record.uuid))
             changes = self._changes(record)
+            if not search.FIELDS.isdisjoint(changes):
+                self._stage_terms(writes, self._as_stored(kind, record.uuid), record)
             if not _BOOKKEEPING.issuperset(changes):
                 changes["updated_at"] = record.updated_at = writes.now
             if isinstance(record, Node):
@@ -206,7 +209,9 @@ class Snapshot:
                 writes.updates[kind][frozenset(changes)].append({**changes, "_uuid": record.uuid})
         for gone_kind, uuid in gone:
             writes.deletes[gone_kind].append({"_uuid": uuid})
+            self._stage_terms(writes, self._as_stored(gone_kind, uuid), None)
         if self.deleted:
+            self._stage_terms(writes, self.node, None)
             writes.deletes[Node].append({"_uuid": self.node.uuid})
         # Deletions are written first, and another node may take a VIF that this one gives up.
         entries = writes.inserts[HistoryEntry]
@@ -217,6 +222,18 @@ class Snapshot:
         writes.holds_to_add += map(dataclasses.asdict, self.new_holds)
         writes.holds_to_lift += ({"_id": write_id} for write_id in self.lifted_holds)
         self._stage_subports(writes)
+
+    def _as_stored(self, kind: type, uuid: str) -> Record:
+        record: Record = kind(*self._stored[kind, uuid])
+        return record
+
+    @staticmethod
+    def _stage_terms(writes: Statements, old: Record | None, new: Record | None) -> None:
+        before, after = (search_index.rows(each) if each else [] for each in (old, new))
+        if old and not all(row in after for row in before):
+            writes.terms_to_clear.append(search_index.key(old))
+            before = []
+        writes.terms_to_add += (row for row in after if row not in before)
 
     def _stage_subports(self, writes: Statements) -> None:
         present = {each.uuid: _subport_ids(each.details) for each in self.attachments}

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import schema, search_index
 from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup, utcnow
 
 _INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
@@ -51,6 +51,8 @@ class Statements:
         self.holds_to_lift: list[dict[str, Any]] = []
         self.subports_to_clear: list[dict[str, Any]] = []
         self.subports_to_add: list[dict[str, Any]] = []
+        self.terms_to_clear: list[dict[str, Any]] = []
+        self.terms_to_add: list[dict[str, Any]] = []
 
     def update_nodes(self, connection: sa.Connection) -> bool:
         """False if one is no longer at the generation that was read."""
@@ -73,6 +75,8 @@ class Statements:
         yield _LIFT_HOLDS, self.holds_to_lift
         yield _CLEAR_SUBPORTS, self.subports_to_clear
         yield _ADD_SUBPORT, self.subports_to_add
+        yield search_index.CLEAR, self.terms_to_clear
+        yield search_index.ADD, self.terms_to_add
         yield _DELETE[Attachment], self.deletes[Attachment]
         for kind in (Portgroup, Port, Attachment):
             yield _INSERT[kind], self.inserts[kind]

@@ -44,6 +44,10 @@ def switch_id(text: str) -> str:
     return canonical
 
 
+def is_uuid(text: str) -> bool:
+    return bool(_UUID.fullmatch(text))
+
+
 def canonical_id(text: str) -> str:
     """A UUID in lower case; any other id as it is."""
     return text.lower() if _UUID.fullmatch(text) else text

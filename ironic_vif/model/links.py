@@ -4,6 +4,7 @@ from ironic_vif.model.records import Json
 
 VTEP_KEYS = {"vtep-logical-switch", "vtep-physical-switch"}
 SMART_NIC_KEYS = {"port_id", "hostname"}
+SWITCH_KEYS = ("switch_info", "switch_id", "hostname", "vtep-physical-switch")
 _WHOLE = (
     {"port_id", "switch_id"},
     {"port_id", "switch_info"},
@@ -18,8 +19,7 @@ def is_whole(link: Json) -> bool:
 
 def switch_name(link: Json) -> str | None:
     """What a person would call the link's switch. None if the link names none."""
-    keys = ("switch_info", "switch_id", "hostname", "vtep-physical-switch")
-    return next((str(link[key]) for key in keys if link.get(key)), None)
+    return next((str(link[key]) for key in SWITCH_KEYS if link.get(key)), None)
 
 
 def switch_identity(link: Json) -> str | None:

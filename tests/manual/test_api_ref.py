@@ -68,6 +68,7 @@ def test_the_samples(start_service):
     check("vif", "GET", f"/v1/vifs/{vif}")
     check("network", "GET", f"{NODE}/network")
     check("fleet", "GET", "/v1/fleet?counts=true")
+    check("fleet-search", "GET", "/v1/fleet?find=blue")
     check("history", "GET", "/v1/history?action=attach")
     service.neutron.configure(events=False)
     service.neutron.force(vif, mac_address="fa:16:3e:00:00:01")

@@ -6,7 +6,7 @@ import time
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import schema, search_index
 from ironic_vif.model import wiring
 from ironic_vif.model.records import Attachment, Caller, Node, Port
 from ironic_vif.model.states import Goal, NetworkState, Target, VifState
@@ -71,6 +71,8 @@ def _insert(connection, records):
     for chunk in _chunks(records):
         table = schema.TABLE_OF[type(chunk[0])]
         connection.execute(table.insert(), list(map(schema.insert_values, chunk)))
+        terms = [row for record in chunk for row in search_index.rows(record)]
+        connection.execute(search_index.ADD, terms)
 
 
 def _mac(prefix, serial):

@@ -8,7 +8,7 @@ from wsme.types import wsattr
 from ironic_vif.api.types import Base, PassThrough, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import readiness
+from ironic_vif.model import readiness, search
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import DETACHED, NetworkState, Target, VifState
 
@@ -20,10 +20,12 @@ _NETWORK = document("NeutronNetwork", id=str, name=nullable(str))
 _FIXED_IP = document("FixedIp", subnet_id=str, ip_address=str)
 _SUBPORT = document(
     "Subport",
+    ["network_name"],
     id=str,
     vlan=nullable(int),
     status=nullable(str),
     network_id=nullable(str),
+    network_name=nullable(str),
     mac_address=nullable(str),
     fixed_ips=array(_FIXED_IP),
 )
@@ -104,7 +106,7 @@ class Vif(Base):
         view = cls.of(parent, node_name)
         subport = next(each for each in view.subports if each["id"] == subport_id)
         view.id, view.parent, view.vif = subport_id, parent.vif_id, {"id": subport_id}
-        view.network = subport["network_id"] and {"id": subport["network_id"], "name": None}
+        view.network = search.network_of(subport)
         view.vlan, view.tagged, view.subports = subport["vlan"], True, []
         view.mac_address, view.fixed_ips = subport["mac_address"], subport["fixed_ips"]
         return view

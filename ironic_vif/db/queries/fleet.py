@@ -1,50 +1,113 @@
-"""Find nodes by a name, an id, a MAC address or a switch port of anything on them."""
+"""Select nodes, and find them by anything on them."""
 
-import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import schema, search_index, snapshot
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.db.queries.conditions import Condition
-from ironic_vif.model import addresses
-from ironic_vif.model.records import Node
+from ironic_vif.model import errors, search
 
-_nodes, _ports, _attachments = schema.nodes, schema.ports, schema.attachments
+_nodes, _attachments = schema.nodes, schema.attachments
+_CANDIDATES_AT_ONCE = 500
+# Once a page was not filled by its first batch.
+_FEWEST_AT_ONCE = 100
 
 
 class FleetFilter(NamedTuple):
-    # Each must match.
-    words: Sequence[str]
-    network_state: str | None
-    vif_state: str | None
+    find: str = ""
+    names: Sequence[str] | None = None
+    rack: str | None = None
+    switch: str | None = None
+    lessee: str | None = None
+    target: str | None = None
+    state: str | None = None
+    vif_state: str | None = None
 
 
-def page(db: Database, project: str | None, wanted: FleetFilter, page: paging.Page) -> list[Node]:
-    where = list(map(_matches, wanted.words))
-    if wanted.network_state:
-        where.append(_nodes.c.network_state == wanted.network_state)
+class Found(NamedTuple):
+    snapshot: snapshot.Snapshot
+    matches: list[search.Fact]
+
+
+def page(db: Database, project: str | None, wanted: FleetFilter, page: paging.Page) -> list[Found]:
+    """In the order of enrolment."""
+    visible = conditions.of_project(_nodes, project)
+    words = search.Search(wanted.find)
+    names = None if wanted.names is None else search.Names(wanted.names)
+    given = {search.Kind.RACK: wanted.rack, search.Kind.SWITCH: wanted.switch}
+    values = {kind: search.Phrase(value) for kind, value in given.items() if value is not None}
+    lookups = [*words.lookups(), *(names.lookups() if names else ())]
+    lookups += (each for k, value in values.items() for each in search.value_lookups(k, value.text))
+    found: list[Found] = []
+    after = _id_of(db, visible, page.marker)
+    for rows in _batches(db, [*visible, *_where(wanted)], lookups, after, page.limit):
+        uuids = [row.uuid for row in rows if not names or names.include(row.uuid, row.name)]
+        loaded = sorted(snapshot.load_many(db, uuids), key=lambda each: each.node.id or 0)
+        needs_nics = bool(words.words) or search.Kind.SWITCH in values
+        snapshot.load_nics(loaded if needs_nics else [])
+        for each in loaded:
+            records = [each.node, *(each.nics if needs_nics else ()), *each.attachments]
+            if all(search.has_value(records, *value) for value in values.items()):
+                matches = words.matches(records) if words.words else []
+                found += [Found(each, matches)] if matches or not words.words else []
+            if len(found) == page.limit:
+                return found
+    return found
+
+
+def _where(wanted: FleetFilter) -> list[Condition]:
+    equal = {"lessee": wanted.lessee, "network_target": wanted.target}
+    equal["network_state"] = wanted.state
+    where = conditions.equal(_nodes, [each for each in equal.items() if each[1] is not None])
     if wanted.vif_state:
-        where.append(_has(_attachments, _attachments.c.state == wanted.vif_state))
-    return paging.read(db, Node, conditions.of_project(_nodes, project), where, page)
+        having = sa.select(_attachments.c.node_uuid).where(_attachments.c.state == wanted.vif_state)
+        where.append(_nodes.c.uuid.in_(having))
+    return where
 
 
-def _has(table: sa.Table, condition: Condition) -> Condition:
-    return _nodes.c.uuid.in_(sa.select(table.c.node_uuid).where(condition))
+def _id_of(db: Database, visible: list[Condition], marker: str | None) -> int:
+    if not marker:
+        return 0
+    with db.read() as connection:
+        found = connection.scalar(sa.select(_nodes.c.id).where(_nodes.c.uuid == marker, *visible))
+    if found is None:
+        raise errors.NotFound(f"The marker {marker} could not be found.")
+    return int(found)
 
 
-def _matches(word: str) -> Condition:
-    ident, mac = addresses.canonical_id(word), addresses.parse_mac(word)
-    link = sa.type_coerce(_ports.c.local_link_connection, sa.Text)
-    ways = [
-        _nodes.c.uuid == ident,
-        conditions.contains(_nodes.c.name, word),
-        _has(_attachments, _attachments.c.vif_id == ident),
-        _has(_ports, conditions.contains(link, mac or json.dumps(word)[1:-1])),
-    ]
-    if mac:
-        ways += [_has(table, table.c.address == mac) for table in (_ports, schema.portgroups)]
-    return sa.or_(*ways)
+def _batches(
+    db: Database, where: list[Condition], lookups: list[search.Lookup], after: int, size: int
+) -> Iterator[Sequence[sa.Row[int, str, str | None]]]:
+    """The id, UUID and name of each node that may match, in order."""
+    wanted = sa.select(*_nodes.c["id", "uuid", "name"]).where(*where).order_by(_nodes.c.id)
+    end: int | None = after
+    while end is not None:
+        with db.read() as connection:
+            if lookups:
+                ids, end = _candidates(connection, lookups, end)
+                rows = connection.execute(wanted.where(_nodes.c.id.in_(ids))).all() if ids else []
+            else:
+                rows = connection.execute(wanted.where(_nodes.c.id > end).limit(size)).all()
+                end = rows[-1].id if len(rows) == size else None
+        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+        size = max(size, _FEWEST_AT_ONCE)
+
+
+def _candidates(
+    connection: sa.Connection, lookups: list[search.Lookup], after: int
+) -> tuple[list[int], int | None]:
+    """The next nodes that may match, and the id after which there may be more.
+
+    The rarest lookup sets the pace. The others narrow its nodes as far as they were read.
+    """
+    lists = [search_index.candidates(connection, e, after, _CANDIDATES_AT_ONCE) for e in lookups]
+    ends = [each[-1] if len(each) == _CANDIDATES_AT_ONCE else None for each in lists]
+    end = None if None in ends else max(filter(None, ends))
+    ids = lists[ends.index(end)]
+    for others, reach in zip(map(set, lists), ends, strict=True):
+        ids = [each for each in ids if each in others or (reach is not None and each > reach)]
+    return ids, end

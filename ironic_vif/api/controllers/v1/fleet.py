@@ -6,20 +6,38 @@ from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.types import array, document, enum, nullable
 from ironic_vif.db.queries import fleet, nodes, vifs
-from ironic_vif.model import addresses, errors
-from ironic_vif.model.records import Json, Node
+from ironic_vif.model import errors, search
+from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import NetworkState, Target, VifState
 
 MOST_WORDS = 6
+_VALUE = fields.text(shortest=1)
 
+_NETWORK = document(
+    "FleetNetwork", id=nullable(str), name=nullable(str), vlan=nullable(int), tagged=bool
+)
+_MATCH = document(
+    "FleetMatch",
+    kind=enum(*search.Kind),
+    value=str,
+    port_uuid=nullable(str),
+    portgroup_uuid=nullable(str),
+    vif=nullable(str),
+)
 _NODE = document(
     "FleetNode",
+    ["matches"],
     uuid=str,
     name=nullable(str),
+    rack=nullable(str),
+    lessee=nullable(str),
+    network_interface=str,
     target=enum(*Target),
     state=enum(*NetworkState),
     reason=nullable(str),
     managed=bool,
+    networks=array(_NETWORK),
+    matches=array(_MATCH),
 )
 _COUNTS = document(
     "FleetCounts",
@@ -36,6 +54,11 @@ class FleetController(Controller):
             "limit": paging.LIMIT,
             "marker": fields.UUID,
             "find": fields.TEXT,
+            "names": fields.WORDS,
+            "rack": _VALUE,
+            "switch": _VALUE,
+            "lessee": _VALUE,
+            "target": fields.one_of(*Target),
             "state": fields.one_of(*NetworkState),
             "vif_state": fields.one_of(*VifState),
             "counts": fields.BOOLEAN,
@@ -44,36 +67,56 @@ class FleetController(Controller):
     def get(self, context: RequestContext) -> Json:
         """Search the fleet.
 
-        `find` takes names, ids, MAC addresses and switch ports. Each word must match.
+        Each word of `find` must match, and `matches` says what did. `names` takes names, UUIDs
+        and globs, of which a node must have one. A node must pass every filter that is given.
         """
         query, project = context.query, authorization.listed_project(context)
-        wanted = fleet.FleetFilter(
-            _words(query.get("find", "")), query.get("state"), query.get("vif_state")
-        )
+        wanted = fleet.FleetFilter(**{k: query[k] for k in fleet.FleetFilter._fields if k in query})
+        if len(search.Search(wanted.find).words) > MOST_WORDS:
+            raise errors.Invalid(f"find takes at most {MOST_WORDS} words.")
         found = fleet.page(context.db, project, wanted, paging.requested(context))
         page = {
             "nodes": list(map(_item, found)),
-            **paging.next_link(context, [node.uuid for node in found]),
+            **paging.next_link(context, [each.snapshot.node.uuid for each in found]),
         }
         return {**page, "counts": _counts(context, project)} if query.get("counts") else page
 
 
-def _words(text: str) -> list[str]:
-    words = [text.strip()] if addresses.parse_mac(text) else text.split()
-    if len(words) > MOST_WORDS:
-        raise errors.Invalid(f"find takes at most {MOST_WORDS} words.")
-    return words
-
-
-def _item(node: Node) -> Json:
-    return {
+def _item(found: fleet.Found) -> Json:
+    node, records = found.snapshot.node, found.snapshot.attachments
+    item = {
         "uuid": node.uuid,
         "name": node.name,
+        "rack": search.rack(node),
+        "lessee": node.lessee,
+        "network_interface": node.network_interface,
         "target": node.network_target,
         "state": node.network_state,
-        "reason": node.network_reason,
+        "reason": node.network_reason or _first_error(records),
         "managed": node.managed,
+        "networks": _networks(records),
     }
+    return (
+        {**item, "matches": [each._asdict() for each in found.matches]} if found.matches else item
+    )
+
+
+def _first_error(records: list[Attachment]) -> str | None:
+    return next((each.reason for each in records if each.state == VifState.ERROR), None)
+
+
+def _networks(records: list[Attachment]) -> list[Json]:
+    """Of the tenant's VIFs and their subports, each once."""
+    found: list[Json] = []
+    for record in records:
+        details = {} if record.temporary or record.leaving else record.details or {}
+        for vif in (details, *details.get("subports", ())):
+            network = search.network_of(vif) or {"id": None, "name": None}
+            tagged = vif is not details or record.vif.get("tagged") is True
+            item = {**network, "vlan": vif.get("vlan"), "tagged": tagged}
+            if (item["id"] or item["vlan"]) and item not in found:
+                found.append(item)
+    return found
 
 
 def _counts(context: RequestContext, project: str | None) -> Json:

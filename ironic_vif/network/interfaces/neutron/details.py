@@ -22,7 +22,13 @@ def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
         **_network(task, attachment, port),
         "mac_address": port.mac,
         "fixed_ips": port.fixed_ips,
-        "subports": [_subport(each.id, each.vlan, found.get(each.id)) for each in port.subports],
+        "subports": [
+            {
+                **_subport(each.id, each.vlan, found.get(each.id)),
+                "network_name": _network_name(task, attachment, found.get(each.id)),
+            }
+            for each in port.subports
+        ],
     }
     # An equal value that is not the stored one would be compared again, as text, on saving.
     if details != attachment.details:
@@ -49,6 +55,16 @@ def _subport(port_id: str, vlan: int | None, port: NeutronPort | None) -> Json:
         "mac_address": port and port.mac,
         "fixed_ips": port.fixed_ips if port else [],
     }
+
+
+def _network_name(task: Task, attachment: Attachment, subport: NeutronPort | None) -> str | None:
+    if subport is None:
+        return None
+    with contextlib.suppress(errors.Error):
+        if task.thread is not Thread.BATCH:
+            return task.neutron.networks.network(subport.network_id).name
+    known = (attachment.details or {}).get("subports", ())
+    return next((each.get("network_name") for each in known if each["id"] == subport.id), None)
 
 
 def _network(task: Task, attachment: Attachment, port: NeutronPort) -> Json:
