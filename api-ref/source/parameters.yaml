@@ -34,6 +34,12 @@ query_after:
   in: query
   required: false
   type: integer
+query_before:
+  description: |
+    Only entries older than the one with this ``cursor``.
+  in: query
+  required: false
+  type: integer
 query_counts:
   description: |
     Add the number of nodes and VIFs in each state, unfiltered.

@@ -35,6 +35,7 @@ class Declaration:
     headers: Mapping[str, Field] = field(default_factory=dict)
     location: Mapping[int, str] = field(default_factory=dict)
     raises: Sequence[type[Error]] = ()
+    ignores_query: bool = False
     # Empty for JSON.
     media_types: Sequence[str] = ()
 
@@ -51,6 +52,8 @@ class Details(TypedDict, total=False):
     location: Mapping[int, str]
     # Errors whose status does not follow from the rest of the declaration.
     raises: Sequence[type[Error]]
+    # Any query is let through unread, where an unknown parameter would be refused.
+    ignores_query: bool
 
 
 def expose(

@@ -90,7 +90,8 @@ class UrlHook(_Hook):
         request = self.request(state)
         request.base_url = self._public_endpoint or _base_url(request)
         request.path = {name: fields.IDENT.parse(name, text) for name, text in request.path.items()}
-        if query := request.environ.get("QUERY_STRING"):
+        query = request.environ.get("QUERY_STRING")
+        if query and not request.route.declaration.ignores_query:
             request.query = request.route.declaration.query.validate(_parameters(query))
 
 

@@ -63,7 +63,8 @@ def _outcome(result: Result, reason: str | None = None) -> Json:
 
 
 def _no_longer_found(item: Json) -> Json:
-    given = {key: item.get(key) for key in ("id", "kind", "vif", "node_uuid", "detail")}
+    keys = ("id", "kind", "vif", "node_uuid", "node_name", "detail", "since")
+    given = {key: item.get(key) for key in keys}
     return given | {"repair": None} | _outcome(Result.RESOLVED, "The audit does not find it now.")
 
 

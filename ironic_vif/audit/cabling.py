@@ -33,7 +33,8 @@ def shared_switch_ports(
                 if node_uuid in audited:
                     subject = f"{switch} {_switch_name(cable)} {port_id}"
                     detail = _describe(cable, rivals, project)
-                    yield Finding(Kind.SHARED_SWITCH_PORT, node_uuid, subject, detail)
+                    since = max(each.changed_at for each in rivals)
+                    yield Finding(Kind.SHARED_SWITCH_PORT, node_uuid, subject, detail, since=since)
 
 
 def _switch_name(cable: Cable) -> str:

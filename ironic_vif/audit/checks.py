@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+
+from oslo_utils import timeutils
 
 from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import selection, wiring
-from ironic_vif.model.records import Attachment, Nic
+from ironic_vif.model import attention, wiring
+from ironic_vif.model.records import Attachment, Nic, Port, moment
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.interfaces.neutron import read_back
 from ironic_vif.network.interfaces.neutron.conditions import Expect
@@ -48,16 +51,13 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
     node_uuid, vif = attachment.node_uuid, attachment.vif_id
 
     def finding(kind: Kind, detail: str, repair: str | None = None) -> Finding:
-        return Finding(kind, node_uuid, vif or attachment.uuid, detail, vif, repair)
+        since = _last_change(evidence.recorded.get(vif or ""), attachment)
+        return Finding(kind, node_uuid, vif or attachment.uuid, detail, vif, repair, since)
 
     if not attachment.settled:
-        if _is_stuck(attachment, evidence.now):
-            what = f"VIF {vif}" if vif else f"The {attachment.purpose} port"
-            seconds = evidence.now - (attachment.started_at or 0)
-            cause = attachment.reason or "Nothing has confirmed the change."
-            yield finding(
-                Kind.STUCK, f"{what} has been {attachment.state} for {seconds:.0f} s. {cause}"
-            )
+        if attention.is_stuck(attachment, evidence.now):
+            stuck = finding(Kind.STUCK, attention.describe_stuck(attachment))
+            yield replace(stuck, since=moment(attachment.started_at or evidence.now))
         return
     if vif is None or vif not in evidence.recorded:
         return
@@ -89,9 +89,12 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
         )
 
 
-def _is_stuck(attachment: Attachment, now: float) -> bool:
-    watching_for_a_late_create = attachment.leaving and now < (attachment.create_open_until or 0)
-    return now > (attachment.deadline or now) and not watching_for_a_late_create
+def _last_change(port: NeutronPort | None, record: Attachment | Nic | None) -> datetime | None:
+    """None if Neutron does not tell when the port last changed."""
+    if port is None or port.updated_at is None:
+        return None
+    there = timeutils.normalize_time(timeutils.parse_isotime(port.updated_at))
+    return max(there, record.updated_at or record.created_at) if record else there
 
 
 def _drift(evidence: Evidence, attachment: Attachment, port: NeutronPort) -> list[str]:
@@ -139,7 +142,7 @@ def _of_stray(evidence: Evidence, port: NeutronPort, project: str | None) -> Fin
     def finding(kind: Kind, detail: str, repair: str | None) -> Finding:
         if not visible:
             return Finding(kind, node.uuid, port.id, detail)
-        return Finding(kind, node.uuid, port.id, detail, port.id, repair)
+        return Finding(kind, node.uuid, port.id, detail, port.id, repair, _last_change(port, nic))
 
     if port.id in evidence.held_elsewhere:
         if port.host != node.uuid or not port.bound:
@@ -161,9 +164,17 @@ def _of_stray(evidence: Evidence, port: NeutronPort, project: str | None) -> Fin
         )
     if nic is None:
         return None
-    detail = f"{name} holds {port.mac}, the MAC address of {selection.label(nic)}."
+    own = " ".join(filter(None, ["NIC" if isinstance(nic, Port) else "bond", nic.name]))
+    detail = (
+        f"{name} is attached to no node, but has the MAC address of this node's {own}, "
+        f"{port.mac}. Neutron would refuse to attach another VIF of its network there."
+    )
     if port.host:
-        return finding(Kind.STALE_MAC, f"{detail} It names another host, so it is left so.", None)
+        return finding(
+            Kind.STALE_MAC,
+            f"{detail} The port names another host, so it cannot be repaired from here.",
+            None,
+        )
     return finding(Kind.STALE_MAC, detail, "Give the port a new MAC address.")
 
 

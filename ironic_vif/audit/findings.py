@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 
 from ironic_vif.model.records import Json
@@ -27,6 +28,9 @@ class Finding:
     # None if it is about no VIF, or about one that the caller may not see.
     vif: str | None = None
     repair: str | None = None
+    # The last change to anything that it compares, so the fault is at least that old.
+    since: datetime | None = None
+    node_name: str | None = None
 
     @property
     def id(self) -> str:
@@ -39,6 +43,8 @@ class Finding:
             "kind": self.kind,
             "vif": self.vif,
             "node_uuid": self.node_uuid,
+            "node_name": self.node_name,
             "detail": self.detail,
             "repair": self.repair,
+            "since": self.since and f"{self.since:%Y-%m-%dT%H:%M:%S.%f}+00:00",
         }

@@ -4,6 +4,7 @@ import functools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ironic_vif.audit import cabling, checks
 from ironic_vif.audit.findings import Finding, Kind
@@ -38,7 +39,11 @@ class Survey:
             findings = [each for found in pool.map(self.batch, _batches(uuids)) for each in found]
         db = self._db
         cables = store.cables_near(db, uuids[0]) if len(uuids) == 1 else store.cables(db)
-        return [*findings, *cabling.shared_switch_ports(cables, set(uuids), self._project)]
+        findings += cabling.shared_switch_ports(cables, set(uuids), self._project)
+        names: dict[str, str | None] = {}
+        for batch in _batches(list({each.node_uuid for each in findings})):
+            names |= store.names(db, batch)
+        return [replace(each, node_name=names.get(each.node_uuid)) for each in findings]
 
     def ports_of_lost_nodes(self) -> Iterator[Finding]:
         """These may be another deployment's, so they have no repair."""

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -19,6 +20,7 @@ class Cable(NamedTuple):
     node_uuid: str
     address: str
     link: Json
+    changed_at: datetime = datetime.min
 
 
 def snapshots(db: Database, uuids: Collection[str]) -> list[snapshot.Snapshot]:
@@ -31,6 +33,12 @@ def generations(db: Database, uuids: Collection[str]) -> dict[str, int]:
     statement = sa.select(_nodes.c.uuid, _nodes.c.generation).where(_nodes.c.uuid.in_(list(uuids)))
     with db.read() as connection:
         return {row.uuid: row.generation for row in connection.execute(statement)}
+
+
+def names(db: Database, uuids: Collection[str]) -> dict[str, str | None]:
+    statement = sa.select(_nodes.c.uuid, _nodes.c.name).where(_nodes.c.uuid.in_(list(uuids)))
+    with db.read() as connection:
+        return {row.uuid: row.name for row in connection.execute(statement)}
 
 
 def cables(db: Database) -> Iterator[Cable]:
@@ -48,8 +56,9 @@ def cables_near(db: Database, node_uuid: str) -> Iterator[Cable]:
 
 
 def _cables(db: Database, condition: sa.ColumnElement[bool]) -> Iterator[Cable]:
+    changed_at = sa.func.coalesce(_ports.c.updated_at, _ports.c.created_at)
     statement = (
-        sa.select(*_ports.c["id", "node_uuid", "address", "local_link_connection"])
+        sa.select(*_ports.c["id", "node_uuid", "address", "local_link_connection"], changed_at)
         .where(_ports.c.id > sa.bindparam("after"), condition)
         .order_by(_ports.c.id)
         .limit(ROWS_PER_READ)
@@ -58,7 +67,7 @@ def _cables(db: Database, condition: sa.ColumnElement[bool]) -> Iterator[Cable]:
     while True:
         with db.read() as connection:
             rows = connection.execute(statement, {"after": after}).all()
-        yield from (Cable(*row[1:]) for row in rows)
+        yield from (Cable._make(row[1:]) for row in rows)
         if len(rows) < ROWS_PER_READ:
             return
         after = rows[-1].id

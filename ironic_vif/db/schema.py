@@ -145,7 +145,7 @@ nodes = _table(
     sa.Column("last_error", PROSE),
     _required("managed", sa.Boolean),
     _required("network_target", WORD),
-    _required("network_state", WORD),
+    _required("network_state", WORD, index=True),
     sa.Column("network_reason", PROSE),
     sa.Column("network_failure", PROSE),
     _required("dhcp_options", JsonText),
@@ -156,6 +156,7 @@ nodes = _table(
     _required("generation", sa.BigInteger),
     sa.Column("lease_holder", UUID),
     sa.Column("due_at", SECONDS, index=True),
+    sa.Column("attention_at", SECONDS, index=True),
 )
 
 portgroups = _table(
@@ -225,6 +226,7 @@ attachments = _table(
     _required("failed_tries", sa.Integer),
     sa.Column("started_at", SECONDS),
     sa.Column("asked_by", CallerText),
+    sa.Index(None, "purpose", "state"),
     sa.UniqueConstraint("port_uuid", "purpose"),
     sa.UniqueConstraint("portgroup_uuid", "purpose"),
 )

@@ -43,7 +43,7 @@ _HAS_SLOT = _FIELDS[Attachment].index("has_slot")
 _DETAILS = _FIELDS[Attachment].index("details")
 # A change to these alone leaves updated_at as it is.
 _BOOKKEEPING = {
-    *("generation", "lease_holder", "due_at", "next_try_at", "failed_tries"),
+    *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
     *("conditions", "details", "port_digest"),
 }
 

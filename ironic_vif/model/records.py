@@ -22,6 +22,11 @@ def utcnow() -> datetime:
     return datetime.now(UTC).replace(tzinfo=None)
 
 
+def moment(seconds: float) -> datetime:
+    """A time of the database's clock, in the form of `utcnow`."""
+    return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None)
+
+
 @dataclass(frozen=True, slots=True)
 class Caller:
     """Who asked. It holds no token, so it may cross RPC and be stored."""
@@ -143,6 +148,8 @@ class Node:
     generation: int = 0
     lease_holder: str | None = None
     due_at: float | None = None
+    # See `attention.attention_at`.
+    attention_at: float | None = None
     created_at: datetime = field(default_factory=utcnow)
     updated_at: datetime | None = None
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import lifecycle
+from ironic_vif.model import attention, lifecycle
 from ironic_vif.network import entries
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ _QUIET_FIELDS = frozenset(
     {
         "lease_holder",
         "due_at",
+        "attention_at",
         "next_try_at",
         "port_digest",
         "unconfirmed_revision",
@@ -51,6 +52,7 @@ def _complete(task: "Task") -> list[float | None]:
     snapshot = task.snapshot
     entries.add_state_changes(snapshot, task.caller)
     snapshot.node.due_at = _due_at(snapshot)
+    snapshot.node.attention_at = attention.attention_at(task.node, task.attachments, task.now())
     deadlines = [task.store_by]
     for attachment in snapshot.attachments:
         if attachment.settled:

@@ -33,6 +33,7 @@ FIELDS = (
     "mac_address",
     "status",
     "revision_number",
+    "updated_at",
     "fixed_ips",
     "extra_dhcp_opts",
     "binding:host_id",
@@ -61,6 +62,8 @@ class NeutronPort:
     status: str
     # None in the reply to a write, whose revision may be behind the stored one.
     revision: int | None
+    # In ISO 8601, from Neutron's optional timestamp extension.
+    updated_at: str | None
     fixed_ips: list[Json]
     dhcp_options: list[Json]
     host: str
@@ -85,6 +88,7 @@ class NeutronPort:
             mac=port["mac_address"].lower(),
             status=port["status"],
             revision=None if from_write else port["revision_number"],
+            updated_at=port.get("updated_at"),
             fixed_ips=port.get("fixed_ips") or [],
             dhcp_options=[
                 option

@@ -8,6 +8,7 @@ import os
 import re
 
 from ironic_vif.api.routes import ROUTES
+from tests.support.http import eventually
 from tests.support.processes import PROJECT_ROOT
 
 SOURCE = PROJECT_ROOT / "api-ref" / "source"
@@ -74,5 +75,9 @@ def test_the_samples(start_service):
     service.neutron.force(vif, mac_address="fa:16:3e:00:00:01")
     check("audit", "GET", "/v1/audit")
     check("repair", "POST", "/v1/audit/repair")
+    service.neutron.configure(events=True)
+    service.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
+    eventually(lambda: service.api.get("/v1/attention").ok()["total"])
+    check("attention", "GET", "/v1/attention")
 
     assert unchecked == set()

@@ -46,6 +46,7 @@ class Vif(Base):
     clear. `generation` rises with each bind or unbind that is asked for. `conditions` say what
     holds of it; a `status` of null means that it cannot be known. `address` is the NIC's MAC
     address, and `mac_address` the VIF's own. A trunk's subport names its `parent`.
+    `failure` is the code of the error that ended its last bind, if that failed.
     """
 
     # Null while Neutron is making a service network's port.
@@ -58,6 +59,7 @@ class Vif(Base):
     purpose = wsattr(enum(*Target), mandatory=True)
     state = wsattr(enum(*VifState, DETACHED), mandatory=True)
     reason = wsattr(str)
+    failure = wsattr(str)
     links = wsattr([SWITCH_PORT], mandatory=True)
     generation = wsattr(int, mandatory=True)
     conditions = wsattr([_CONDITION], mandatory=True)
@@ -85,6 +87,7 @@ class Vif(Base):
             purpose=record.purpose,
             state=record.state,
             reason=record.reason,
+            failure=record.failure,
             links=switch_ports(record.links),
             generation=record.generation,
             conditions=readiness.conditions(record),

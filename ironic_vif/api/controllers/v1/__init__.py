@@ -2,6 +2,7 @@
 
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.controllers.v1.attention import AttentionController
 from ironic_vif.api.controllers.v1.audit import AuditController
 from ironic_vif.api.controllers.v1.chassis import ChassisCollectionController
 from ironic_vif.api.controllers.v1.conductors import ConductorsController
@@ -26,6 +27,7 @@ class V1Controller(Controller):
         self.vifs = VifsController()
         self.events = EventsController()
         self.history = HistoryController()
+        self.attention = AttentionController()
         self.audit = AuditController()
         self.fleet = FleetController()
         self.inventory = InventoryController()

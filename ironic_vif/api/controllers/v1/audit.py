@@ -7,24 +7,29 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.types import Field, Schema, array, document, enum, nullable
+from ironic_vif.api.views.attributes import TIME
 from ironic_vif.audit.findings import Kind
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 
 _FINDING = document(
     "Finding",
+    # A finding that is sent back may be one of an earlier release.
+    ["node_name", "since"],
     id=str,
     kind=enum(*Kind),
     vif=nullable(str),
     node_uuid=str,
+    node_name=nullable(str),
     detail=str,
     repair=nullable(str),
+    since=nullable(TIME),
 )
 _REPAIRED = document(
     "RepairedFinding",
     id=str,
     # A finding that has gone is given back as it was sent.
-    **dict.fromkeys(("kind", "vif", "node_uuid", "detail"), fields.ANYTHING),
+    **dict.fromkeys(("kind", "vif", "node_uuid", "node_name", "detail", "since"), fields.ANYTHING),
     repair=nullable(str),
     result=enum(*repairing.Result),
     reason=nullable(str),

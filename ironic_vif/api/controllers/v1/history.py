@@ -21,6 +21,7 @@ class HistoryController(Controller):
             "limit": paging.LIMIT,
             "sort_dir": paging.SORT_DIR,
             "after": fields.whole_number(0),
+            "before": fields.whole_number(0),
             "timeout": fields.SECONDS,
             "node": fields.IDENT,
             "vif": fields.IDENT,
@@ -31,7 +32,8 @@ class HistoryController(Controller):
     def get(self, context: RequestContext) -> Json:
         """Search or follow the history.
 
-        To follow it, send the last answer's `cursor` as `after`, with a `timeout`.
+        To follow it, send the last answer's `cursor` as `after`, with a `timeout`. To page
+        back through it, send the `cursor` of the oldest entry that you have as `before`.
         """
         query, key, page = context.query, waiters.ANY_NODE, paging.requested(context)
         project = authorization.listed_project(context)
@@ -45,7 +47,12 @@ class HistoryController(Controller):
         def check() -> tuple[bool, list[HistoryEntry]]:
             nonlocal cursor
             entries, cursor = search(
-                context.db, wanted, after=cursor, limit=page.limit, newest_first=page.descending
+                context.db,
+                wanted,
+                after=cursor,
+                before=query.get("before"),
+                limit=page.limit,
+                newest_first=page.descending,
             )
             return bool(entries), entries
 

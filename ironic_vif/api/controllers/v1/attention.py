@@ -1,0 +1,67 @@
+"""What needs an operator: failed nodes, stuck work and lost VIFs."""
+
+from ironic_vif.api import authorization, fields, lookup, paging
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.views.attributes import TIME, timestamp
+from ironic_vif.db import snapshot
+from ironic_vif.db.queries import attention as queries
+from ironic_vif.model import attention
+from ironic_vif.model.records import Json, moment
+from ironic_vif.model.states import Target
+
+_PROBLEM = document("Problem", kind=enum(*attention.Kind), vif=nullable(str), detail=str)
+_NODE = document(
+    "AttentionNode",
+    uuid=str,
+    name=nullable(str),
+    network_interface=str,
+    managed=bool,
+    target=enum(*Target),
+    since=TIME,
+    problems=array(_PROBLEM),
+)
+
+
+class AttentionController(Controller):
+    @expose(
+        document("AttentionPage", ["next"], nodes=array(_NODE), total=int, next=str),
+        rule=authorization.list_rules("node"),
+        query={
+            "limit": paging.LIMIT,
+            "marker": fields.UUID,
+            "sort_dir": paging.SORT_DIR,
+            "node": fields.IDENT,
+        },
+    )
+    def get(self, context: RequestContext) -> Json:
+        """List the nodes that have failed, have work past its time limit, or have lost a VIF.
+
+        It reads only the service's own records. `total` counts the nodes on all pages.
+        """
+        db, now, project = context.db, context.db.now(), authorization.listed_project(context)
+        ident = context.query.get("node")
+        only = lookup.find_node(context, ident).uuid if ident else None
+        uuids = [n.uuid for n in queries.page(db, project, only, now, paging.requested(context))]
+        # Read whole, so that a node and its attachments are of one moment.
+        items = {each.node.uuid: _item(each, now) for each in snapshot.load_many(db, uuids)}
+        return {
+            "nodes": [item for uuid in uuids if (item := items.get(uuid)) and item["problems"]],
+            "total": queries.count(db, project, only, now),
+            **paging.next_link(context, uuids),
+        }
+
+
+def _item(found: snapshot.Snapshot, now: float) -> Json:
+    node = found.node
+    return {
+        "uuid": node.uuid,
+        "name": node.name,
+        "network_interface": node.network_interface,
+        "managed": node.managed,
+        "target": node.network_target,
+        "since": timestamp(moment(node.attention_at or now)),
+        "problems": [each._asdict() for each in attention.problems(node, found.attachments, now)],
+    }

@@ -1,0 +1,68 @@
+"""What about a node needs an operator, and since when. All pure."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from ironic_vif.model.records import Attachment, Node
+from ironic_vif.model.states import NetworkState, VifState
+
+
+class Kind(StrEnum):
+    FAILED = "failed"
+    STUCK = "stuck"
+    LOST_VIF = "lost_vif"
+
+
+class Problem(NamedTuple):
+    kind: Kind
+    vif: str | None
+    detail: str
+
+
+def problems(node: Node, attachments: Sequence[Attachment], now: float) -> list[Problem]:
+    stuck = [
+        Problem(Kind.STUCK, each.vif_id, describe_stuck(each))
+        for each in attachments
+        if is_stuck(each, now)
+    ]
+    return [*_lasting(node, attachments), *stuck]
+
+
+def attention_at(node: Node, attachments: Sequence[Attachment], now: float) -> float | None:
+    """From when the node needs attention. While work is within its limit, that lies ahead."""
+    times = [at for each in attachments if (at := _stuck_at(each)) is not None]
+    if any(_lasting(node, attachments)):
+        times.append(min(node.attention_at or now, now))
+    return min(times, default=None)
+
+
+def is_stuck(attachment: Attachment, now: float) -> bool:
+    at = _stuck_at(attachment)
+    return at is not None and now >= at
+
+
+def describe_stuck(attachment: Attachment) -> str:
+    what = f"VIF {attachment.vif_id}" if attachment.vif_id else f"The {attachment.purpose} port"
+    cause = attachment.reason or "Nothing has confirmed the change."
+    return f"{what} is still {attachment.state}, past its time limit. {cause}"
+
+
+def _stuck_at(attachment: Attachment) -> float | None:
+    if attachment.settled or attachment.deadline is None:
+        return None
+    # A record that only watches for a late create is doing what it should.
+    watch_ends = attachment.create_open_until if attachment.leaving else None
+    return max(attachment.deadline, watch_ends or 0)
+
+
+def _lasting(node: Node, attachments: Sequence[Attachment]) -> Iterator[Problem]:
+    """The problems that no work is under way to end."""
+    in_error = [each for each in attachments if each.state == VifState.ERROR and each.settled]
+    for each in in_error:
+        yield Problem(Kind.FAILED, each.vif_id, each.reason or f"VIF {each.vif_id} is in error.")
+    told = any(each.reason == node.network_reason for each in in_error)
+    if node.network_state == NetworkState.FAILED and not told:
+        yield Problem(Kind.FAILED, None, node.network_reason or "The node's network has failed.")
+    for lost in node.lost_vifs or ():
+        yield Problem(Kind.LOST_VIF, lost["id"], f"VIF {lost['id']} was lost. {lost['reason']}")
