@@ -169,6 +169,18 @@ query_wait:
   in: query
   required: false
   type: string
+query_wait_target:
+  description: |
+    With ``wait``, answer only once the node has this target.
+  in: query
+  required: false
+  type: string
+query_wait_vifs:
+  description: |
+    With ``wait``, answer only once at least this many VIFs are active.
+  in: query
+  required: false
+  type: integer
 body_address:
   description: |
     A MAC address in any common spelling. A port needs one.

@@ -6,6 +6,7 @@ import yaml
 
 from tests.support import processes
 from tests.support.cli import Cli
+from tests.support.http import eventually
 from tests.support.lab import fresh_mac, fresh_name, link
 
 
@@ -83,6 +84,26 @@ def test_exit_codes_tell_a_refusal_a_failure_a_timeout_and_an_outage_apart(cli, 
         (line,) = done.stderr.splitlines()
         assert (done.returncode, cause in line) == (status, True), line
     lab.set_target(slow, "none")
+
+
+def test_show_and_wait_name_what_is_missing(cli, lab, neutron):
+    node, vif = lab.node(), lab.vif()
+    lab.port(node)
+    lab.attach(node, vif).ok()
+
+    def timed_out(*words):
+        done = cli("wait", node, *words, "--timeout", "0.1")
+        assert done.returncode == 3, done
+        return done.stderr
+
+    assert "Its target is none, not tenant" in timed_out("--target", "tenant")
+    neutron.configure(gateway=False)
+    lab.set_target(node, "tenant", wait=False)
+    eventually(lambda: "waiting for port_active" in cli.ok("show", node))
+    assert "gateway chassis" in timed_out()
+    neutron.configure(gateway=True)
+    cli.ok("wait", node, "--target", "tenant", "--vifs", "1")
+    assert "1 of 2 VIFs active" in timed_out("--vifs", "2")
 
 
 def test_history_is_read_and_followed(cli, lab, node):
