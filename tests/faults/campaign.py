@@ -13,7 +13,8 @@ import types
 
 from tests.faults import hooks, load
 from tests.faults.checker import Checker
-from tests.faults.nemesis import NEUTRON_TIMEOUT, Nemesis
+from tests.faults.controller import Controller
+from tests.faults.nemesis import NEUTRON_TIMEOUT, SWITCH_TIMEOUT, Nemesis
 from tests.support import private_servers
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
@@ -25,8 +26,9 @@ FAULTS_AT_ONCE = 2
 # With no operation for this long, the campaign ends as stuck.
 STALL_SECONDS = 180
 OPTIONS = {
-    "neutron": {"timeout": NEUTRON_TIMEOUT},
-    "conductor": {"poll_interval": 1, "max_binds_per_switch": 8},
+    "neutron": {"timeout": NEUTRON_TIMEOUT, "switch_timeout": SWITCH_TIMEOUT},
+    # Only this deadline ends a bind whose refusal was in a reply that got lost.
+    "conductor": {"bind_timeout": 60, "poll_interval": 1, "max_binds_per_switch": 8},
 }
 
 
@@ -42,7 +44,7 @@ def _site(database, env):
             config["database"] = {"connection": servers["database"].url}
             shape = {"mode": "split", "apis": 2, "conductors": 3}
         service = stack.enter_context(Service(config, env=env, **shape))
-        neutron.configure(notify=service.url, bind_delay=0.02)
+        neutron.configure(notify=service.url, bind_delay=0.02, ovn=True)
         yield service, neutron, servers
 
 
@@ -58,7 +60,7 @@ def _afflict(nemesis, clients, seed, operations, faults, pool):
         for ended in [strike for strike in running if strike.done()]:
             running.remove(ended)
             ended.result()
-        due = done >= operations * (faults - len(waiting)) / faults
+        due = done * faults >= operations * (faults - len(waiting))
         if waiting and due and len(running) < FAULTS_AT_ONCE:
             chance = random.Random(f"{seed} fault {len(waiting)}")
             running.add(pool.submit(nemesis.strike, waiting.pop(), chance))
@@ -67,13 +69,29 @@ def _afflict(nemesis, clients, seed, operations, faults, pool):
     return True
 
 
+@contextlib.contextmanager
+def _controlled(service, seed, fleets):
+    controller = Controller(service.clients, random.Random(f"{seed} controller"))
+    nodes = {beliefs.node for fleet in fleets for beliefs in fleet if beliefs.standalone}
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        running = pool.submit(controller.run, nodes)
+        try:
+            yield controller
+        finally:
+            controller.stop.set()
+    running.result()
+
+
 def run(operations, faults, seed=0, database="mariadb", without=None):
     """With SQLite, one embedded process runs, and only Neutron fails."""
-    with _site(database, without and hooks.environment(f"without_{without}")) as site:
-        service, neutron, servers = site
+    with contextlib.ExitStack() as stack:
+        env = without and hooks.environment(f"without_{without}")
+        service, neutron, servers = stack.enter_context(_site(database, env))
         lab, began = Lab(service.api, neutron), time.monotonic()
-        judge, nemesis = Checker(lab), Nemesis(service, neutron, servers)
-        fleets, clients = load.enrol(lab, CLIENTS), load.Load(service.clients, judge)
+        fleets, nemesis = load.enrol(lab, CLIENTS), Nemesis(service, neutron, servers)
+        controller = stack.enter_context(_controlled(service, seed, fleets))
+        judge = Checker(lab, controller, nemesis.lost_replies)
+        clients = load.Load(service.clients, judge)
         with concurrent.futures.ThreadPoolExecutor(CLIENTS + FAULTS_AT_ONCE) as pool:
             workers = [
                 pool.submit(clients.work, random.Random(f"{seed} client {number}"), fleet)
@@ -94,6 +112,8 @@ def run(operations, faults, seed=0, database="mariadb", without=None):
         judge.at_the_end(everyone, service.config["database"]["connection"])
         return types.SimpleNamespace(
             violations=judge.violations,
+            judged=judge.ready_nodes_judged,
+            excused=judge.excused,
             load=clients,
             faults=nemesis.counts,
             seconds=time.monotonic() - began,
@@ -121,6 +141,8 @@ def main():
     print(
         f"{result.load.operations:,} operations and {result.faults.total()} faults in "
         f"{result.seconds:.0f} s. The slowest request took {result.load.longest:.0f} s. "
+        f"{result.judged:,} ready nodes were judged by their switch ports, and {result.excused} "
+        "times a port was still plugged within the limit after a lost reply. "
         f"Violations: {len(result.violations)}",
         *result.violations,
         sep="\n",

@@ -1,10 +1,14 @@
-"""Compare what clients were told with the store and with Neutron."""
+"""Compare what clients were told with the store, with Neutron and with the switches."""
 
 import collections
+import math
 import threading
+import time
 
 import sqlalchemy as sa
 
+from tests.faults.controller import network_of
+from tests.faults.wire import Wire
 from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.fake_neutron.binding import is_bound
 from tests.support.http import eventually
@@ -12,25 +16,41 @@ from tests.support.http import eventually
 # What a client may believe of a VIF on its node.
 ATTACHED, ABSENT, LEAVING, UNSURE = "attached", "absent", "leaving", "unsure"
 SETTLE_SECONDS = 90
+# How long the service may take to act on what it read in Neutron: a conductor may be paused.
+NOTICE_SECONDS = 15
 NEUTRONS_OWN_MACS = "fa:16:"
 
 
 class Beliefs:
     """One node's. Only one client works on a node, so its answers have an order."""
 
-    def __init__(self, node, vifs):
+    def __init__(self, node, vifs, cables, standalone):
         self.node = node
         self.vifs = dict.fromkeys(vifs, ABSENT)
+        # Every switch port that the node is ever cabled to.
+        self.cables = cables
+        self.standalone = standalone
         self.targets = {"none"}
+        # Its ports by UUID, or None after a change whose outcome must be read.
+        self.ports = None
+        self.bond = None
+        self.ready_at = 0
         self.rest_until = 0
 
 
 class Checker:
     """Each method that takes a reply takes None for a request that got no answer."""
 
-    def __init__(self, lab):
+    def __init__(self, lab, controller, lost_replies):
         self.lab = lab
         self.violations = []
+        # How often a switch port was left plugged within the limit after a lost reply.
+        self.excused = 0
+        self.ready_nodes_judged = 0
+        # For each VIF that was ever disabled, when that ended.
+        self.disabled_until = {}
+        self._controller = controller
+        self._lost_replies = lost_replies
         self._lock = threading.Lock()
         self._holders = {}
 
@@ -63,8 +83,13 @@ class Checker:
             where = f"{vif} on {beliefs.node}"
             self.expect(reply.status == 204 or before != ATTACHED, "lost attach", where)
             beliefs.vifs[vif] = ABSENT
-            host = self.lab.neutron_port(vif)["binding:host_id"]
-            self.expect(host != beliefs.node, "leaked port", f"{where}, after its detach")
+            if not beliefs.standalone:
+                host = self.lab.neutron_port(vif)["binding:host_id"]
+                self.expect(host != beliefs.node, "leaked port", f"{where}, after its detach")
+            wire = self._wire(beliefs)
+            for trace in wire.traces_of(vif):
+                self.expect(False, "still plugged", f"{where}, after its detach: {trace}")
+            self._count(wire)
         elif reply.error["code"] == "detach_pending":
             beliefs.vifs[vif] = LEAVING
 
@@ -83,37 +108,104 @@ class Checker:
     def saw_network(self, beliefs, network):
         node, target = beliefs.node, network["target"]
         self.expect(target in beliefs.targets, "lost move", f"{node} has the target {target}")
-        self.expect(network["state"] != "failed", "failed", f"{node}: {network['reason']}")
+        if network["state"] == "failed":
+            self.expect(self._may_fail(beliefs), "failed", f"{node}: {network['reason']}")
         if network["state"] != "ready":
             return
+        beliefs.ready_at = time.time()
         wired = network["vifs"] if target == "tenant" else network["service_ports"]
         self.expect(wired or target in ("none", "tenant"), "not ready", f"{node} has no port")
-        expected = {(item["id"], "ACTIVE", item["address"]) for item in wired}
+        if beliefs.standalone:
+            networks = {item["id"]: network_of(item) for item in wired}
+        else:
+            networks = self._check_neutron(node, target, wired)
+        # From the inventory, and not from the VIF's links, which are the service's own claim.
+        wanted = [
+            (port["local_link_connection"], networks.get(item["id"], "its network"))
+            for item in wired
+            for port in beliefs.ports.values()
+            if item["port_uuid"] == port["uuid"]
+            or (item["portgroup_uuid"] and item["portgroup_uuid"] == port["portgroup_uuid"])
+        ]
+        wire = self._wire(beliefs)
+        for difference in wire.differences(wanted):
+            self.expect(False, "wrong wire", f"{node} is ready at {target}, but {difference}")
+        self._count(wire, ready=True)
+
+    def _check_neutron(self, node, target, wired):
+        """Return the network that each VIF should be on."""
         bound = [port for port in self.lab.neutron_ports(node) if is_bound(port)]
-        found = {(port["id"], port["status"], port["mac_address"]) for port in bound}
+        expected = {(item["id"], item["address"]) for item in wired}
+        found = {(port["id"], port["mac_address"]) for port in bound}
         self.expect(found == expected, "not ready", f"{node} has {found}, not {expected}")
+        for port in bound:
+            up = port["status"] == "ACTIVE" or self._disabled_since(port["id"], time.time())
+            self.expect(up, "not ready", f"{port['id']} on {node} is {port['status']}")
+        return {port["id"]: SERVICE_NETWORK_IDS.get(target, port["network_id"]) for port in bound}
 
-    def at_the_end(self, all_beliefs, database_url):
-        """Once the faults are over, everything must settle, and the three must agree."""
-        lab, records = self.lab, collections.defaultdict(list)
+    def _may_fail(self, beliefs):
+        """Only a refusal by its switch or a disabled VIF, since the node was last ready."""
+        return self._wire(beliefs).refused_since(beliefs.ready_at - NOTICE_SECONDS) or any(
+            self._disabled_since(vif, beliefs.ready_at) for vif in beliefs.vifs
+        )
 
-        def settled():
-            return not lab.api.get("/v1/fleet?state=changing").ok()["nodes"]
+    def _disabled_since(self, vif, moment):
+        return self.disabled_until.get(vif, 0) >= moment - NOTICE_SECONDS
+
+    def _wire(self, beliefs):
+        switch = self._controller if beliefs.standalone else self.lab.neutron.switch
+        return Wire(switch, beliefs.cables, self._lost_replies)
+
+    def _count(self, wire, ready=False):
+        with self._lock:
+            self.excused += wire.excused
+            self.ready_nodes_judged += ready
+
+    def disable(self, vif):
+        self.disabled_until[vif] = math.inf
+        self.lab.disable(vif)
+
+    def enable(self, vif):
+        self.lab.enable(vif)
+        self.disabled_until[vif] = time.time()
+
+    def is_disabled(self, vif):
+        return self.disabled_until.get(vif) == math.inf
+
+    def _settle(self):
+        def changing():
+            return self.lab.api.get("/v1/fleet?state=changing").ok()["nodes"]
 
         try:
-            eventually(settled, SETTLE_SECONDS)
+            eventually(lambda: not changing(), SETTLE_SECONDS)
         except AssertionError:
-            self.expect(False, "stuck", lab.api.get("/v1/fleet?state=changing").text)
+            self.expect(False, "stuck", changing())
+
+    def at_the_end(self, all_beliefs, database_url):
+        """Once the faults are over, every node must get ready, and all records must agree."""
+        lab, records = self.lab, collections.defaultdict(list)
+        for vif in filter(self.is_disabled, list(self.disabled_until)):
+            self.enable(vif)
+        self._settle()
+        for beliefs in all_beliefs:
+            beliefs.ports = by_uuid(lab.api.get(f"/v1/nodes/{beliefs.node}/ports/detail"))
+            network = lab.node_network(beliefs.node)
+            self.saw_network(beliefs, network)
+            if network["state"] == "failed":
+                lab.set_target(beliefs.node, network["target"], wait=False)
+        self._settle()
         for beliefs in all_beliefs:
             network = lab.node_network(beliefs.node)
+            self.expect(network["state"] != "failed", "failed", f"at the end: {network}")
             self.saw_network(beliefs, network)
             beliefs.vifs = {v: ABSENT if b == LEAVING else b for v, b in beliefs.vifs.items()}
             self.listed(beliefs, lab.vifs(beliefs.node))
             for record in network["vifs"] + network["service_ports"]:
                 records[record["id"]].append(record)
+                found = beliefs.standalone or lab.neutron_port(record["id"])
+                self.expect(found, "lost port", record["id"])
         for vif, found in records.items():
             self.expect(len(found) == 1, "VIF on two NICs", vif)
-            self.expect(lab.neutron_port(vif), "lost port", vif)
         try:
             # A create that landed late is looked for a while longer, and then deleted.
             eventually(lambda: not self._leaks(records), 15)
@@ -135,6 +227,10 @@ class Checker:
             or not port["mac_address"].startswith(NEUTRONS_OWN_MACS)
             or port["network_id"] in SERVICE_NETWORK_IDS.values()
         ]
+
+
+def by_uuid(reply):
+    return {port["uuid"]: port for port in reply.ok()["ports"]}
 
 
 def _unknown(reply):

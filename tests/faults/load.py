@@ -1,14 +1,16 @@
-"""Clients that attach, detach, move and read, and tell the checker every answer."""
+"""Clients that attach, detach, move, rewire and read, and tell the checker every answer."""
 
 import collections
 import threading
 import time
 
 from tests.faults import checker
-from tests.support.lab import link
+from tests.support.lab import fresh_name, link
 
 NODES_PER_CLIENT = 6
 VIFS_PER_PAIR = 5
+SPARE_CABLES = 2
+BOND_MODES = ["active-backup", "802.3ad", "balance-xor"]
 TARGETS = ["none", "tenant", "tenant", "tenant", "provisioning", "cleaning"]
 # A request whose API process died can still be stored for about this long.
 REST_SECONDS = 25
@@ -17,19 +19,32 @@ STATUSES = {200, 202, 204, 400, 409, 502, 503, 504}
 
 
 def enrol(lab, clients):
-    """For each client, its nodes. Each node shares its VIFs with one of another client's."""
+    """For each client, its nodes, of which the last is standalone.
+
+    Each node shares its VIFs with one of another client's. Those VIFs are on different
+    networks, so that a switch port shows which of them it carries.
+    """
     fleets = [[] for _ in range(clients)]
-    for pair in range(clients * NODES_PER_CLIENT // 2):
-        vifs = [lab.vif() for _ in range(VIFS_PER_PAIR)]
+    networks = [lab.network() for _ in range(VIFS_PER_PAIR)]
+    pairs = clients * NODES_PER_CLIENT // 2
+    for pair in range(pairs):
+        standalone = pair >= pairs - clients // 2
+        vifs = [fresh_name("vif") if standalone else lab.vif(network_id=n) for n in networks]
         for side in (0, 1):
-            node = lab.node()
-            lab.port(node, local_link_connection=link(switch_id=SWITCHES[side]))
-            bond = lab.group(node)
-            for switch in SWITCHES:
-                cable = link(switch_id=switch)
-                lab.port(node, portgroup_uuid=bond, pxe_enabled=False, local_link_connection=cable)
-            fleets[(2 * pair + side) % clients].append(checker.Beliefs(node, vifs))
+            fleets[(2 * pair + side) % clients].append(_node(lab, side, vifs, standalone))
     return fleets
+
+
+def _node(lab, side, vifs, standalone):
+    node = lab.node(network_interface="standalone" if standalone else "neutron")
+    switches = [SWITCHES[side], *SWITCHES, *[SWITCHES[side]] * SPARE_CABLES]
+    cables = [link(switch_id=switch) for switch in switches]
+    beliefs = checker.Beliefs(node, vifs, cables, standalone)
+    lab.port(node, local_link_connection=cables[0])
+    beliefs.bond = lab.group(node)
+    for cable in cables[1:3]:
+        lab.port(node, portgroup_uuid=beliefs.bond, pxe_enabled=False, local_link_connection=cable)
+    return beliefs
 
 
 class Load:
@@ -37,6 +52,7 @@ class Load:
         self._apis = apis
         self._judge = judge
         self._lock = threading.Lock()
+        self._tenant = threading.Lock()
         self.stop = threading.Event()
         self.answers = collections.Counter()
         self.longest = 0
@@ -48,7 +64,17 @@ class Load:
             return sum(n for key, n in self.answers.items() if key[0] not in "5n")
 
     def work(self, chance, fleet):
-        steps = [self._attach] * 4 + [self._detach] * 3 + [self._move, self._list, self._look]
+        weights = {
+            self._attach: 8,
+            self._detach: 6,
+            self._move: 3,
+            self._recable: 1,
+            self._change_bond: 1,
+            self._toggle: 1,
+            self._list: 1,
+            self._look: 8,
+        }
+        steps = [step for step, weight in weights.items() for _ in range(weight)]
         while not self.stop.is_set():
             beliefs = chance.choice(fleet)
             if time.monotonic() < beliefs.rest_until:
@@ -57,11 +83,11 @@ class Load:
                 chance.choice(steps)(chance, beliefs)
 
     def _send(self, chance, beliefs, method, path, body=None):
+        """A path is below the node's, unless it starts with a slash."""
         began = time.monotonic()
+        whole = path if path.startswith("/") else f"/v1/nodes/{beliefs.node}/{path}"
         try:
-            reply = chance.choice(self._apis).request(
-                method, f"/v1/nodes/{beliefs.node}/{path}", body
-            )
+            reply = chance.choice(self._apis).request(method, whole, body)
         except ConnectionRefusedError:
             time.sleep(0.1)
             return self._send(chance, beliefs, method, path, body)
@@ -101,12 +127,62 @@ class Load:
         reply = self._send(chance, beliefs, "PUT", "network", {"target": target})
         self._judge.moved(beliefs, target, reply)
 
+    def _ports(self, chance, beliefs):
+        """The node's ports, or none if they cannot be read now."""
+        if beliefs.ports is None:
+            reply = self._send(chance, beliefs, "GET", "ports/detail")
+            if reply and reply.status == 200:
+                beliefs.ports = checker.by_uuid(reply)
+        return list((beliefs.ports or {}).values())
+
+    def _patch(self, chance, beliefs, path, field, value):
+        change = {"op": "add", "value": value} if value else {"op": "remove"}
+        reply = self._send(chance, beliefs, "PATCH", path, [{**change, "path": f"/{field}"}])
+        return reply and reply.status == 200
+
+    def _change_port(self, chance, beliefs, port, field, value):
+        if self._patch(chance, beliefs, f"/v1/ports/{port['uuid']}", field, value):
+            port[field] = value
+        else:
+            beliefs.ports = None
+
+    def _recable(self, chance, beliefs):
+        """To a free switch port, which another of the node's NICs may just have left."""
+        if ports := self._ports(chance, beliefs):
+            used = [port["local_link_connection"] for port in ports]
+            cable = chance.choice([cable for cable in beliefs.cables if cable not in used])
+            self._change_port(chance, beliefs, chance.choice(ports), "local_link_connection", cable)
+
+    def _change_bond(self, chance, beliefs):
+        """Change its mode, take a member out, or put that one back."""
+        members = [port for port in self._ports(chance, beliefs) if not port["pxe_enabled"]]
+        outside = [port for port in members if not port["portgroup_uuid"]]
+        if outside:
+            self._change_port(chance, beliefs, outside[0], "portgroup_uuid", beliefs.bond)
+        elif members and chance.random() < 0.5:
+            self._change_port(chance, beliefs, chance.choice(members), "portgroup_uuid", None)
+        else:
+            path = f"/v1/portgroups/{beliefs.bond}"
+            self._patch(chance, beliefs, path, "mode", chance.choice(BOND_MODES))
+
+    def _toggle(self, chance, beliefs):
+        """As a tenant would, in Neutron. Seldom disable, as a disabled VIF excuses a failure."""
+        if beliefs.standalone:
+            return
+        with self._tenant:
+            if disabled := list(filter(self._judge.is_disabled, beliefs.vifs)):
+                self._judge.enable(disabled[0])
+            elif chance.random() < 0.2:
+                self._judge.disable(self._vif(chance, beliefs, held=True))
+
     def _list(self, chance, beliefs):
         reply = self._send(chance, beliefs, "GET", "vifs")
         if reply and reply.status == 200:
             self._judge.listed(beliefs, [vif["id"] for vif in reply.json["vifs"]])
 
     def _look(self, chance, beliefs):
+        if not self._ports(chance, beliefs):
+            return
         reply = self._send(chance, beliefs, "GET", "network")
         if reply and reply.status == 200:
             self._judge.saw_network(beliefs, reply.json)

@@ -3,12 +3,19 @@
 import collections
 import contextlib
 import functools
+import math
 import threading
 import time
 
 # Pauses straddle the lease's 8 s and the 5 s after which an API counts conductors as gone.
 SECONDS = [0.3, 1, 1, 2, 3, 6, 10]
+LEASE_SECONDS = 8
 NEUTRON_TIMEOUT = 2
+SWITCH_TIMEOUT = 1
+# The default. A write that takes longer than this is outside the promises.
+LATE_WRITE_TIMEOUT = 5 * SWITCH_TIMEOUT
+LONGEST_LAG = LATE_WRITE_TIMEOUT - 1.5
+PROXY_TIMEOUT = 0.3
 
 
 class Nemesis:
@@ -17,6 +24,10 @@ class Nemesis:
         self._service, self._neutron, self._servers = service, neutron, servers
         self._lock = threading.Lock()
         self._afflicted = set()
+        # One fault at a time delays requests, so that no lags add up to more than the longest.
+        self._delaying = threading.Lock()
+        # The periods, as [start, end], in which a reply may not have reached the service.
+        self.lost_replies = []
         self.counts = collections.Counter()
         bad_answers = {
             "Neutron fails": {"status": 500},
@@ -29,7 +40,11 @@ class Nemesis:
                 name: (2, functools.partial(self._misanswer, rule))
                 for name, rule in bad_answers.items()
             },
-            "Neutron hangs, then acts": (4, self._hang),
+            "Neutron hangs, then acts": (2, self._hang),
+            "Neutron hangs behind a proxy": (3, functools.partial(self._hang, proxy=True)),
+            "the switch lags": (3, self._lag),
+            "the switch lags behind a proxy": (4, functools.partial(self._lag, proxy=True)),
+            "the switch refuses": (2, self._refuse),
             "Neutron is out": (1, self._outage),
             "Neutron sends no events": (1, self._silence),
         }
@@ -37,9 +52,13 @@ class Nemesis:
         kinds.update({name: ([server.process], 1) for name, server in servers.items()})
         for name, (processes, weight) in kinds.items():
             for verb, act in (("killed", self._kill), ("paused", self._pause)):
-                self._faults[f"{name} {verb}"] = weight, functools.partial(act, processes)
+                fault = functools.partial(act, processes)
+                if name in ("conductor", "database"):
+                    fault = functools.partial(self._with_takeover, fault)
+                self._faults[f"{name} {verb}"] = weight, fault
         if servers:
-            self._faults["conductor stopped"] = 1, functools.partial(self._stop, service.conductors)
+            stop = functools.partial(self._stop, service.conductors)
+            self._faults["conductor stopped"] = 1, functools.partial(self._with_takeover, stop)
 
     def strikes(self, chance, count):
         """Every kind once, as far as the count allows, and the rest by weight."""
@@ -72,6 +91,25 @@ class Nemesis:
         with self._lock:
             self._afflicted.remove(victim)
 
+    @contextlib.contextmanager
+    def _losing_replies(self, afterwards=0):
+        period = [time.time(), math.inf]
+        self.lost_replies.append(period)
+        yield
+        period[1] = time.time() + afterwards
+
+    def _with_takeover(self, fault, chance):
+        """A conductor that takes a node over never hears the replies to the one before."""
+        with self._losing_replies(afterwards=LEASE_SECONDS):
+            fault(chance)
+
+    @contextlib.contextmanager
+    def _slow(self, proxy):
+        with self._delaying, self._losing_replies() if proxy else contextlib.nullcontext():
+            self._neutron.configure(proxy_timeout=PROXY_TIMEOUT if proxy else None)
+            yield
+            self._neutron.configure(proxy_timeout=None)
+
     def _kill(self, processes, chance):
         with self._one_of(processes, chance) as victim:
             victim.kill()
@@ -93,10 +131,26 @@ class Nemesis:
         method = chance.choice([None, "PUT", "PUT", "POST", "DELETE"])
         self._neutron.fail(method, "/ports", times=chance.randint(1, 20), **rule)
 
-    def _hang(self, chance):
-        held = self._neutron.hold(chance.choice([None, "PUT", "PUT", "POST"]), "/ports", times=4)
-        time.sleep(NEUTRON_TIMEOUT + chance.uniform(0.5, 4))
-        held.release()
+    def _hang(self, chance, proxy=False):
+        method = chance.choice([None, "PUT", "PUT", "POST"])
+        with self._slow(proxy):
+            held = self._neutron.hold(method, "/ports", times=4)
+            time.sleep(chance.uniform(NEUTRON_TIMEOUT, LATE_WRITE_TIMEOUT + 2))
+            held.release()
+
+    def _lag(self, chance, proxy=False):
+        """Only some commands lag, so later ones overtake them if the service sends any."""
+        switch = self._neutron.switch
+        with self._slow(proxy):
+            # A plug that a tenant's own update repeats is nothing that the service can await.
+            held = [switch.hold(None, each, body="first", times=4) for each in ("plug", "unplug")]
+            time.sleep(chance.uniform(SWITCH_TIMEOUT + 1, LONGEST_LAG))
+            for each in held:
+                each.release()
+
+    def _refuse(self, chance):
+        """Neutron hides a refused unplug, so nothing could be asked of the service after one."""
+        self._neutron.switch.refuse(None, "plug", body="first", times=chance.randint(1, 6))
 
     def _outage(self, chance):
         with self._neutron.outage():

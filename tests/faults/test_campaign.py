@@ -8,10 +8,10 @@ EMBEDDED = {"operations": 1500, "faults": 20, "seed": 1, "database": "sqlite"}
 
 
 def test_a_short_campaign_loses_nothing():
-    result = campaign.run(operations=600, faults=16, seed=1)
+    result = campaign.run(operations=600, faults=20, seed=1)
 
     assert result.violations == []
-    assert len(result.faults) == 16
+    assert len(result.faults) == 20
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,8 @@ def test_a_short_campaign_loses_nothing():
     [
         ("holding_on", {"leaked port"}),
         ("if_match", {"leaked port", "not ready", "node on two networks", "failed"}),
+        ("switch_port_hold", {"wrong wire"}),
+        ("generation", {"wrong wire", "still plugged"}),
     ],
 )
 def test_the_checker_notices_a_missing_safeguard(safeguard, symptoms):

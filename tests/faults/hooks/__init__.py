@@ -1,6 +1,6 @@
 import pathlib
 
-SAFEGUARDS = ("if_match", "holding_on")
+SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation")
 
 
 def environment(function, argument=None):

@@ -59,6 +59,23 @@ def without_holding_on():
     progress.retry = give_up
 
 
+def without_switch_port_hold():
+    """After a lost reply, the next bind on that switch port goes out at once."""
+    from ironic_vif.network.interfaces.neutron import late_writes
+
+    late_writes.behind_a_hold = lambda *arguments: None
+
+
+def without_generation():
+    """A controller's late event is taken for a report on the present work."""
+    from ironic_vif.conductor import network_events
+
+    is_about = network_events._is_about
+    network_events._is_about = lambda task, attachment, event: is_about(
+        task, attachment, {**event, "generation": None}
+    )
+
+
 def skew_clock(seconds):
     real = time.time
     time.time = lambda: real() + float(seconds)
