@@ -85,6 +85,15 @@ def test_a_rule_meets_only_its_switch_port_and_action(fake, site):
     assert unplug["landed"] - unplug["sent"] >= 0.05
 
 
+def test_a_port_that_turns_active_late_is_plugged_within_its_request(fake, site):
+    fake.configure(bind_delay=600)
+    (binding, link), vif = site.cabled(), site.vif()
+    site.update(vif, binding)
+    assert (site.state(vif), fake.switch.commands(link)) == (BOUND_DOWN, [("plug", vif)])
+    fake.switch.refuse(None, "plug")
+    assert site.put(site.vif(), site.binding()).status == 500
+
+
 def test_ports_are_down_while_there_is_no_gateway(fake, site):
     before = site.bound_vif()
     fake.configure(gateway=False)

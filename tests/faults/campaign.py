@@ -82,13 +82,13 @@ def _controlled(service, seed, fleets):
     running.result()
 
 
-def run(operations, faults, seed=0, database="mariadb", without=None):
+def run(operations, faults, seed=0, database="mariadb", without=None, only=None):
     """With SQLite, one embedded process runs, and only Neutron fails."""
     with contextlib.ExitStack() as stack:
         env = without and hooks.environment(f"without_{without}")
         service, neutron, servers = stack.enter_context(_site(database, env))
         lab, began = Lab(service.api, neutron), time.monotonic()
-        fleets, nemesis = load.enrol(lab, CLIENTS), Nemesis(service, neutron, servers)
+        fleets, nemesis = load.enrol(lab, CLIENTS), Nemesis(service, neutron, servers, only)
         controller = stack.enter_context(_controlled(service, seed, fleets))
         judge = Checker(lab, controller, nemesis.lost_replies)
         clients = load.Load(service.clients, judge)
@@ -130,6 +130,7 @@ def main():
         "--database", choices=["sqlite", *private_servers.DATABASES], default="mariadb"
     )
     parser.add_argument("--without", choices=hooks.SAFEGUARDS, help="remove this safeguard")
+    parser.add_argument("--only", action="append", metavar="FAULT", help="use no other faults")
     parser.add_argument("--log", type=argparse.FileType("w"), help="write the service's logs here")
     options = vars(parser.parse_args())
     log = options.pop("log")

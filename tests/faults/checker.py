@@ -24,7 +24,7 @@ NEUTRONS_OWN_MACS = "fa:16:"
 class Beliefs:
     """One node's. Only one client works on a node, so its answers have an order."""
 
-    def __init__(self, node, vifs, cables, standalone):
+    def __init__(self, node, vifs, cables, standalone=False):
         self.node = node
         self.vifs = dict.fromkeys(vifs, ABSENT)
         # Every switch port that the node is ever cabled to.
@@ -41,7 +41,7 @@ class Beliefs:
 class Checker:
     """Each method that takes a reply takes None for a request that got no answer."""
 
-    def __init__(self, lab, controller, lost_replies):
+    def __init__(self, lab, controller=None, lost_replies=()):
         self.lab = lab
         self.violations = []
         # How often a switch port was left plugged within the limit after a lost reply.

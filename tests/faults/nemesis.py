@@ -19,8 +19,11 @@ PROXY_TIMEOUT = 0.3
 
 
 class Nemesis:
-    def __init__(self, service, neutron, servers):
-        """``servers`` maps a name to a private server. With none, only Neutron fails."""
+    def __init__(self, service, neutron, servers, only=None):
+        """``servers`` maps a name to a private server. With none, only Neutron fails.
+
+        ``only`` names the kinds of fault to use.
+        """
         self._service, self._neutron, self._servers = service, neutron, servers
         self._lock = threading.Lock()
         self._afflicted = set()
@@ -59,6 +62,8 @@ class Nemesis:
         if servers:
             stop = functools.partial(self._stop, service.conductors)
             self._faults["conductor stopped"] = 1, functools.partial(self._with_takeover, stop)
+        if only:
+            self._faults = {name: self._faults[name] for name in only}
 
     def strikes(self, chance, count):
         """Every kind once, as far as the count allows, and the rest by weight."""
@@ -150,7 +155,7 @@ class Nemesis:
 
     def _refuse(self, chance):
         """Neutron hides a refused unplug, so nothing could be asked of the service after one."""
-        self._neutron.switch.refuse(None, "plug", body="first", times=chance.randint(1, 6))
+        self._neutron.switch.refuse(None, "plug", body="first", times=chance.randint(1, 3))
 
     def _outage(self, chance):
         with self._neutron.outage():

@@ -6,12 +6,17 @@ import itertools
 import pytest
 
 from tests.faults import hooks
-from tests.faults.checker import UNSURE, Beliefs, Checker
+from tests.faults.checker import UNSURE, Beliefs, Checker, by_uuid
 from tests.support.http import eventually
+from tests.support.lab import link
 
 pytestmark = pytest.mark.slow
 
-OPTIONS = {"conductor": {"poll_interval": 0.1, "sweep_interval": 0}}
+OPTIONS = {
+    "conductor": {"poll_interval": 0.1, "sweep_interval": 0},
+    # A crash loses a reply, and the switch port is then held for this long.
+    "neutron": {"switch_timeout": 2, "late_write_timeout": 2},
+}
 MOVES = [
     *itertools.permutations(["none", "tenant", "provisioning"], 2),
     ("provisioning", "cleaning"),
@@ -44,9 +49,10 @@ def test_it_ends_whole_or_undone(start_service, tmp_path, start, what):
     lab, judge, everyone = service.lab, Checker(service.lab), []
 
     for step in itertools.count():
-        node, vif = lab.node(), lab.vif()
-        lab.port(node)
-        everyone.append(beliefs := Beliefs(node, [vif]))
+        node, vif, cable = lab.node(), lab.vif(), link()
+        lab.port(node, local_link_connection=cable)
+        everyone.append(beliefs := Beliefs(node, [vif], [cable]))
+        beliefs.ports = by_uuid(lab.api.get(f"/v1/nodes/{node}/ports/detail"))
         for before in [start] if what == "attach" else ["attach", start]:
             change(lab, judge, beliefs, vif, before)
         lab.node_network(node, wait="ready")

@@ -43,7 +43,7 @@ def switch_refusal():
 
 @dataclasses.dataclass(eq=False)
 class Attempt:
-    """A bind in flight. A ``late`` one is finished by a timer, after the reply."""
+    """A bind in flight. A ``late`` one turns ACTIVE some time after its plug, as with DHCP."""
 
     switches: set
     late: bool
@@ -69,25 +69,29 @@ class Binder:
             return self.store.ports.save(revised(port, {VIF_TYPE: "binding_failed"}))
         port = self.store.ports.save(revised(port, BOUND))
         self._watch(port[HOST])
-        if attempt.late:
-            timer = threading.Timer(delay, self._finish, (port, attempt))
+        if delay and in_put:
+            with self.store.unlocked():
+                time.sleep(delay)
+        done = self._send_plug(port)
+        if done and attempt.late:
+            timer = threading.Timer(delay, self._finish, (port["id"], attempt))
             timer.daemon = True
             timer.start()
             return port
-        if delay:
-            with self.store.unlocked():
-                time.sleep(delay)
-        if not self._plug(port, attempt):
+        if self._attempts.get(port["id"]) is attempt:
+            self._end(port["id"])
+        if not done:
             raise switch_refusal()
+        self._plugged(port["id"])
         return port
 
     def touch(self, old, port):
         """React to an update that leaves a bound port's binding as it is."""
         if self.store.config["ovn"] and old["admin_state_up"] and not port["admin_state_up"]:
             self.set_status(port["id"], "DOWN")
-        elif port["status"] != "ACTIVE" and not self._is_late(port["id"]):
-            # networking-generic-switch plugs again, and Neutron only logs a refusal.
-            self._plug(port, None)
+        # networking-generic-switch plugs again, and Neutron only logs a refusal.
+        elif port["status"] != "ACTIVE" and self._send_plug(port, again=True):
+            self._plugged(port["id"])
 
     def release(self, old, new):
         self._end(old["id"])
@@ -118,25 +122,20 @@ class Binder:
                 self._without_gateway.add(port["id"])
                 self.set_status(port["id"], "DOWN")
 
-    def _plug(self, port, attempt):
-        ident = port["id"]
+    def _send_plug(self, port, again=False):
         tagged = self.store.trunks.tagged(port)
-        done = self.store.switches.send("plug", links_of(port), port, tagged, again=not attempt)
-        if attempt and self._attempts.get(ident) is attempt:
-            self._end(ident)
+        return self.store.switches.send("plug", links_of(port), port, tagged, again)
+
+    def _plugged(self, ident):
         # Neutron does not ask which binding a plug was for: a stale one activates a newer one.
-        if done and not self._is_late(ident):
+        if ident not in self._attempts or not self._attempts[ident].late:
             self._activate(ident)
             self.store.trunks.report(ident)
-        return done
 
     def _unplug(self, port):
         # Neutron only logs a refusal, so the caller hears of a success.
         if is_bound(port):
             self.store.switches.send("unplug", links_of(port), port)
-
-    def _is_late(self, ident):
-        return ident in self._attempts and self._attempts[ident].late
 
     def _begin(self, port, late):
         self._end(port["id"])
@@ -173,10 +172,11 @@ class Binder:
         refused = self.store.config["refused_ports"]
         return not names or any(name.startswith("fail") or name in refused for name in names)
 
-    def _finish(self, port, attempt):
+    def _finish(self, ident, attempt):
         with self.store.lock:
-            if self._attempts.get(port["id"]) is attempt:
-                self._plug(port, attempt)
+            if self._attempts.get(ident) is attempt:
+                self._end(ident)
+                self._plugged(ident)
 
     def _activate(self, ident):
         port = self.store.ports.rows.get(ident)
