@@ -13,7 +13,7 @@ It must survive these races:
 
 from oslo_log import log
 
-from ironic_vif.conductor import goals
+from ironic_vif.conductor import goals, old_links
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.db.snapshot import Stale
 from ironic_vif.model import errors
@@ -71,6 +71,8 @@ def _step(task: Task, attachment: Attachment) -> Result | None:
     task.stepping = attachment
     result: Result | None
     try:
+        if task.node.managed and (obstacle := old_links.in_the_way(task, attachment)):
+            return obstacle
         interface = task.interface
         if interface.needs_worker and task.thread is not Thread.WORKER:
             return Blocked()

@@ -51,6 +51,11 @@ def same_switch_ports(some: Sequence[Json], others: Sequence[Json]) -> bool:
     return named(some) == named(others)
 
 
+def is_among(link: Json, links: Sequence[Json]) -> bool:
+    """Whether one of these links names the same switch port."""
+    return bool(switch_name(link)) and any(same_switch_ports([link], [each]) for each in links)
+
+
 def describe(links: Sequence[Json]) -> str:
     """The switch ports in words, such as "leaf1 port eth7"."""
     return " and ".join(

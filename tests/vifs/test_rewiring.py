@@ -62,6 +62,19 @@ class TestNeutron:
         eventually(lambda: lab.vif_state(vif) == "active")
         assert (record(api, vif)["links"], neutron.writes(vif)) == ([new], [])
 
+    def test_the_old_link_of_a_vif_in_error_is_not_given_to_another(self, lab, recabled_in_error):
+        node, vif, old, _ = recabled_in_error
+        other = lab.vif()
+        lab.port(node, local_link_connection=old)
+
+        reply = lab.attach(node, other)
+
+        assert refusal(reply) == (502, "binding_failed")
+        assert f"VIF {vif} has not left" in reply.error["faultstring"]
+        lab.set_target(node, "tenant")
+        lab.attach(node, other).ok()
+        assert lab.neutron.switch.carries(old).untagged == lab.neutron_port(other)["network_id"]
+
     def test_history_shows_the_old_links_go_before_the_new_come(self, lab, api):
         node, vif, old, new = lab.node(), lab.vif(), link(), link()
         port = lab.port(node, local_link_connection=old)
@@ -181,6 +194,23 @@ class TestStandalone:
         assert lab.vifs(node) == [vif]
         steps = [(each["state"], each["links"]) for each in lab.history(vif=vif) if each["state"]]
         assert steps[-3:] == [("unbinding", [old]), ("binding", [new]), ("active", [new])]
+
+    def test_a_switch_port_is_cleared_before_another_vif_gets_it(self, lab, api, node, background):
+        first, second, old = fresh_name("vif"), fresh_name("vif"), link()
+        port = lab.port(node, local_link_connection=old)
+        lab.attach(node, first, ASYNC).ok()
+        change = background(patch, api, f"/v1/ports/{port}", local_link_connection=link())
+        eventually(lambda: record(api, first)["state"] == "unbinding")
+        lab.port(node, local_link_connection=old)
+
+        lab.attach(node, second, ASYNC).ok()
+
+        waiting = record(api, second)
+        assert waiting["state"] == "attaching"
+        assert f"VIF {first} has not left" in waiting["reason"]
+        post_events(api, event(first, "unbind_port", "DOWN"), event(first))
+        eventually(lambda: record(api, second)["state"] == "binding")
+        change.result().ok()
 
     def test_a_member_that_leaves_its_bond(self, lab, api, node, background):
         vif, group, links = fresh_name("vif"), lab.group(node), [link(), link()]
