@@ -1,0 +1,195 @@
+"""Virtual time, and fibers that wait on it in place of threads.
+
+A fiber is a greenlet. It runs until it waits, and the clock then jumps to whatever is due next.
+"""
+
+import concurrent.futures
+import heapq
+import itertools
+
+import greenlet
+
+START = 1_800_000_000.0
+
+
+class Died(BaseException):
+    """Raised in each fiber of a process that has crashed."""
+
+
+class Process:
+    def __init__(self):
+        self.dead = False
+        self.paused_until = 0.0
+
+
+class Fiber(greenlet.greenlet):
+    process = job = None
+    # Rises whenever it runs, which cancels its other wake-ups.
+    turn = 0
+
+
+class Clock:
+    def __init__(self):
+        self.now = START
+        # The process of everything that is not the service's.
+        self.outside = Process()
+        self._agenda = []
+        self._order = itertools.count()
+        self._hub = greenlet.getcurrent()
+        self._fibers, self._idle = [], []
+
+    def monotonic(self):
+        return self.now
+
+    def later(self, seconds, function, *arguments):
+        """Call a function that does not wait."""
+        heapq.heappush(self._agenda, (self.now + seconds, next(self._order), function, arguments))
+
+    def spawn(self, process, function, *arguments):
+        """Run a function that may wait."""
+        if self._idle:
+            fiber = self._idle.pop()
+        else:
+            self._fibers.append(fiber := Fiber(self._serve, self._hub))
+        fiber.process, fiber.job = process, (function, arguments)
+        self.wake(fiber)
+
+    def _serve(self):
+        fiber = greenlet.getcurrent()
+        while True:
+            function, arguments = fiber.job
+            try:
+                if not fiber.process.dead:
+                    function(*arguments)
+            except Died:
+                pass
+            fiber.process = None
+            fiber.turn += 1
+            self._idle.append(fiber)
+            self._hub.switch()
+
+    def wake(self, fiber):
+        self.later(0, self._resume, fiber, fiber.turn)
+
+    def _resume(self, fiber, turn):
+        if fiber.turn != turn:
+            return
+        if fiber.process.paused_until > self.now and not fiber.process.dead:
+            self.later(fiber.process.paused_until - self.now, self._resume, fiber, turn)
+        else:
+            fiber.turn += 1
+            fiber.switch()
+
+    def sleep(self, seconds):
+        """Wait for this long, or until woken. With None, only until woken."""
+        fiber = greenlet.getcurrent()
+        if seconds is not None:
+            self.later(max(seconds, 0), self._resume, fiber, fiber.turn)
+        if not fiber.process.dead:
+            self._hub.switch()
+        if fiber.process.dead:
+            raise Died
+
+    def kill(self, process):
+        process.dead = True
+        for fiber in self._fibers:
+            if fiber.process is process:
+                self.wake(fiber)
+
+    def run(self, seconds):
+        agenda, end = self._agenda, self.now + seconds
+        while agenda and agenda[0][0] <= end:
+            self.now, _, function, arguments = heapq.heappop(agenda)
+            function(*arguments)
+        self.now = end
+
+    def close(self):
+        for fiber in self._fibers:
+            if fiber.process:
+                fiber.process.dead = True
+        while self._fibers:
+            self._fibers.pop().throw()
+
+
+def current_process():
+    return greenlet.getcurrent().process
+
+
+class Event:
+    """As threading's. So are Lock, and Future as that of concurrent.futures."""
+
+    def __init__(self, clock):
+        self._clock, self._waiting = clock, []
+        self.is_set = False
+
+    def set(self):
+        self.is_set = True
+        for fiber in self._waiting:
+            self._clock.wake(fiber)
+
+    def clear(self):
+        self.is_set = False
+
+    def wait(self, timeout=None):
+        if not self.is_set:
+            self._waiting.append(fiber := greenlet.getcurrent())
+            try:
+                self._clock.sleep(timeout)
+            finally:
+                self._waiting.remove(fiber)
+        return self.is_set
+
+
+class Lock:
+    def __init__(self, clock):
+        self._clock, self._free = clock, Event(clock)
+        self._free.set()
+
+    def acquire(self, timeout=60):
+        end = self._clock.now + timeout
+        while not self._free.is_set:
+            if self._clock.now >= end:
+                return False
+            self._free.wait(end - self._clock.now)
+        self._free.clear()
+        return True
+
+    def release(self, *_):
+        self._free.set()
+
+    __enter__, __exit__ = acquire, release
+
+
+class Future:
+    def __init__(self, clock):
+        self._ended, self._callbacks = Event(clock), []
+        self._value = self._error = None
+
+    def set_result(self, value):
+        self._value = value
+        self._ended.set()
+        for callback in self._callbacks:
+            callback(self)
+
+    def set_exception(self, error):
+        self._error = error
+        self.set_result(None)
+
+    def add_done_callback(self, callback):
+        if self.done():
+            callback(self)
+        else:
+            self._callbacks.append(callback)
+
+    def done(self):
+        return self._ended.is_set
+
+    def exception(self):
+        return self._error
+
+    def result(self, timeout=None):
+        if not self._ended.wait(timeout):
+            raise concurrent.futures.TimeoutError
+        if self._error:
+            raise self._error
+        return self._value

@@ -1,0 +1,42 @@
+"""Take out the cure of a known fault, to show that the simulation would find that fault."""
+
+from unittest import mock
+
+from ironic_vif.conductor import goals, network_events, old_links
+from ironic_vif.conductor.operations import network
+from ironic_vif.model import lifecycle, plan
+from ironic_vif.network.interfaces.neutron import late_writes
+
+_move, _add_service_ports = network.move, goals._add_service_ports
+
+
+def _add_only_in_a_move(task, wanted):
+    if task.node.moved_by:
+        _add_service_ports(task, wanted)
+
+
+def _never_a_repair(task, *arguments):
+    _move(task, *arguments)
+    task.node.move_is_repair = False
+
+
+def _nothing(*_):
+    return None
+
+
+# For each cure, the function that holds it and what stands in for that.
+CURES = {
+    "deadline_of_a_held_attach": (lifecycle, "due_at", lambda attachment: attachment.next_try_at),
+    "old_wiring_goes_first": (lifecycle, "first_goal", lambda attachment, goal, wanted: goal),
+    "late_events_ignored": (network_events, "_is_about", lambda *_: True),
+    "service_ports_follow": (plan, "_is_wanted", lambda plan, port: port.purpose == plan.purpose),
+    "service_ports_added": (goals, "_add_service_ports", _add_only_in_a_move),
+    "slow_reply_awaited": (late_writes, "_await_reply", _nothing),
+    "hold_after_a_lost_reply": (late_writes, "behind_a_hold", _nothing),
+    "asking_again_is_a_repair": (network, "move", _never_a_repair),
+    "old_link_left_first": (old_links, "in_the_way", _nothing),
+}
+
+
+def without(name):
+    return mock.patch.object(*CURES[name])

@@ -1,0 +1,124 @@
+"""Where the service's code is cut off from SQL, threads, real time and chance."""
+
+import contextlib
+import itertools
+import logging
+import random
+import types
+from unittest import mock
+
+from ironic_vif.api import outcomes, waiters
+from ironic_vif.conductor import admission, callers, dispatcher, endpoint, events, queue, sweep
+from ironic_vif.conf import CONF
+from ironic_vif.db import attachments, cluster, history, holds, inventory, snapshot
+from ironic_vif.model import records
+from ironic_vif.network import progress, switches
+from ironic_vif.neutron import slow_writes
+from tests.simulation import clock as virtual
+from tests.simulation.store import Store
+
+LATE_WRITE_TIMEOUT = 20
+BIND_TIMEOUT = 45
+OPTIONS = {
+    "neutron": {
+        "timeout": 2,
+        "switch_timeout": 4,
+        "late_write_timeout": LATE_WRITE_TIMEOUT,
+        "provisioning_network": "provisioning",
+        "cleaning_network": "cleaning",
+    },
+    "conductor": {
+        "bind_timeout": BIND_TIMEOUT,
+        "change_timeout": 10,
+        "unbind_wait": 15,
+        "lease_timeout": 4,
+        "sweep_interval": 5,
+        "max_binds_per_switch": 2,
+    },
+}
+# The functions of each module that the store's methods of the same name stand in for.
+QUESTIONS = {
+    snapshot: ["load", "load_many", "save"],
+    attachments: ["by_vif", "progress", "holders", "parents", "settled", "slots", "queued"],
+    cluster: ["join", "beat", "conductors", "due_nodes"],
+    history: ["append", "of_vif"],
+    inventory: ["refuse_duplicate"],
+}
+
+
+class Runtime(logging.Handler):
+    """Stands in for the modules time and threading, on the clock of the run under way."""
+
+    def __init__(self):
+        super().__init__(logging.ERROR)
+        self.chance = random.Random()
+
+    def begin(self, clock, on_error):
+        self._clock, self._on_error, self._ids = clock, on_error, itertools.count()
+        self.monotonic, self.sleep = clock.monotonic, clock.sleep
+        self.chance.seed(0)
+        switches._picked_at.clear()
+
+    def emit(self, record):
+        self._on_error(self.format(record))
+
+    def new_id(self):
+        return f"00000000-0000-4000-8000-{next(self._ids):012}"
+
+    def Event(self):
+        return virtual.Event(self._clock)
+
+    def Lock(self):
+        return virtual.Lock(self._clock)
+
+    def Thread(self, target, **_):
+        return types.SimpleNamespace(start=lambda: self.submit(target))
+
+    def submit(self, function, *arguments):
+        self._clock.spawn(virtual.current_process(), function, *arguments)
+
+    def __getitem__(self, _):
+        """As in Future[T]."""
+        return lambda: virtual.Future(self._clock)
+
+
+def _replacements(runtime):
+    for module, names in QUESTIONS.items():
+        for name in names:
+            yield module, name, getattr(Store, name)
+    yield snapshot, "_load_nics", lambda kind, loaded: loaded[0].db.load_nics(kind, loaded)
+    yield holds, "on", Store.holds_on
+    yield inventory, "holders", Store.inventory_holders
+    for module in (dispatcher, outcomes, queue, sweep, switches, waiters):
+        yield module, "time", runtime
+    for module in (admission, dispatcher, slow_writes, waiters):
+        yield module, "threading", runtime
+    for module in (progress, queue, switches, waiters):
+        yield module, "random", runtime.chance
+    yield slow_writes, "Future", runtime
+    yield queue, "ThreadPoolExecutor", lambda *_: runtime
+    yield records, "uuid4", runtime.new_id
+    yield callers, "generate_request_id", runtime.new_id
+    # The rest only saves time.
+    for module in (endpoint, queue):
+        yield module, "log_as", lambda caller: None
+    router = events.EventRouter()
+    yield endpoint, "EventRouter", lambda: router
+    yield dispatcher, "TICK_SECONDS", 1.0
+    yield dispatcher, "RETRY_SECONDS", 0.5
+
+
+@contextlib.contextmanager
+def cut():
+    runtime, logger = Runtime(), logging.getLogger("ironic_vif")
+    with contextlib.ExitStack() as stack:
+        for module, name, value in _replacements(runtime):
+            stack.enter_context(mock.patch.object(module, name, value))
+        for section, options in OPTIONS.items():
+            for name, value in options.items():
+                CONF.set_override(name, value, section)
+                stack.callback(CONF.clear_override, name, section)
+        stack.enter_context(mock.patch.multiple(logger, handlers=[runtime], propagate=False))
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.ERROR)
+        yield runtime

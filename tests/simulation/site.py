@@ -1,0 +1,154 @@
+"""One simulated site: two nodes, their switch, the store, the conductors and the clients."""
+
+import collections
+import itertools
+
+from ironic_vif.api.waiters import Waiters
+from ironic_vif.model.records import Node, Port, Portgroup
+from ironic_vif.model.states import NetworkState
+from tests.simulation.checker import Checker
+from tests.simulation.clients import Clients
+from tests.simulation.clock import START, Clock
+from tests.simulation.cluster import Cluster
+from tests.simulation.controller import Controller
+from tests.simulation.neutron import Neutron
+from tests.simulation.store import Store
+from tests.simulation.wire import Switch
+
+# By the name of the network interface that each one serves.
+BACKENDS = {"neutron": Neutron, "standalone": Controller}
+SETTLE_SECONDS = 400
+
+
+class Site:
+    NODES, PORTS, CABLES, VIFS = 2, 4, 6, 4
+
+    def __init__(self, runtime, interface, conductors, trace=None):
+        """`trace` is called with a line for each thing that happens."""
+        self.clock, self.counts, self._trace = Clock(), collections.Counter(), trace
+        runtime.begin(self.clock, lambda text: self.checker.fail("logged an error", text))
+        self.store, self.waiters = Store(self.clock), Waiters()
+        self.switch = Switch(self.clock, self._switch_changed)
+        self.switch_ports, self._macs = {}, itertools.count()
+        self._uuids = [self._enrol(f"n{number}", interface) for number in range(self.NODES)]
+        self.backend = BACKENDS[interface](self)
+        self.checker, self.clients = Checker(self), Clients(self)
+        self.cluster = Cluster(self, conductors)
+        self.store.before_commit, self.store.after_commit = self.cluster.step, self._committed
+
+    def _enrol(self, name, interface):
+        """A PXE port, another port and a bond of two. Maintenance allows each change to them."""
+        node = Node(name=name, network_interface=interface, maintenance=True)
+        bond = Portgroup(node_uuid=node.uuid, address=self.new_mac())
+        self.switch_ports[node.uuid] = [f"{name}/{number}" for number in range(self.CABLES)]
+        self.store.enrol(node, [], [bond])
+        stored = self.store.nodes[node.uuid]
+        for number in range(self.PORTS):
+            group = bond.uuid if number >= 2 else None
+            values = self.new_port(stored)
+            stored.ports.append(Port(**values, pxe_enabled=number == 0, portgroup_uuid=group))
+        return node.uuid
+
+    def node(self, number):
+        return self.store.nodes[self._uuids[number % self.NODES]]
+
+    def cabled_to(self, switch_port):
+        return next(
+            self.store.nodes[n] for n, own in self.switch_ports.items() if switch_port in own
+        )
+
+    def new_mac(self):
+        return f"52:54:00:{next(self._macs).to_bytes(3).hex(':')}"
+
+    def new_port(self, stored):
+        cable = self.free_cables(stored)[0]
+        return {
+            "node_uuid": stored.node.uuid,
+            "address": self.new_mac(),
+            "local_link_connection": cable,
+        }
+
+    def free_cables(self, stored):
+        """They lead to two switches in turn."""
+        used = {port.local_link_connection["port_id"] for port in stored.ports}
+        return [
+            {"switch_id": f"52:00:00:00:00:0{number % 2}", "port_id": name}
+            for number, name in enumerate(self.switch_ports[stored.node.uuid])
+            if name not in used
+        ]
+
+    def post(self, event, until_taken=False):
+        def send():
+            reply = self.cluster.call("events", self.clients.context(), [event])
+            if until_taken and (reply is None or reply.error):
+                self.clock.later(1, self.post, event, True)
+
+        self.clock.spawn(self.clock.outside, send)
+
+    def do(self, operation):
+        self._note(operation)
+        for actor in (self.clients, self.cluster, self.backend):
+            if hasattr(actor, operation.name):
+                getattr(actor, operation.name)(operation.first, operation.second)
+        self.clock.run(operation.pause)
+
+    def finish(self):
+        """End the faults, have each node get ready, and then take everything away."""
+        self._note("the faults end")
+        self.cluster.heal()
+        self.backend.heal()
+        self._settle()
+        for _ in range(2):
+            # A port that is kept DOWN may need the second.
+            for number in range(self.NODES):
+                self.clients.ask_again(number, 0)
+            self._settle()
+        self.checker.at_rest()
+        for number in range(self.NODES):
+            self.clients.set_target(self.node(number), "none")
+            for place in range(len(self.node(number).attachments)):
+                self.clients.detach(number, place)
+        self._settle()
+        self.checker.emptied()
+
+    def _settle(self):
+        for _ in range(SETTLE_SECONDS):
+            self.clock.run(1)
+            if self.checker.violations or not self._is_busy():
+                return
+        reasons = [each.node.network_reason for each in self.store.nodes.values()]
+        self.checker.fail("stuck", f"the work does not end: {reasons}")
+
+    def _is_busy(self):
+        return (
+            self.clients.in_flight
+            or self.switch.pending
+            or not self.cluster.is_well()
+            or any(
+                each.node.network_state == NetworkState.CHANGING or each.node.due_at is not None
+                for each in self.store.nodes.values()
+            )
+        )
+
+    def answered(self, method, code):
+        self.counts[f"{method}: {code}"] += 1
+        self._note(f"  {method} is answered: {code}")
+
+    def _committed(self, before, after, entries):
+        self.counts["commits"] += 1
+        for entry in entries if self._trace else ():
+            about = (entry.node_name, entry.vif_id, entry.action, entry.state, entry.reason)
+            self._note("  " + " ".join(filter(None, about)))
+        self.checker.committed(before, after, entries)
+        self.backend.committed(entries)
+
+    def _switch_changed(self, command):
+        self.counts["switch commands"] += 1
+        if self._trace:
+            lost = ", its reply lost" if command.unheard else ""
+            self._note(f"  {command.port}: {command.action} of {command.vif}{lost}")
+        self.checker.switch_changed(command)
+
+    def _note(self, what):
+        if self._trace and not self.checker.violations:
+            self._trace(f"{self.clock.now - START:7.2f} {what}")

@@ -1,0 +1,97 @@
+"""The model switch, and what every back end that drives it has in common."""
+
+import collections
+import dataclasses
+
+PLUG, UNPLUG = "plug", "unplug"
+
+
+@dataclasses.dataclass(eq=False)
+class Command:
+    action: str
+    port: str
+    vif: str
+    network: str
+    # Its `unheard` says that the service could not learn when the command ended.
+    cause: object = None
+    lagged: bool = False
+
+    @property
+    def unheard(self):
+        return self.cause is not None and self.cause.unheard
+
+
+class Switch:
+    """A command takes effect when it lands, so a later one overtakes one that lags."""
+
+    def __init__(self, clock, on_change):
+        self._clock, self._on_change = clock, on_change
+        # For each switch port that carries a network, the command that plugged it.
+        self.plugs = {}
+        self.pending = []
+        # For the next commands of each action: how long they lag, and whether they are refused.
+        self.faults = collections.defaultdict(collections.deque)
+
+    def carries(self, port):
+        return self.plugs[port].network if port in self.plugs else None
+
+    def send(self, action, links, vif, network, cause=None):
+        """From a fiber, configure each link in turn. False if the switch refused."""
+        lag, refused = (
+            self.faults[action].popleft() if links and self.faults[action] else (0, False)
+        )
+        commands = [
+            Command(action, link["port_id"], vif, network, cause, lag > 0) for link in links
+        ]
+        self.pending += commands
+        if lag:
+            self._clock.sleep(lag)
+        for command in commands:
+            self.pending.remove(command)
+            # Of a bond, only the last link is refused.
+            if not (refused and command is commands[-1]):
+                self.land(command)
+        return not refused
+
+    def land(self, command):
+        if command.action == PLUG:
+            self.plugs[command.port] = command
+        else:
+            # The network that it names is not checked, so a late one undoes a newer plug.
+            self.plugs.pop(command.port, None)
+        self._on_change(command)
+
+
+class Backend:
+    """What lies between one network interface and the switch. `site.BACKENDS` lists them."""
+
+    # The weight of each of its own operations, which are methods that take two small numbers.
+    OPERATIONS = ()
+
+    def __init__(self, site):
+        self.site, self.clock, self.switch = site, site.clock, site.switch
+
+    def vif(self, number):
+        """The JSON with which a client attaches one of the site's VIFs."""
+        raise NotImplementedError
+
+    def network_of(self, attachment):
+        """What its switch ports carry when it is active. None if the tenant has deleted it."""
+        raise NotImplementedError
+
+    def neutron_client(self):
+        """For a conductor that starts."""
+
+    def committed(self, entries):
+        """These history entries were stored."""
+
+    def lose_replies(self, process):
+        """A conductor has died or stalled, so the replies on their way to it are lost."""
+
+    def heal(self):
+        """End every fault."""
+        self.switch.faults.clear()
+
+    def leftovers(self):
+        """Once all is detached, what remains that should not."""
+        return []
