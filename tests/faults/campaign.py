@@ -15,7 +15,7 @@ from tests.faults import hooks, load
 from tests.faults.checker import Checker
 from tests.faults.controller import Controller
 from tests.faults.nemesis import NEUTRON_TIMEOUT, SWITCH_TIMEOUT, Nemesis
-from tests.support import private_servers
+from tests.support import forking, private_servers
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
 from tests.support.processes import merge_config
@@ -134,6 +134,7 @@ def main():
     parser.add_argument("--log", type=argparse.FileType("w"), help="write the service's logs here")
     options = vars(parser.parse_args())
     log = options.pop("log")
+    forking.enable()
     result = run(**options)
     if log:
         log.write(result.log)

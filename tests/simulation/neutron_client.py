@@ -6,7 +6,7 @@ from ironic_vif.model import errors
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.failures import NeutronFailed, NeutronTimedOut, Superseded
-from ironic_vif.neutron.networks import Network, Segment
+from ironic_vif.neutron.networks import Dhcp, Network, Segment
 from ironic_vif.neutron.slow_writes import SlowWrites
 from tests.simulation.clock import Future, current_process
 
@@ -26,6 +26,9 @@ class Networks:
 
     def network(self, network_id):
         return Network(network_id, [Segment(None, None)])
+
+    def dhcp(self, network_id):
+        return Dhcp.HOLDS_PORTS
 
     def id_of(self, name):
         return name

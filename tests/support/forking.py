@@ -7,10 +7,13 @@ of its own that runs the installed entry point, and it can be signalled like any
 import multiprocessing
 import os
 import pathlib
+import pkgutil
 import subprocess
 import sys
 from importlib import metadata
 
+# In this variable, a function that a fork calls first, and after a space any argument for it.
+HOOK = "IRONIC_VIF_TEST_HOOK"
 _SERVER = multiprocessing.get_context("forkserver")
 # By their path, the commands that run in forks.
 _OURS = {}
@@ -63,4 +66,7 @@ def _run(script, argv, streams, cwd, env):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = argv
+    if HOOK in env:
+        function, *arguments = env[HOOK].split(maxsplit=1)
+        pkgutil.resolve_name(function)(*arguments)
     sys.exit(script.load()())

@@ -1,15 +1,26 @@
-"""Damage for the service's own processes, chosen by the environment. See ``hooks.environment``."""
+"""Damage for the service's own processes, which each does to itself as it starts."""
 
 import os
 import pathlib
 import time
 
+from ironic_vif.conductor import network_events
+from ironic_vif.db import snapshot
+from ironic_vif.network import progress
+from ironic_vif.network.interfaces.neutron import late_writes
+from ironic_vif.neutron import session
+from tests.support import forking
+
+SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation")
+
+
+def environment(function, argument=""):
+    """Have a process call this function of this module."""
+    return {forking.HOOK: f"{__name__}:{function} {argument}"}
+
 
 def crash_at_a_step(path):
     """The file holds how many more steps may pass. A step is the start or the end of a write."""
-    from ironic_vif.db import snapshot
-    from ironic_vif.neutron import session
-
     counter = pathlib.Path(path)
 
     def step():
@@ -36,8 +47,6 @@ def crash_at_a_step(path):
 
 def without_if_match():
     """A PUT that lands late is no longer refused."""
-    from ironic_vif.neutron import session
-
     request = session.Session.request
     session.Session.request = lambda *arguments, headers=None, **options: request(
         *arguments, **options
@@ -46,8 +55,6 @@ def without_if_match():
 
 def without_holding_on():
     """A record goes when its unbind fails, as in Ironic."""
-    from ironic_vif.network import progress
-
     retry = progress.retry
 
     def give_up(task, attachment, error):
@@ -61,15 +68,11 @@ def without_holding_on():
 
 def without_switch_port_hold():
     """After a lost reply, the next bind on that switch port goes out at once."""
-    from ironic_vif.network.interfaces.neutron import late_writes
-
     late_writes.behind_a_hold = lambda *arguments: None
 
 
 def without_generation():
     """A controller's late event is taken for a report on the present work."""
-    from ironic_vif.conductor import network_events
-
     is_about = network_events._is_about
     network_events._is_about = lambda task, attachment, event: is_about(
         task, attachment, {**event, "generation": None}
@@ -79,8 +82,3 @@ def without_generation():
 def skew_clock(seconds):
     real = time.time
     time.time = lambda: real() + float(seconds)
-
-
-if _hook := os.environ.get("IRONIC_VIF_TEST_HOOK"):
-    _name, *_arguments = _hook.split(" ", 1)
-    globals()[_name](*_arguments)
