@@ -12,7 +12,10 @@ def test_an_unmanaged_link_is_usable(lab):
 
     lab.attach(node, vif).ok()
 
-    assert lab.vifs(node) == [vif]
+    for target in ("provisioning", "tenant"):
+        lab.set_target(node, target)
+        [bound] = [port for port in lab.neutron_ports(host=node) if port["status"] == "ACTIVE"]
+        assert (bound["id"] == vif) == (target == "tenant")
 
 
 def test_vtep_keys_are_at_the_top_of_the_profile(lab, neutron):
@@ -58,15 +61,16 @@ def test_a_service_port_gets_four_stateful_ipv6_addresses(lab):
 def test_one_dhcp_option_cannot_have_two_values(lab, neutron):
     node, vif = lab.live_node(), lab.vif()
     lab.attach(node, vif).ok()
-    first, second = ({"opt_name": "67", "opt_value": value} for value in ("a.efi", "b.efi"))
+    first, second = ({"opt_name": "bootfile-name", "opt_value": value} for value in "ab")
 
-    body = {"target": "provisioning", "dhcp_options": [first, second]}
-    assert refusal(lab.api.put(f"/v1/nodes/{node}/network", body)) == (400, "invalid")
+    for rival in (second, {**second, "ip_version": 4}, {**second, "opt_name": "Bootfile-Name "}):
+        body = {"target": "provisioning", "dhcp_options": [first, rival]}
+        assert refusal(lab.api.put(f"/v1/nodes/{node}/network", body)) == (400, "invalid")
 
     assert lab.vif_state(vif) == "active"
-    lab.set_target(node, "provisioning", dhcp_options=[first, first])
+    lab.set_target(node, "provisioning", dhcp_options=[first, {**first, "ip_version": 4}])
     [port] = lab.neutron_ports(host=node)
-    assert [each["opt_value"] for each in port["extra_dhcp_opts"]] == ["a.efi"]
+    assert [each["opt_value"] for each in port["extra_dhcp_opts"]] == ["a"]
 
 
 def test_hidden_segments_do_not_mean_anywhere(lab, neutron):

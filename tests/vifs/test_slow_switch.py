@@ -1,5 +1,7 @@
 """Neutron commits a write before its switch has taken it, and the switch may lag or refuse."""
 
+import re
+
 import pytest
 
 from tests.support.fake_neutron import FakeNeutron
@@ -107,6 +109,35 @@ def test_a_refusal_by_the_switch_is_a_502_with_neutrons_words(lab):
     lab.assert_unbound(vif)
     lab.attach(node, vif).ok()
     assert_carries(lab, link, vif)
+
+
+def test_a_refusal_fails_a_move_at_once_and_is_logged(lab, service):
+    node = lab.live_node()
+    lab.neutron.switch.refuse(lab.links(node)[0])
+
+    lab.set_target(node, "cleaning", wait=False)
+
+    network = lab.node_network(node, wait="ready")
+    assert (network["state"], "Neutron answered 500" in network["reason"]) == ("failed", True)
+    assert lab.neutron_ports(host=node) == []
+    assert re.search(rf"WARNING .*{node}.*Failed to connect to Netmiko", service.log())
+
+
+def test_asking_again_for_a_vif_that_cannot_bind_takes_no_other_off(lab):
+    node, healthy, broken = lab.live_node("eth0", "eth1"), lab.vif(), lab.vif()
+    for vif in (healthy, broken):
+        lab.attach(node, vif).ok()
+    first, second = lab.links(node)
+    lab.neutron.switch.refuse(second, times=None)
+    lab.neutron.api.put(f"/v2.0/ports/{broken}", {"port": {"binding:host_id": ""}}).ok()
+    eventually(lambda: lab.vif_state(broken) == "error")
+
+    lab.set_target(node, "tenant", wait=False)
+
+    network = lab.node_network(node, wait="ready")
+    assert (network["state"], "Neutron answered 500" in network["reason"]) == ("failed", True)
+    assert lab.vif_state(healthy) == "active"
+    assert lab.neutron.switch.commands(first) == [("plug", healthy)]
 
 
 def test_a_500_that_changed_nothing_is_a_503(lab):

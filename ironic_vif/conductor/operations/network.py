@@ -42,7 +42,9 @@ def _distinct(dhcp_options: list[Json]) -> list[Json]:
     """Neutron does not survive a create that has one option twice."""
     found: dict[tuple[str, int], Json] = {}
     for option in dhcp_options:
-        first = found.setdefault((option["opt_name"], option.get("ip_version", 4)), option)
+        # Neutron's database may compare names without regard to case and trailing blanks.
+        name = option["opt_name"].rstrip().lower()
+        first = found.setdefault((name, option.get("ip_version", 4)), option)
         if first["opt_value"] != option["opt_value"]:
             raise errors.Invalid(f"The DHCP option {option['opt_name']} is given two values.")
     return list(found.values())
