@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from ironic_vif.api import auditing, fields, lookup
 from ironic_vif.api.context import RequestContext
-from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.audit.findings import MISPLACED, Finding, Kind
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
@@ -103,7 +103,11 @@ def _verify(
             results[finding.id] = _outcome(Result.PENDING, record.reason)
     ended = [each for each in findings if each.id not in results]
     left = (
-        {each.subject: each for each in auditing.survey(context).batch([node_uuid])}
+        {
+            each.subject: each
+            for each in auditing.survey(context).batch([node_uuid])
+            if each.kind not in MISPLACED
+        }
         if ended
         else {}
     )

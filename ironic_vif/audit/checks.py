@@ -36,6 +36,7 @@ class Evidence:
 def examine(evidence: Evidence, project: str | None) -> list[Finding]:
     findings = [
         *(found for each in evidence.snapshot.attachments for found in _of_record(evidence, each)),
+        *_misplaced(evidence, project),
         *(found for port in evidence.strays if (found := _of_stray(evidence, port, project))),
     ]
     if evidence.snapshot.node.managed and evidence.uses_neutron:
@@ -87,6 +88,28 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
             f"VIF {vif} is in error. {attachment.reason or ''}".strip(),
             "Bring the VIF and its Neutron port in line with the NIC.",
         )
+
+
+def _misplaced(evidence: Evidence, project: str | None) -> Iterator[Finding]:
+    """VIFs that work, on a node that should not have them."""
+    node = evidence.snapshot.node
+    for each in evidence.snapshot.attachments:
+        if each.temporary or each.leaving or not (vif := each.vif_id):
+            continue
+        port, since = (
+            evidence.recorded.get(vif),
+            max(each.created_at, node.updated_at or each.created_at),
+        )
+        if node.retired:
+            detail = f"VIF {vif} is attached, but the node is retired. Detach it."
+            yield Finding(Kind.RETIRED_NODE, node.uuid, vif, detail, vif, since=since)
+        if node.lessee and port and port.project_id not in ("", node.lessee):
+            whose = "another project" if project else f"project {port.project_id}"
+            detail = (
+                f"VIF {vif} belongs to {whose}, but the node is leased to {node.lessee}. "
+                "Detach it, or correct the lessee."
+            )
+            yield Finding(Kind.OTHER_PROJECT, node.uuid, vif, detail, vif, since=since)
 
 
 def _last_change(port: NeutronPort | None, record: Attachment | Nic | None) -> datetime | None:

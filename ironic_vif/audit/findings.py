@@ -15,7 +15,13 @@ class Kind(StrEnum):
     STALE_MAC = "stale_mac"
     LEAKED_PORT = "leaked_port"
     SHARED_SWITCH_PORT = "shared_switch_port"
+    OTHER_PROJECT = "other_project"
+    RETIRED_NODE = "retired_node"
     STUCK = "stuck"
+
+
+# These say nothing of whether the VIF works.
+MISPLACED = frozenset({Kind.OTHER_PROJECT, Kind.RETIRED_NODE})
 
 
 @dataclass(frozen=True)

@@ -148,6 +148,8 @@ class Survey:
 
 def _strays(snapshot: Snapshot, ports: Collection[NeutronPort]) -> list[NeutronPort]:
     ids = {each.vif_id for each in snapshot.attachments}
+    # A subport shares its parent's NIC, and often its MAC address.
+    ids |= {each.id for port in ports if port.id in ids for each in port.subports}
     # A temporary port is known by its name before its id is stored.
     names = {service_ports.NAME_PREFIX + each.uuid for each in snapshot.attachments}
     return [port for port in ports if port.id not in ids and port.name not in names]

@@ -286,3 +286,19 @@ def test_a_bad_body_is_refused(lab, body):
 def test_an_unknown_node_is_not_found(lab):
     assert lab.api.get("/v1/audit?node=nobody").status == 404
     assert lab.api.post("/v1/audit/repair", {"node": "nobody"}).status == 404
+
+
+def test_vifs_on_a_node_that_should_not_have_them(lab):
+    node = lab.live_node("eth0", "eth1", lessee="alpha")
+    own, foreign = lab.vif(project_id="alpha"), lab.vif(project_id="beta")
+    for vif in (own, foreign):
+        lab.attach(node, vif).ok()
+
+    def found():
+        findings = lab.api.get(f"/v1/audit?names={node}&lessee=alpha").ok()["findings"]
+        return {(each["kind"], each["vif"], each["repair"]) for each in findings}
+
+    assert found() == {("other_project", foreign, None)}
+    lab.detach(node, foreign).ok()
+    lab.api.patch(f"/v1/nodes/{node}", [{"op": "add", "path": "/retired", "value": True}]).ok()
+    assert found() == {("retired_node", own, None)}

@@ -1,5 +1,6 @@
 """Select nodes, and find them by anything on them."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -34,29 +35,36 @@ class Found(NamedTuple):
 
 
 def page(db: Database, project: str | None, wanted: FleetFilter, page: paging.Page) -> list[Found]:
-    """In the order of enrolment."""
-    visible = conditions.of_project(_nodes, project)
+    after = _id_of(db, conditions.of_project(_nodes, project), page.marker)
+    return list(itertools.islice(each(db, project, wanted, after, page.limit), page.limit))
+
+
+def each(
+    db: Database,
+    project: str | None,
+    wanted: FleetFilter,
+    after: int = 0,
+    at_once: int = _CANDIDATES_AT_ONCE,
+) -> Iterator[Found]:
+    """In the order of enrolment, beyond the node with the id `after`."""
     words = search.Search(wanted.find)
     names = None if wanted.names is None else search.Names(wanted.names)
     given = {search.Kind.RACK: wanted.rack, search.Kind.SWITCH: wanted.switch}
     values = {kind: search.Phrase(value) for kind, value in given.items() if value is not None}
     lookups = [*words.lookups(), *(names.lookups() if names else ())]
     lookups += (each for k, value in values.items() for each in search.value_lookups(k, value.text))
-    found: list[Found] = []
-    after = _id_of(db, visible, page.marker)
-    for rows in _batches(db, [*visible, *_where(wanted)], lookups, after, page.limit):
+    where = [*conditions.of_project(_nodes, project), *_where(wanted)]
+    for rows in _batches(db, where, lookups, after, at_once):
         uuids = [row.uuid for row in rows if not names or names.include(row.uuid, row.name)]
         loaded = sorted(snapshot.load_many(db, uuids), key=lambda each: each.node.id or 0)
         needs_nics = bool(words.words) or search.Kind.SWITCH in values
         snapshot.load_nics(loaded if needs_nics else [])
-        for each in loaded:
-            records = [each.node, *(each.nics if needs_nics else ()), *each.attachments]
+        for one in loaded:
+            records = [one.node, *(one.nics if needs_nics else ()), *one.attachments]
             if all(search.has_value(records, *value) for value in values.items()):
                 matches = words.matches(records) if words.words else []
-                found += [Found(each, matches)] if matches or not words.words else []
-            if len(found) == page.limit:
-                return found
-    return found
+                if matches or not words.words:
+                    yield Found(one, matches)
 
 
 def _where(wanted: FleetFilter) -> list[Condition]:

@@ -5,10 +5,12 @@ from typing import Any
 from ironic_vif.api import auditing, authorization, fields, lookup, repairing
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.controllers.v1.fleet import SELECTORS
 from ironic_vif.api.expose import expose
 from ironic_vif.api.types import Field, Schema, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME
 from ironic_vif.audit.findings import Kind
+from ironic_vif.db.queries import fleet
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 
@@ -62,14 +64,19 @@ class AuditController(Controller):
     @expose(
         document("Audit", findings=array(_FINDING)),
         rule=authorization.list_rules("audit"),
-        query={"node": fields.IDENT},
+        query={"node": fields.IDENT, **SELECTORS},
         raises=[errors.NeutronRefused],
     )
     def get(self, context: RequestContext) -> Json:
-        """Compare the records with Neutron, for one node or for all."""
-        ident = context.query.get("node")
-        nodes = [lookup.find_node(context, ident).uuid] if ident else None
-        found = auditing.audit(context, authorization.listed_project(context), nodes)
+        """Compare the records with Neutron, for one node, for those selected, or for all."""
+        query, project, nodes = context.query, authorization.listed_project(context), None
+        if selectors := {key: query[key] for key in SELECTORS if key in query}:
+            selected = fleet.each(context.db, project, fleet.FleetFilter(**selectors))
+            nodes = [each.snapshot.node.uuid for each in selected]
+        if ident := query.get("node"):
+            uuid = lookup.find_node(context, ident).uuid
+            nodes = [uuid] if nodes is None or uuid in nodes else []
+        found = auditing.audit(context, project, nodes)
         return {"findings": [each.as_json() for each in found]}
 
 

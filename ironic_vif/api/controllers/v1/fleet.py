@@ -11,7 +11,10 @@ from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import NetworkState, Target, VifState
 
 MOST_WORDS = 6
-_VALUE = fields.text(shortest=1)
+SELECTORS = {
+    "names": fields.WORDS,
+    **dict.fromkeys(("rack", "switch", "lessee"), fields.text(shortest=1)),
+}
 
 _NETWORK = document(
     "FleetNetwork", id=nullable(str), name=nullable(str), vlan=nullable(int), tagged=bool
@@ -54,10 +57,7 @@ class FleetController(Controller):
             "limit": paging.LIMIT,
             "marker": fields.UUID,
             "find": fields.TEXT,
-            "names": fields.WORDS,
-            "rack": _VALUE,
-            "switch": _VALUE,
-            "lessee": _VALUE,
+            **SELECTORS,
             "target": fields.one_of(*Target),
             "state": fields.one_of(*NetworkState),
             "vif_state": fields.one_of(*VifState),
