@@ -79,6 +79,12 @@ query_fleet_target:
   in: query
   required: false
   type: string
+query_format:
+  description: |
+    ``network_data``, the default, for OpenStack's ``network_data.json``, or ``netplan``.
+  in: query
+  required: false
+  type: string
 query_lessee:
   description: |
     Only the nodes that this project leases.
@@ -111,7 +117,7 @@ query_node:
   type: string
 query_purpose:
   description: |
-    A service target, to list its temporary ports instead.
+    A service target, for its temporary ports instead.
   in: query
   required: false
   type: string

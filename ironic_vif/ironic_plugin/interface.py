@@ -43,7 +43,7 @@ _DETACH_ERROR = exception.TemporaryFailure
 
 
 class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
-    """Lists VIFs and builds network data from the mirror, as its base class does."""
+    """Lists VIFs from the mirror, as its base class does."""
 
     def get_properties(self) -> dict[str, str]:
         return {
@@ -95,6 +95,14 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
         if task.node.provision_state == states.DELETING and not task.shared:
             self._leave(task, Target.TENANT)
         return [{"id": vif_id} for vif_id in mirror.tenant_vifs(task)]
+
+    def get_node_network_data(self, task: Any) -> Json:
+        """For a ramdisk that is booted from virtual media. The node's own field comes first."""
+        if task.node.network_data:
+            return dict(task.node.network_data)
+        with _raising(exception.NetworkError):
+            found = Node(task, OPTIONS.change_timeout).network_data()
+        return dict(super().get_node_network_data(task)) if found is None else found
 
     def port_changed(self, task: Any, port_obj: Any) -> None:
         self._nic_changed(task, port_obj)

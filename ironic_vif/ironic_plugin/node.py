@@ -43,6 +43,16 @@ class Node:
         chosen = self._task.node.driver_info.get(INTERFACE_KEY)
         return bool((chosen or copy.get("network_interface", OPTIONS.default_interface)) == "flat")
 
+    def network_data(self) -> Json | None:
+        """For the network that the node is on. None until the service manages the node."""
+        network = self._service.find(self._network_path)
+        if not (network and network["managed"]):
+            return None
+        purpose = network["target"] if network["service_ports"] else Target.TENANT
+        found = self._service.get(f"{self._network_path}/config", purpose=purpose)
+        # Given any, a ramdisk would not fall back on DHCP.
+        return found if found["networks"] else {}
+
     def is_behind(self) -> bool:
         """Whether catch_up has work. This writes nothing."""
         task, network = self._task, self._service.find(self._network_path)

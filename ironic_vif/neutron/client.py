@@ -128,7 +128,7 @@ class NeutronClient:
 
 
 @functools.cache
-def api_client(use: Literal["attach", "audit"]) -> NeutronClient:
+def api_client(use: Literal["attach", "audit", "config"]) -> NeutronClient:
     """For the API's own reads. Each use has its breaker, so a slow audit fails no attach."""
     return NeutronClient()
 

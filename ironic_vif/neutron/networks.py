@@ -1,10 +1,10 @@
 """Neutron's networks and subnets, each remembered for a minute."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import cachetools
 from openstack import exceptions
@@ -12,6 +12,7 @@ from oslo_log import log
 from oslo_utils import uuidutils
 
 from ironic_vif.model import errors
+from ironic_vif.model.records import Json
 from ironic_vif.neutron.failures import translated, understood
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.neutron.session import Session
@@ -97,6 +98,14 @@ class Networks:
             recent = self._facts.get(key, set())
         serves = len(cabled) == 1 and (recent is None or cabled <= recent)
         return self._known(key, lambda: self._read_physical_networks(port), fresh=not serves)
+
+    def as_json(
+        self, kind: Literal["networks", "subnets"], ids: Collection[str]
+    ) -> dict[str, Json]:
+        """As they are now, by id."""
+        with translated():
+            found = getattr(self._session, kind)(id=sorted(ids)) if ids else ()
+            return {each.id: each.to_dict(computed=False, original_names=True) for each in found}
 
     def forget(self) -> None:
         with self._lock:

@@ -68,6 +68,7 @@ def test_the_samples(start_service):
     check("node-vifs", "GET", f"{NODE}/vifs")
     check("vif", "GET", f"/v1/vifs/{vif}")
     check("network", "GET", f"{NODE}/network")
+    check("network-config", "GET", f"{NODE}/network/config")
     check("fleet", "GET", "/v1/fleet?counts=true")
     check("fleet-search", "GET", "/v1/fleet?find=blue")
     check("history", "GET", "/v1/history?action=attach")

@@ -1,18 +1,52 @@
 """The network that a node should be on, and whether it is."""
 
-from ironic_vif.api import authorization, fields, long_poll, lookup
+from ironic_vif.api import authorization, fields, long_poll, lookup, os_network
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.schemas.network import NetworkSettings
+from ironic_vif.api.types import PassThrough, array, document
 from ironic_vif.api.views.vifs import Network
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
-from ironic_vif.model.states import NetworkState, Target, VifState
+from ironic_vif.model.os_network import netplan, network_data
+from ironic_vif.model.records import Json
+from ironic_vif.model.states import SERVICE_TARGETS, NetworkState, Target, VifState
 from ironic_vif.rpc.rpcapi import ConductorAPI
+
+_FORMATS = {"network_data": network_data.render, "netplan": netplan.render}
+_PARTS = dict.fromkeys(("links", "networks", "services"), array(fields.OBJECT))
+_CONFIG = PassThrough(
+    {"anyOf": [document("NetworkData", **_PARTS), document("Netplan", network=fields.OBJECT)]}
+)
+
+
+class ConfigController(Controller):
+    @expose(
+        _CONFIG,
+        rule="node:network:get",
+        query={
+            "format": fields.one_of(*_FORMATS),
+            "purpose": fields.one_of(Target.TENANT, *SERVICE_TARGETS),
+        },
+        raises=[errors.Conflict, errors.NeutronRefused],
+    )
+    def get(self, context: RequestContext) -> Json:
+        """Show how the node's operating system must set up its NICs.
+
+        It is made from the tenant's VIFs, whatever the target, unless `purpose` names a service
+        network.
+        """
+        now = snapshot.load(context.db, lookup.node(context).uuid)
+        devices = os_network.devices(now, context.query.get("purpose", Target.TENANT))
+        return _FORMATS[context.query.get("format", "network_data")](devices)
 
 
 class NetworkController(Controller):
+    def __init__(self) -> None:
+        super().__init__()
+        self.config = ConfigController()
+
     @expose(
         Network,
         rule="node:network:get",
