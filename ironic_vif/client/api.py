@@ -16,6 +16,7 @@ VERSION = "1.115"
 CONNECT_SECONDS = 10
 # Above the longest that the service keeps a request waiting.
 READ_SECONDS = 1000
+NO_WAIT = {"Prefer": "respond-async"}
 
 
 def path(*segments: str) -> str:
@@ -75,8 +76,8 @@ class Api:
         foreign = f"{self.root} answered {status}, and not as the bare-metal API does."
         message, code = answers.fault(body) or (foreign, None)
         if code == errors.BindingTimedOut.code:
-            return Failure(message, Exit.TIMED_OUT)
-        return Failure(message, Exit.UNAVAILABLE if status == 503 else Exit.FAILED)
+            return Failure(message, Exit.TIMED_OUT, code)
+        return Failure(message, Exit.UNAVAILABLE if status == 503 else Exit.FAILED, code)
 
 
 def _cause(error: BaseException) -> str:

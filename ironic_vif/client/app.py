@@ -8,6 +8,7 @@ from importlib import metadata
 from typing import Any
 
 from cliff import app, commandmanager
+from openstack.connection import Connection
 
 from ironic_vif.client import clouds
 from ironic_vif.client.api import Api
@@ -24,6 +25,10 @@ class _Clients:
     @functools.cached_property
     def ironic_vif(self) -> Api:
         return clouds.service(self._owner.options.os_cloud, self._owner.options.url)
+
+    @functools.cached_property
+    def sdk_connection(self) -> Connection:
+        return clouds.connection(self._owner.options.os_cloud)
 
 
 class App(app.App):

@@ -3,12 +3,14 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import Any
 
 import yaml
 from keystoneauth1 import exceptions, noauth
 from keystoneauth1.session import Session
 from openstack import config
 from openstack.config.cloud_region import CloudRegion
+from openstack.connection import Connection
 from openstack.exceptions import SDKException
 
 from ironic_vif.client.api import Api
@@ -18,7 +20,7 @@ LOCAL = "http://127.0.0.1:6385"
 IRONIC = "baremetal"
 # Beside an Ironic, the service has a type of its own.
 SERVICE_TYPES = ("baremetal-vif", IRONIC)
-_PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT", "OS_CLIENT_CONFIG_FILE"}
+_PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT", "OS_CLIENT_CONFIG_FILE", "OS_NETWORK_ENDPOINT_OVERRIDE"}
 
 
 @contextlib.contextmanager
@@ -37,9 +39,20 @@ def _explained() -> Iterator[None]:
         raise Failure(f"{where}: this is not valid YAML.") from None
 
 
-def service(cloud: str | None, url: str | None) -> Api:
+def _is_plain(cloud: str | None) -> bool:
+    """Whether nothing asks for a login."""
     settings = {name for name in os.environ if name.startswith("OS_") and "__" not in name}
-    if not cloud and settings <= _PLAIN and os.environ.get("OS_AUTH_TYPE", "none") == "none":
+    return not cloud and settings <= _PLAIN and os.environ.get("OS_AUTH_TYPE", "none") == "none"
+
+
+def connection(cloud: str | None) -> Connection:
+    plain: dict[str, Any] = {"auth_type": "none"} if _is_plain(cloud) else {}
+    with _explained():
+        return Connection(config=config.OpenStackConfig().get_one(cloud, **plain))
+
+
+def service(cloud: str | None, url: str | None) -> Api:
+    if _is_plain(cloud):
         return Api(Session(noauth.NoAuth()), url or os.environ.get("OS_ENDPOINT") or LOCAL)
     with _explained():
         return of_region(config.OpenStackConfig().get_one(cloud), url)

@@ -15,6 +15,8 @@ class Exit(IntEnum):
 class Failure(Exception):
     """Shown to the user as one line."""
 
-    def __init__(self, message: str, status: Exit = Exit.FAILED) -> None:
+    def __init__(self, message: str, status: Exit = Exit.FAILED, code: str | None = None) -> None:
+        """`code` is that of the service's error."""
         super().__init__(message)
+        self.code = code
         self.status = status

@@ -47,11 +47,12 @@ def test_show_and_find(cli, lab):
         cable = link(switch_info=switch, port_id=port_id)
         lab.port(node, address=mac, portgroup_uuid=group, local_link_connection=cable)
     lab.attach(node, vif).ok()
+    network = lab.api.get(f"/v1/vifs/{vif}").ok()["network"]["name"]
 
     assert cli.ok("show", name).splitlines() == [
         f"{name} (neutron) on none: ready",
         f"|-- bond {name}-bond0 802.3ad",
-        f"|   |-- VIF {vif} tenant: attached",
+        f"|   |-- VIF {vif} tenant: attached on {network}",
         f"|   |-- NIC {macs[0]} physnet1 PXE -> {switch} Eth 1/1",
         f"|   `-- NIC {macs[1]} physnet1 PXE -> {switch} Eth 1/10",
         f"`-- NIC {macs[2]} physnet1 PXE -> {switch} =x\\x1b",

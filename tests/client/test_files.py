@@ -96,7 +96,6 @@ def test_yaml_keeps_the_spelling_of_what_looks_like_a_number():
         (SHEET.replace("node,", "rack,"), 1, "no column 'node'"),
         ("nodes:\n- name: a\n  name: b\n", 3, "already given on line 2"),
         ('{"nodes": [{"name": "a"}\n{"name": "b"}]}', 2, "not valid JSON"),
-        ("PK\x03\x04", 0, "Save the sheet as CSV"),
     ],
 )
 def test_a_problem_has_its_line_and_cause(content, line, cause):

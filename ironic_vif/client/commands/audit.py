@@ -1,27 +1,40 @@
 """Compare the fleet with Neutron, and repair what differs."""
 
 import argparse
+from collections.abc import Sequence
 from typing import Any
 
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.model.records import Json
 
 _MENDED = ("repaired", "resolved", "would_repair")
+
+
+def _rows(command: base.Lister, args: base.Args, more: Sequence[str], findings: list[Json]) -> Any:
+    items = [{**each, "node": each["node_name"] or each["node_uuid"]} for each in findings]
+    return command.rows(
+        args, ("id", "kind", "node_uuid", *more), items, ("id", "kind", "node", *more)
+    )
 
 
 class Audit(base.Lister):
     """List what differs between the records and Neutron. It changes nothing."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("node", metavar="NODE", nargs="?", help="only this node")
+        base.add_selector(parser)
 
     def take_action(self, parsed_args: base.Args) -> Any:
-        findings = self.api.get("audit", node=parsed_args.node)["findings"]
+        chosen = base.selector(parsed_args)
+        if not (chosen.single or chosen.is_empty):
+            # A selector that selects nothing must not pass for a clean audit.
+            chosen.nodes(self.api)
+        queries = [{"node": chosen.single}] if chosen.single else chosen.queries()
+        found = (each for query in queries for each in self.api.get("audit", **query)["findings"])
+        findings = list({each["id"]: each for each in found}.values())
         if findings:
             self.status = Exit.FINDINGS
-        return self.rows(
-            parsed_args, ("id", "kind", "node_uuid", "vif", "detail", "repair"), findings
-        )
+        return _rows(self, parsed_args, ("vif", "detail", "repair"), findings)
 
 
 class Repair(base.Lister):
@@ -43,5 +56,4 @@ class Repair(base.Lister):
         results = self.api.send("POST", "audit/repair", {**chosen, "dry_run": args.dry_run})
         if any(each["result"] not in _MENDED for each in results["findings"]):
             self.status = Exit.FINDINGS
-        columns = ("id", "kind", "node_uuid", "vif", "repair", "result", "reason")
-        return self.rows(args, columns, results["findings"])
+        return _rows(self, args, ("vif", "repair", "result", "reason"), results["findings"])

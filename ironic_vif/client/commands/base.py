@@ -1,16 +1,21 @@
 """What every command shares: the service, exit codes, and output that stays text."""
 
 import argparse
+import functools
 import os
+import pathlib
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cliff import command, lister
 
-from ironic_vif.client import text
+from ironic_vif.client import text, waiting
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.inventory.entries import Notes
+from ironic_vif.client.neutron import Neutron
+from ironic_vif.client.selector import Selector
 from ironic_vif.model.records import Json
 
 Args = argparse.Namespace
@@ -34,11 +39,25 @@ class Command(command.Command):
         api: Api = self.app.client_manager.ironic_vif  # type: ignore[attr-defined]
         return api
 
+    @functools.cached_property
+    def neutron(self) -> Neutron:
+        return Neutron(self.app.client_manager.sdk_connection)  # type: ignore[attr-defined]
+
     def say(self, line: str) -> None:
         print(text.printable(line), file=self.app.stdout, flush=True)
 
     def warn(self, line: str) -> None:
         print(text.printable(line), file=self.app.stderr, flush=True)
+
+    def report(self, file: str, notes: Notes, outcome: str) -> None:
+        """Print what was found in a file. With a problem, the command ends with this outcome."""
+        for kind, found in (("warning: ", notes.warnings), ("", notes.problems)):
+            for line, message in sorted(set(found)):
+                self.warn(f"{file}:{f'{line}:' if line else ''} {kind}{message}")
+        if notes.problems:
+            raise Failure(
+                f"{outcome}: {file} has {text.count(len(set(notes.problems)), 'problem')}."
+            )
 
     def run(self, parsed_args: Args) -> int:
         try:
@@ -53,8 +72,18 @@ class Command(command.Command):
 
 
 class Lister(Command, lister.Lister):
-    def rows(self, args: Args, names: Sequence[str], items: Iterable[Json]) -> Any:
-        """What take_action returns, with each value made safe for the chosen format."""
+    def rows(
+        self, args: Args, names: Sequence[str], items: Iterable[Json], table: Sequence[str] = ()
+    ) -> Any:
+        """What take_action returns, with each value made safe for the chosen format.
+
+        A table has the columns `table` instead. Scripts read CSV and values by position, so
+        there these come only with -c.
+        """
+        if args.columns or args.sort_columns or args.formatter in ("json", "yaml"):
+            names = list(dict.fromkeys([*names, *table]))
+        elif args.formatter == "table":
+            names = table or names
 
         def cell(value: Any) -> Any:
             if args.formatter in ("json", "yaml"):
@@ -69,6 +98,43 @@ class Lister(Command, lister.Lister):
 
 def add_node(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("node", metavar="NODE", help="the node's name or UUID")
+
+
+def add_selector(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("nodes", metavar="NODE", nargs="*", help="a name, a UUID or a glob")
+    parser.add_argument("--rack", help="only the nodes with this extra.rack")
+    parser.add_argument("--switch", help="only the nodes with a NIC on this switch")
+    parser.add_argument("--lessee", metavar="PROJECT", help="only the nodes that it leases")
+    allow_flags_anywhere(parser)
+
+
+def allow_flags_anywhere(parser: argparse.ArgumentParser) -> None:
+    """Otherwise a flag between two words ends the ones that may be left out."""
+    parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
+
+
+def selector(args: Args) -> Selector:
+    return Selector(args.nodes, args.rack, args.switch, args.lessee)
+
+
+def add_timeout(parser: argparse.ArgumentParser, meaning: str = "seconds to wait") -> None:
+    default = waiting.DEFAULT_SECONDS
+    parser.add_argument(
+        "--timeout", type=seconds, default=default, help=f"{meaning} (default: {default})"
+    )
+
+
+def content(file: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if file == "-" else pathlib.Path(file).read_bytes()
+    except OSError as error:
+        raise Failure(f"{file} cannot be read: {error.strerror}.") from None
+
+
+def positive(given: str) -> int:
+    if int(given) < 1:
+        raise ValueError(given)
+    return int(given)
 
 
 def seconds(given: str) -> float:

@@ -1,13 +1,11 @@
 """Import and export the inventory."""
 
 import argparse
-import pathlib
 import sys
 from collections import Counter
 
 from ironic_vif.client import clouds, text
 from ironic_vif.client.commands import base
-from ironic_vif.client.failure import Failure
 from ironic_vif.client.inventory import export, files, mirror, upload
 
 
@@ -37,28 +35,16 @@ class Import(base.Command):
             inventory = mirror.read(clouds.ironic(args.from_cloud), args.from_cloud)
             counts = mirror.prune(self.api, inventory, args.from_cloud, dry_run=args.dry_run)
         else:
-            inventory = files.read(_content(args.file))
+            inventory = files.read(base.content(args.file))
         defaults = {"driver": args.driver, "network_interface": args.network_interface}
         counts += upload.send(self.api, inventory, defaults, dry_run=args.dry_run)
-        for kind, notes in (("warning: ", inventory.warnings), ("", inventory.problems)):
-            for line, message in sorted(notes):
-                self.warn(f"{name}:{f'{line}:' if line else ''} {kind}{message}")
-        if inventory.problems:
-            problems = text.count(len(inventory.problems), "problem")
-            raise Failure(f"Nothing was imported: {name} has {problems}.")
+        self.report(name, inventory, "Nothing was imported")
         if inventory.ignored:
             self.warn(f"Ignored: {', '.join(sorted(inventory.ignored))}.")
         if inventory.secrets_dropped:
             self.warn(f"Dropped {text.count(inventory.secrets_dropped, 'password')}.")
         summary = upload.describe(len(inventory.nodes), counts)
         self.say(f"Dry run. {summary}" if args.dry_run else summary)
-
-
-def _content(file: str) -> bytes:
-    try:
-        return sys.stdin.buffer.read() if file == "-" else pathlib.Path(file).read_bytes()
-    except OSError as error:
-        raise Failure(f"{file} cannot be read: {error.strerror}.") from None
 
 
 class Export(base.Command):

@@ -1,18 +1,22 @@
 """Show how a node is wired, and find a node by any part of that."""
 
 import argparse
+import functools
 import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ironic_vif.client import many, vif_facts
 from ironic_vif.client.api import Api, path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit
+from ironic_vif.client.selector import label
 from ironic_vif.model import addresses
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import VifState
 
 _COLUMNS = ("node", "bond", "mac", "switch", "switch_port", "vif", "network", "state")
+_TABLE = (*_COLUMNS[:6], *vif_facts.COLUMNS, "state")
 
 
 class Branch(NamedTuple):
@@ -38,7 +42,7 @@ def _switch(link: Json) -> str | None:
 def _about(vif: Json) -> list[Branch]:
     """A VIF's subports, and what a VIF that should be on the wire still lacks."""
     lines = [
-        _words("subport", each["id"], "VLAN", each["vlan"]) for each in vif.get("subports", ())
+        _words("subport", each["id"], vif_facts.line(each)) for each in vif.get("subports", ())
     ]
     if vif["state"] in (VifState.BINDING, VifState.ERROR):
         unmet = [each for each in vif.get("conditions", ()) if each["status"] is False]
@@ -71,16 +75,16 @@ class Wiring:
             for record in self._on(port["uuid"], port["portgroup_uuid"]) or [{}]:
                 yield {
                     "node": self.name,
-                    "node_uuid": self.node["uuid"],
+                    "port_uuid": port["uuid"],
+                    "portgroup_uuid": port["portgroup_uuid"],
                     "bond": group and _bond_name(group),
-                    "bond_mac": group and group["address"],
                     "mac": port["address"],
                     "switch": _switch(link),
-                    "switch_id": link.get("switch_id"),
                     "switch_port": link.get("port_id"),
                     "vif": record.get("id"),
                     "network": record.get("purpose"),
                     "state": record.get("state"),
+                    **(vif_facts.cells(record) if record else {}),
                 }
 
     def tree(self) -> Iterator[str]:
@@ -119,6 +123,7 @@ class Wiring:
                     "VIF",
                     r["id"],
                     f"{r['purpose']}: {r['state']}",
+                    vif_facts.line(r),
                     r["reason"] and f"({r['reason']})",
                 ),
                 _about(r),
@@ -143,28 +148,39 @@ class Show(base.Lister):
         wiring = Wiring(self.api, parsed_args.node)
         if self._as_tree:
             return self.rows(parsed_args, ["line"], ({"line": line} for line in wiring.tree()))
-        return self.rows(parsed_args, _COLUMNS, wiring.rows())
+        return self.rows(parsed_args, _COLUMNS, wiring.rows(), _TABLE)
 
 
-def _spellings(row: Json) -> set[str]:
-    names = [row[key] for key in row if key not in ("network", "state") and row[key]]
-    names += [_words(row[key], row["switch_port"]) for key in ("switch", "switch_id")]
-    return {" ".join(name.split()).casefold() for name in names}
+def _concerns(match: Json, row: Json) -> bool:
+    """A match that names no NIC and no VIF is about the whole node."""
+    return all(match[key] in (None, row[key]) for key in ("port_uuid", "portgroup_uuid", "vif"))
+
+
+def _matching_rows(api: Api, node: Json) -> list[Json]:
+    """Those of a node's rows that the most of its matches are about."""
+    rows = list(Wiring(api, node["uuid"]).rows())
+    hits = [[match for match in node["matches"] if _concerns(match, row)] for row in rows]
+    most = max((len({each["kind"] for each in found}) for found in hits), default=0)
+    if not most:
+        rows, hits = [{"node": label(node)}], [node["matches"]]
+    kinds = [list(dict.fromkeys(each["kind"] for each in found)) for found in hits]
+    pairs = zip(rows, kinds, strict=True)
+    return [{**row, "matched": ", ".join(found)} for row, found in pairs if len(found) >= most]
 
 
 class Find(base.Lister):
-    """Find NICs by a MAC address, a VIF, a switch, a switch port, or a switch and its port."""
+    """Find NICs by a name, an id, a MAC or IP address, a network, a VLAN or a switch port."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("words", nargs="+", metavar="WHAT", help="such as: leaf-a Ethernet1/4")
 
     def take_action(self, parsed_args: base.Args) -> Any:
-        words = [addresses.parse_mac(word) or word for word in parsed_args.words]
-        wanted = " ".join(" ".join(words).split())
-        nodes = self.api.each("fleet", "nodes", find=wanted)
-        rows = itertools.chain.from_iterable(Wiring(self.api, n["uuid"]).rows() for n in nodes)
-        found = [row for row in rows if wanted.casefold() in _spellings(row)]
-        if not found:
-            self.warn(f"No NIC has {wanted!r}.")
+        api = self.api
+        wanted = " ".join(addresses.parse_mac(word) or word for word in parsed_args.words).strip()
+        nodes = list(api.each("fleet", "nodes", find=wanted)) if wanted else []
+        if not nodes:
+            self.warn(f"Nothing matches {wanted!r}.")
             self.status = Exit.FAILED
-        return self.rows(parsed_args, _COLUMNS, found)
+        found = many.each("Reading", functools.partial(_matching_rows, api), nodes)
+        rows = itertools.chain.from_iterable(found)
+        return self.rows(parsed_args, _COLUMNS, rows, (*_TABLE, "matched"))

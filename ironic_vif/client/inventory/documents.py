@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
+from ironic_vif.client.inventory.entries import Entry, Notes, Unreadable
 from ironic_vif.client.inventory.fields import Typed
 
 MAX_DEPTH = 32
@@ -36,9 +36,9 @@ _JSON_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}\n]|[^\s,:\[\]{{}}]+")
 Event = tuple[int, str, Any, str | None]
 
 
-def read_yaml(inventory: Inventory, text: str) -> list[Any]:
+def read_yaml(notes: Notes, text: str) -> list[Any]:
     try:
-        return _build(inventory, _yaml_events(text))
+        return _build(notes, _yaml_events(text))
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 0
@@ -50,7 +50,7 @@ def read_yaml(inventory: Inventory, text: str) -> list[Any]:
         raise Unreadable(line, f"This is not valid YAML: {error.reason}.") from None
 
 
-def read_json(inventory: Inventory, text: str) -> list[Any]:
+def read_json(notes: Notes, text: str) -> list[Any]:
     """Comments, trailing commas and several documents in a row are accepted."""
     for noise in (_COMMENT, _LAST_COMMA):
         text = noise.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
@@ -66,7 +66,7 @@ def read_json(inventory: Inventory, text: str) -> list[Any]:
         raise Unreadable(error.lineno, message) from None
     except RecursionError:
         raise _too_deep(0) from None
-    return _build(inventory, _json_events(text))
+    return _build(notes, _json_events(text))
 
 
 def _too_deep(line: int) -> Unreadable:
@@ -126,7 +126,7 @@ class Items(list[Any]):
         self.lines: list[int] = []
 
 
-def _build(inventory: Inventory, events: Iterator[Event]) -> list[Any]:
+def _build(notes: Notes, events: Iterator[Event]) -> list[Any]:
     anchors: dict[str, tuple[Any, int]] = {}
     size = aliased = 0
 
@@ -151,7 +151,7 @@ def _build(inventory: Inventory, events: Iterator[Event]) -> list[Any]:
                     raise _too_deep(line)
                 value = items(depth + 1)
                 if kind == "{":
-                    value = _mapping(inventory, line, value)
+                    value = _mapping(notes, line, value)
             if anchor:
                 anchors[anchor] = value, size - before
             found.append(value)
@@ -167,7 +167,7 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
-def _mapping(inventory: Inventory, start: int, flat: Items) -> Entry:
+def _mapping(notes: Notes, start: int, flat: Items) -> Entry:
     entry, bases = Entry(start), []
     for key, value, line in zip(flat[::2], flat[1::2], flat.lines[::2], strict=True):
         if not isinstance(key, str):
@@ -175,7 +175,7 @@ def _mapping(inventory: Inventory, start: int, flat: Items) -> Entry:
         if key == "<<":
             bases += value if isinstance(value, list) else [value]
         elif key in entry:
-            inventory.problem(line, f"{key!r} is already given on line {entry.line_of(key)}.")
+            notes.problem(line, f"{key!r} is already given on line {entry.line_of(key)}.")
         else:
             entry.put(str(key), value, line)
     for base in bases:

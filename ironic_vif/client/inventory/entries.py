@@ -35,12 +35,20 @@ class Unreadable(Failure):
         self.line = line
 
 
-@dataclass
-class Inventory:
-    nodes: list[Entry] = field(default_factory=list)
-    # Each with its line. A problem stops the import; a warning does not.
+@dataclass(kw_only=True)
+class Notes:
+    """What was found in a file, each with its line. Only a problem stops the work."""
+
     problems: list[tuple[int, str]] = field(default_factory=list)
     warnings: list[tuple[int, str]] = field(default_factory=list)
+
+    def problem(self, line: int, message: str) -> None:
+        self.problems.append((line, message))
+
+
+@dataclass
+class Inventory(Notes):
+    nodes: list[Entry] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)
     secrets_dropped: int = 0
 
@@ -48,9 +56,6 @@ class Inventory:
         node.update(portgroups=[], ports=[])
         self.nodes.append(node)
         return node
-
-    def problem(self, line: int, message: str) -> None:
-        self.problems.append((line, message))
 
 
 def label(node: dict[str, Any]) -> str:

@@ -1,26 +1,11 @@
 """Recognise an inventory file by its content, read it, and check it as a whole."""
 
-import codecs
 import re
 from collections.abc import Iterable
 
-from ironic_vif.client.inventory import documents, entries, nested, sheet
+from ironic_vif.client.inventory import decoding, documents, entries, nested, sheet
 from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
 
-# UTF-32's little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_BINARY = {
-    b"PK\x03\x04": "a workbook or a ZIP archive. Save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save the sheet as CSV",
-    b"\x1f\x8b": "compressed. Unpack it first",
-    b"$ANSIBLE_VAULT": "encrypted with Ansible Vault. Decrypt it first",
-}
 _REMARKS = r"(?:\s|//[^\n]*+|#[^\n]*+|/\*.*?\*/)*+"
 _JSON_START = re.compile(rf'{_REMARKS}(?:\[{_REMARKS})?\{{{_REMARKS}["}}]', re.DOTALL)
 _YAML_LINE = re.compile(r"^(?:---|[ \t]*(?:- |[\[{])|[^,;|#\n]+:[ \t]*$|\w+: +[\[{])", re.MULTILINE)
@@ -32,7 +17,7 @@ _PASTED_SPACE = re.compile(r"^([ -]*[\w.-]+:)\u00a0", re.MULTILINE)
 def read(data: bytes) -> Inventory:
     inventory = Inventory()
     try:
-        _parse(inventory, _decode(inventory, data))
+        _parse(inventory, decoding.text(inventory, data))
     except Unreadable as error:
         inventory.problem(error.line, str(error))
         inventory.nodes.clear()
@@ -41,29 +26,6 @@ def read(data: bytes) -> Inventory:
     _check_unique(inventory)
     _check_cables(inventory)
     return inventory
-
-
-def _decode(inventory: Inventory, data: bytes) -> str:
-    for start, kind in _BINARY.items():
-        if data.startswith(start):
-            raise Unreadable(0, f"This file is {kind}.")
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        if encoding:
-            raise Unreadable(line, f"The file starts as {encoding}, but is damaged.") from None
-        inventory.warnings.append((line, "This is not UTF-8, so it was read as Windows-1252."))
-        text = data.decode("cp1252", "replace")
-    text = text.lstrip("\ufeff").rstrip("\x1a\0")
-    if "\0" in text:
-        raise Unreadable(text.count("\n", 0, text.index("\0")) + 1, "This is not a text file.")
-    if not text.strip():
-        raise Unreadable(0, "The file is empty.")
-    return text
 
 
 def _parse(inventory: Inventory, text: str) -> None:

@@ -56,6 +56,7 @@ def _merged_options(present, given):
 class Ports(Resource):
     indexed = (
         "name",
+        "description",
         "network_id",
         "mac_address",
         "device_id",

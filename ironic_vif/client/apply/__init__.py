@@ -1,0 +1,1 @@
+"""Bring many nodes to the VIFs, target and lessee that a file declares."""

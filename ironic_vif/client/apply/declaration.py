@@ -1,0 +1,153 @@
+"""Read the file of `apply`, and find what is wrong with it by itself."""
+
+import contextlib
+import difflib
+import ipaddress
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ironic_vif.client.inventory import decoding, documents, fields
+from ironic_vif.client.inventory.entries import Entry, Notes, Unreadable
+from ironic_vif.client.selector import FILTERS, Selector
+from ironic_vif.model import errors
+from ironic_vif.model.states import Target
+
+
+@dataclass
+class Group:
+    # Its checked keys. One that is left out stays as it is on the nodes.
+    given: Entry
+    selector: Selector
+    # None keeps what is attached.
+    vifs: list[Entry] | None
+
+
+@dataclass
+class Declaration(Notes):
+    groups: list[Group] = field(default_factory=list)
+
+
+def _word(value: Any) -> str:
+    if value is None or not (text := fields.word(value)):
+        raise errors.Invalid("is empty.")
+    return text
+
+
+def _listed(convert: fields.Convert) -> fields.Convert:
+    def each(value: Any) -> list[Any]:
+        if value == []:
+            raise errors.Invalid("is empty.")
+        return list(map(convert, value if isinstance(value, list) else [value]))
+
+    return each
+
+
+def _number(lowest: int, highest: int) -> fields.Convert:
+    def convert(value: Any) -> int:
+        text = _word(value)
+        if not (text.isdecimal() and len(text) < 9 and lowest <= int(text) <= highest):
+            raise errors.Invalid(f"{text[:80]!r} is not a number from {lowest} to {highest}.")
+        return int(text)
+
+    return convert
+
+
+def _ip(parse: Callable[[str], object], example: str) -> fields.Convert:
+    def convert(value: Any) -> str:
+        text = _word(value)
+        with contextlib.suppress(ValueError):
+            if ("/" in text) == ("/" in example):
+                return str(parse(text))
+        raise errors.Invalid(f"{text[:80]!r} is not an address such as {example}.")
+
+    return convert
+
+
+def _target(value: Any) -> str:
+    if (text := _word(value).lower()) not in list(Target):
+        raise errors.Invalid(f"{text[:80]!r} is not one of: {', '.join(Target)}.")
+    return text
+
+
+def _items(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise errors.Invalid("must be a list. Write [] for none.")
+    return value
+
+
+_ADDRESS = _ip(ipaddress.ip_address, "192.0.2.1")
+_GROUP: dict[str, fields.Convert] = {
+    "nodes": _listed(_word),
+    **dict.fromkeys(FILTERS, _word),
+    "target": _target,
+    "set_lessee": lambda value: None if value is None else _word(value),
+    "vifs": _items,
+}
+# What describes a VIF where there is no Neutron to do so.
+SETTINGS: dict[str, fields.Convert] = {
+    "vlan": _number(1, 4094),
+    "tagged": lambda value: fields.flag(_word(value)),
+    "physical_network": _word,
+    "addresses": _listed(_ip(ipaddress.ip_interface, "192.0.2.5/24")),
+    "gateway": _ADDRESS,
+    "dns": _listed(_ADDRESS),
+    "mtu": _number(68, 65535),
+}
+_VIF = {"network": _word, "id": _word, **SETTINGS}
+
+
+def read(data: bytes) -> Declaration:
+    declaration = Declaration()
+    try:
+        for document in documents.read_yaml(declaration, decoding.text(declaration, data)):
+            top = _checked(declaration, 1, "The file", document, {"groups": _items})
+            for line, item in _with_lines(top.get("groups", [])):
+                declaration.groups.append(_group(declaration, line, item))
+    except Unreadable as error:
+        declaration.problem(error.line, str(error))
+    if not (declaration.groups or declaration.problems):
+        declaration.problem(1, "The file has no groups.")
+    return declaration
+
+
+def _with_lines(items: Any) -> Iterator[tuple[int, Any]]:
+    return zip(getattr(items, "lines", ()), items, strict=True)
+
+
+def _checked(
+    notes: Notes, line: int, what: str, source: Any, known: dict[str, fields.Convert]
+) -> Entry:
+    entry = Entry(line)
+    if not isinstance(source, Entry):
+        notes.problem(line, f"{what} must be a mapping. It takes: {', '.join(known)}.")
+        return entry
+    for key, value in source.items():
+        at = source.line_of(key)
+        try:
+            if key in known:
+                entry.put(key, known[key](value), at)
+            elif meant := difflib.get_close_matches(key.lower(), known, 1):
+                notes.problem(at, f"{key!r} is not known. Did you mean {meant[0]!r}?")
+            else:
+                notes.problem(at, f"{key!r} is not known. {what} takes: {', '.join(known)}.")
+        except errors.Invalid as error:
+            notes.problem(at, f"{key}: {error}")
+    return entry
+
+
+def _group(notes: Notes, line: int, source: Any) -> Group:
+    before = len(notes.problems)
+    given = _checked(notes, line, "A group", source, _GROUP)
+    selector = Selector(given.get("nodes", ()), *map(given.get, FILTERS))
+    vifs = [_checked(notes, at, "A VIF", v, _VIF) for at, v in _with_lines(given.get("vifs", []))]
+    # What is missing may be what was just found to be misspelt.
+    if len(notes.problems) == before:
+        if selector.is_empty:
+            notes.problem(line, f"The group selects nothing. Give nodes, {', '.join(FILTERS)}.")
+        if given.keys().isdisjoint({"target", "set_lessee", "vifs"}):
+            notes.problem(line, "The group declares nothing. Give target, vifs or set_lessee.")
+        for vif in vifs:
+            if vif.keys().isdisjoint({"network", "vlan", "id"}):
+                notes.problem(vif.line, "A VIF needs a network or a vlan.")
+    return Group(given, selector, vifs if "vifs" in given else None)

@@ -1,0 +1,197 @@
+"""The ports and trunks that the client makes in Neutron, as its caller."""
+
+import contextlib
+import itertools
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from keystoneauth1 import exceptions as keystone_errors
+from openstack import exceptions
+from openstack.connection import Connection
+from openstack.network.v2.port import Port as SdkPort
+
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.model.records import Json
+
+# The network interfaces whose VIFs are Neutron ports.
+INTERFACES = ("neutron", "flat")
+DEVICE_OWNER = "baremetal:ironic-vif"
+# In the description, as a subport can have no device_id and may lose its device_owner.
+MARK = "Made by ironic-vif for "
+# With marks, this many fit the 4,094-byte request line that gunicorn allows.
+VALUES_PER_REQUEST = 45
+
+
+class Network(NamedTuple):
+    id: str
+    name: str
+    # The VLAN, if any, on each physical network. None if Neutron hides them from the caller.
+    segments: dict[str, int | None] | None
+
+    @property
+    def vlan(self) -> int | None:
+        """Where only one can be meant."""
+        vlans = set((self.segments or {}).values())
+        return vlans.pop() if len(vlans) == 1 else None
+
+
+class Port(NamedTuple):
+    id: str
+    name: str
+    network_id: str
+    project_id: str
+    status: str
+    # The UUID of the node that this client made it for.
+    made_for: str | None
+    # Of one that this client made: whether it was made to be tagged.
+    is_subport: bool
+    trunk_id: str | None
+    # The VLAN of each subport, by its id.
+    subports: dict[str, int]
+
+
+def _port(port: SdkPort) -> Port:
+    trunk, description = port.trunk_details or {}, port.description or ""
+    return Port(
+        port.id,
+        port.name or port.id,
+        port.network_id,
+        port.project_id,
+        port.status,
+        description.removeprefix(MARK) if description.startswith(MARK) else None,
+        port.device_id != description.removeprefix(MARK),
+        trunk.get("trunk_id"),
+        {each["port_id"]: each["segmentation_id"] for each in trunk.get("sub_ports", ())},
+    )
+
+
+@contextlib.contextmanager
+def _explained(action: str) -> Iterator[None]:
+    try:
+        yield
+    except exceptions.HttpException as error:
+        status = Exit.UNAVAILABLE if error.status_code == 503 else Exit.FAILED
+        raise Failure(f"Neutron did not {action}: {error.details}", status) from None
+    except (keystone_errors.ConnectionError, keystone_errors.DiscoveryFailure) as error:
+        raise Failure(f"Neutron cannot be reached. {error}", Exit.UNAVAILABLE) from None
+    except (keystone_errors.ClientException, exceptions.SDKException) as error:
+        raise Failure(f"Neutron did not {action}: {error}") from None
+
+
+def _subports(vlans: dict[str, int]) -> list[Json]:
+    return [
+        {"port_id": port, "segmentation_type": "vlan", "segmentation_id": vlan}
+        for port, vlan in vlans.items()
+    ]
+
+
+class Neutron:
+    def __init__(self, connection: Connection) -> None:
+        config = connection.config
+        if config.config.get("auth_type") == "none" and not config.config.get(
+            "network_endpoint_override"
+        ):
+            raise Failure(
+                "This needs Neutron. Without Keystone, give its URL in "
+                "OS_NETWORK_ENDPOINT_OVERRIDE, or in clouds.yaml as network_endpoint_override."
+            )
+        self._connection = connection
+        with _explained("answer"):
+            self._proxy: Any = connection.network
+
+    def network(self, name_or_id: str, project: str | None) -> Network:
+        """Of several with one name, the project's own."""
+        with _explained("list its networks"):
+            found = list(self._proxy.networks(name=name_or_id)) or list(
+                self._proxy.networks(id=name_or_id)
+            )
+        found = [each for each in found if each.project_id == project] or found
+        if len(found) != 1:
+            many = f"{len(found)} networks named {name_or_id!r}. Give the id"
+            raise Failure(f"Neutron has {many if found else f'no network {name_or_id!r}'}.")
+        network = found[0].to_dict(original_names=True)
+        segments = {
+            each["provider:physical_network"]: each["provider:segmentation_id"]
+            for each in network["segments"] or [network]
+            if each["provider:physical_network"]
+        }
+        visible = network["segments"] or network["provider:network_type"]
+        return Network(
+            network["id"], network["name"] or network["id"], segments if visible else None
+        )
+
+    def port_named(self, name: str) -> str:
+        found = list(self._ports("name", [name]))
+        if len(found) != 1:
+            many = f"{len(found)} ports named {name!r}. Give the id"
+            raise Failure(f"Neutron has {many if found else f'no port {name!r}'}.")
+        return found[0]
+
+    def ports(self, ids: Collection[str]) -> dict[str, Port]:
+        return self._ports("id", list(ids))
+
+    def ports_made_for(self, node_uuids: Sequence[str]) -> dict[str, Port]:
+        return self._ports("description", [MARK + uuid for uuid in node_uuids])
+
+    def _ports(self, key: str, values: Sequence[str]) -> dict[str, Port]:
+        return {port.id: _port(port) for port in self._listed("ports", key, values)}
+
+    def own_trunks(self, parent_ids: Sequence[str]) -> set[str]:
+        """The ids of the trunks on these ports that this client made."""
+        trunks = self._listed("trunks", "port_id", parent_ids)
+        return {trunk.id for trunk in trunks if (trunk.description or "").startswith(MARK)}
+
+    def _listed(self, kind: str, key: str, values: Sequence[str]) -> list[Any]:
+        starts = range(0, len(values), VALUES_PER_REQUEST)
+        parts = (values[start : start + VALUES_PER_REQUEST] for start in starts)
+        with _explained(f"list its {kind}"):
+            pages = (getattr(self._proxy, kind)(**{key: part}) for part in parts)
+            return list(itertools.chain.from_iterable(pages))
+
+    def create_port(
+        self, node: Json, project: str | None, network: Network, mac: str | None, *, tagged: bool
+    ) -> str:
+        values = {
+            "network_id": network.id,
+            "name": f"{node['name'] or node['uuid']}-{network.name}"[:255],
+            "description": MARK + node["uuid"],
+            "device_owner": DEVICE_OWNER,
+            "binding_vnic_type": "baremetal",
+            **({} if tagged else {"device_id": node["uuid"]}),
+            **({"project_id": project} if project else {}),
+        }
+        with _explained(f"create a port on {network.name}"):
+            # Only a network's owner may choose the address, and another port may hold it.
+            with contextlib.suppress(exceptions.ForbiddenException, exceptions.ConflictException):
+                if mac:
+                    return str(self._proxy.create_port(**values, mac_address=mac).id)
+            return str(self._proxy.create_port(**values).id)
+
+    def delete_port(self, port_id: str) -> None:
+        with _explained(f"delete port {port_id}"):
+            self._proxy.delete_port(port_id)
+
+    def create_trunk(
+        self, node: Json, project: str | None, parent_id: str, vlans: dict[str, int]
+    ) -> str:
+        with _explained("create a trunk"):
+            trunk = self._proxy.create_trunk(
+                name=node["name"] or node["uuid"],
+                description=MARK + node["uuid"],
+                port_id=parent_id,
+                sub_ports=_subports(vlans),
+                **({"project_id": project} if project else {}),
+            )
+        return str(trunk.id)
+
+    def delete_trunk(self, trunk_id: str) -> None:
+        with _explained(f"delete trunk {trunk_id}"):
+            self._proxy.delete_trunk(trunk_id)
+
+    def add_subports(self, trunk_id: str, vlans: dict[str, int]) -> None:
+        with _explained(f"add to trunk {trunk_id}"):
+            self._proxy.add_trunk_subports(trunk_id, _subports(vlans))
+
+    def remove_subports(self, trunk_id: str, port_ids: Collection[str]) -> None:
+        with _explained(f"remove from trunk {trunk_id}"):
+            self._proxy.delete_trunk_subports(trunk_id, [{"port_id": each} for each in port_ids])

@@ -1,0 +1,78 @@
+"""Select nodes by names, globs, a rack, a switch or a lessee."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ironic_vif.client.api import Api
+from ironic_vif.client.failure import Failure
+from ironic_vif.model import addresses, search
+from ironic_vif.model.records import Json
+
+FILTERS = ("rack", "switch", "lessee")
+# With UUIDs, this many fit the request line that proxies allow.
+NAMES_PER_REQUEST = 80
+
+
+class Selector(NamedTuple):
+    """A node must have one of the names, if there are any, and pass each filter."""
+
+    names: Sequence[str] = ()
+    rack: str | None = None
+    switch: str | None = None
+    lessee: str | None = None
+
+    @property
+    def filters(self) -> dict[str, str]:
+        return {key: value for key in FILTERS if (value := getattr(self, key)) is not None}
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.names or self.filters)
+
+    @property
+    def single(self) -> str | None:
+        """The node, if just one is named."""
+        plain = len(self.names) == 1 and not (self.filters or search.is_glob(self.names[0]))
+        return self.names[0] if plain else None
+
+    def queries(self) -> Iterator[Json]:
+        if not self.names:
+            yield self.filters
+        for start in range(0, len(self.names), NAMES_PER_REQUEST):
+            names = ",".join(self.names[start : start + NAMES_PER_REQUEST])
+            yield {**self.filters, "names": names}
+
+    def rows(self, api: Api) -> list[Json]:
+        """Each node's row of the fleet."""
+        found = (row for query in self.queries() for row in api.each("fleet", "nodes", **query))
+        return list({row["uuid"]: row for row in found}.values())
+
+    def unknown(self, api: Api, rows: Sequence[Json]) -> list[str]:
+        """The names and globs that no node has, whatever the filters say."""
+        rows = Selector(self.names).rows(api) if self.filters and self.names else rows
+        known = {row[key] for row in rows for key in ("name", "uuid")}
+
+        def is_known(name: str) -> bool:
+            if not search.is_glob(name):
+                return addresses.canonical_id(name) in known
+            glob = search.Names([name])
+            return any(glob.include(row["uuid"], row["name"]) for row in rows)
+
+        return [name for name in self.names if not is_known(name)]
+
+    def nodes(self, api: Api) -> list[Json]:
+        """As `rows`, but a slip of the pen is an error."""
+        rows = self.rows(api)
+        if unknown := self.unknown(api, rows):
+            raise Failure(f"No node is named {' or '.join(map(repr, unknown))}.")
+        if not rows:
+            raise Failure(f"No node has {self}.")
+        return rows
+
+    def __str__(self) -> str:
+        parts = {"name": " or ".join(self.names), **self.filters}
+        return " and ".join(f"the {key} {value!r}" for key, value in parts.items() if value)
+
+
+def label(node: Json) -> str:
+    return str(node["name"] or node["uuid"])

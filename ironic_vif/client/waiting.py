@@ -1,0 +1,67 @@
+"""Wait for a VIF or for a node's network, until one deadline."""
+
+import time
+from collections.abc import Callable
+
+from ironic_vif.client.api import Api, path
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.model.records import Json
+from ironic_vif.model.states import DETACHED, NetworkState, VifState
+
+DEFAULT_SECONDS = 900
+# Short enough for a proxy's patience.
+POLL_SECONDS = 30
+
+
+class EndedOtherwise(Failure):
+    """What was waited for has failed or is gone."""
+
+
+class Waiter:
+    def __init__(self, api: Api, seconds: float) -> None:
+        self._api = api
+        self._give_up = time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self._give_up - time.monotonic(), 0)
+
+    def vif(self, vif_id: str, state: str) -> Json:
+        return self._wait(f"VIF {vif_id}", path("vifs", vif_id), lambda _: None, wait=state)
+
+    def network(self, node: str, target: str | None = None, vifs: int | None = None) -> Json:
+        def unmet(network: Json) -> str | None:
+            if target not in (None, network["target"]):
+                return f"Its target is {network['target']}, not {target}."
+            active = sum(each["state"] == VifState.ACTIVE for each in network["vifs"])
+            return f"It has {active} of {vifs} VIFs active." if active < (vifs or 0) else None
+
+        asked = {name: value for name, value in (("target", target), ("vifs", vifs)) if value}
+        what, where = f"The network of {node}", path("nodes", node, "network")
+        return self._wait(what, where, unmet, wait=NetworkState.READY, **asked)
+
+    def arrival(self, node: str, target: str) -> Json:
+        """Wait for a move that was asked for, which another may have replaced."""
+        now = self.network(node)
+        if now["target"] != target:
+            raise Failure(f"The target of {node} is now {now['target']}, not {target}.")
+        return now
+
+    def _wait(
+        self, what: str, where: str, unmet: Callable[[Json], str | None], **query: object
+    ) -> Json:
+        """Wait for the state `query["wait"]`. `unmet` says what else an answer still lacks."""
+        while True:
+            left = self.seconds_left
+            now = self._api.get(where, timeout=f"{min(left, POLL_SECONDS):.2f}", **query)
+            lacks = unmet(now)
+            if now["state"] == query["wait"] and not lacks:
+                return now
+            story = " ".join(filter(None, [f"{what} is {now['state']}.", now["reason"], lacks]))
+            there = query.get("target") in (None, now.get("target"))
+            if there and now["state"] in (NetworkState.FAILED, VifState.ERROR, DETACHED):
+                raise EndedOtherwise(story)
+            if not self.seconds_left:
+                raise Failure(f"Time is up. {story}", Exit.TIMED_OUT)
+            # The service answers early for a VIF whose last bind failed, and when it stops.
+            time.sleep(min(left, 0.2))
