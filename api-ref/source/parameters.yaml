@@ -10,6 +10,12 @@ node:
   in: path
   required: true
   type: string
+switch_name:
+  description: |
+    The NAME of the switch's ``[switch:NAME]`` section.
+  in: path
+  required: true
+  type: string
 vif:
   description: |
     A VIF's id.

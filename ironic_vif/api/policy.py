@@ -78,6 +78,10 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "node:history:get": (_OWNER_READER, "Read a node's history in Ironic's form."),
     "node:vif:list": (_NODE_READER, "See a node's VIFs."),
     "node:vif:attach": (_NODE_USER, "Attach a VIF, also through extra.vif_port_id."),
+    "node:vif:attach:vlan": (
+        _OPERATOR,
+        "Name a VIF's VLAN on a switch node, which may be that of any tenant.",
+    ),
     "node:vif:detach": (_NODE_USER, "Detach a VIF, also through extra.vif_port_id."),
     "node:network:get": (_NODE_READER, "See a node's network target and its state."),
     "node:network:set": (_NODE_USER, "Move a node to another network."),
@@ -99,6 +103,7 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "chassis:update": (_FLEET_MEMBER, "Change a chassis."),
     "chassis:delete": (_FLEET_ADMIN, "Delete a chassis."),
     "conductor:get": (_FLEET_READER, "See and list conductors."),
+    "switch:get": (_FLEET_READER, "See and list switches, with the nodes on their ports."),
     "shards:get": (_FLEET_READER, "List shards."),
     "events:post": ([*_FLEET_ADMIN, "role:service"], "Post events."),
     "vif:list": (_ANY_READER, "List the VIFs of the caller's project's nodes."),

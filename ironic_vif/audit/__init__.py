@@ -1,1 +1,1 @@
-"""Compare the records with Neutron and with each other. Nothing here writes."""
+"""Compare the records with Neutron, the switches and each other. It changes none of them."""

@@ -18,6 +18,9 @@ class Kind(StrEnum):
     OTHER_PROJECT = "other_project"
     RETIRED_NODE = "retired_node"
     STUCK = "stuck"
+    NOT_IDLE = "not_idle"
+    MISCABLED = "miscabled"
+    SWITCH_UNREACHABLE = "switch_unreachable"
 
 
 # These say nothing of whether the VIF works.

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ironic_vif.audit import cabling, checks
 from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.audit.switch_survey import SwitchSurvey
 from ironic_vif.db import attachments
 from ironic_vif.db import audit as store
 from ironic_vif.db.engine import Database
@@ -34,7 +35,13 @@ class Survey:
         self._neutron = neutron
         self._project = project
 
+    @functools.cached_property
+    def _switches(self) -> SwitchSurvey:
+        return SwitchSurvey(self._db, afresh=True)
+
     def nodes(self, uuids: Sequence[str]) -> list[Finding]:
+        if len(uuids) > 1 and self._project is None:
+            self._switches.prepare_for_all()
         with ThreadPoolExecutor(BATCHES_AT_ONCE, "audit") as pool:
             findings = [each for found in pool.map(self.batch, _batches(uuids)) for each in found]
         db = self._db
@@ -71,6 +78,8 @@ class Survey:
                 for evidence in self.gather(snapshots)
                 for finding in checks.examine(evidence, self._project)
             ]
+            # Of a VIF that has drifted in both, the switch tells more.
+            found = list({f.id: f for f in (*found, *self._switches.findings(snapshots))}.values())
             if not found:
                 return sure
             present = store.generations(self._db, {each.node_uuid for each in found})

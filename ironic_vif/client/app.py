@@ -36,7 +36,7 @@ class App(app.App):
         package = metadata.distribution("ironic-vif")
         commands = commandmanager.CommandManager()
         for entry in package.entry_points.select(group=COMMANDS):
-            commands.add_command(entry.name.removeprefix("vif_"), entry.load())
+            commands.add_command(entry.name.removeprefix("vif_").replace("_", " "), entry.load())
         super().__init__(
             "Attach VIFs to bare-metal NICs. `ironic-vif serve` runs the service; "
             "the other commands are its client.",

@@ -19,7 +19,12 @@ from ironic_vif.db.migration import WrongSchema
 from ironic_vif.model import errors
 from ironic_vif.network.registry import Misconfigured
 
-_QUIET = ["alembic=WARN", "openstack=WARN", "keystoneauth=WARN", "oslo_db=WARN", "sqlalchemy=WARN"]
+_QUIET = [
+    *("alembic=WARN", "openstack=WARN", "keystoneauth=WARN", "oslo_db=WARN", "sqlalchemy=WARN"),
+    # A switch's writer reports each failure once. These would do so at each try, with tracebacks.
+    *(f"{name}=CRITICAL" for name in ("ovsdbapp", "networking_generic_switch", "paramiko")),
+    "netmiko=WARN",
+]
 
 
 def configure(program: str, argv: Sequence[str], config_files: list[str] | None = None) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 
 from oslo_log import log
@@ -13,6 +13,7 @@ from ironic_vif.conductor.endpoint import Endpoint
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
+from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
 from ironic_vif.db import history, holds
 from ironic_vif.db.engine import Database
@@ -45,8 +46,9 @@ class Manager:
         self._membership = Membership(db)
         self._neutron = NeutronClient() if session.configured() else None
         services = Services(
-            db, self._neutron, self._membership.me.uuid, self._committed, self._hint
+            db, self._neutron, self._membership.me.uuid, self._committed, self._hint, self._wake
         )
+        self._writers = SwitchWriters(services, self._membership)
         self._queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
@@ -59,6 +61,8 @@ class Manager:
         self._membership.join()
         self._repeat(self._membership.beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
         self._repeat(self._dispatcher.step, 0)
+        self._writers.start()
+        self._repeat(self._writers.step, TICK_SECONDS)
         self._repeat(self._do_chores, CHORE_SECONDS)
         if CONF.conductor.sweep_interval:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
@@ -67,6 +71,7 @@ class Manager:
     def stop(self) -> None:
         self._server.stop()
         self._queue.stop(DRAIN_SECONDS)
+        self._writers.stop(DRAIN_SECONDS)
         self._stopping.set()
         self._notifications.flush()
         with contextlib.suppress(errors.Unavailable):
@@ -80,6 +85,9 @@ class Manager:
 
     def _hint(self, hints_by_node: dict[str, Hints]) -> None:
         self._dispatcher.hint(hints_by_node)
+
+    def _wake(self, switches: Iterable[str]) -> None:
+        self._writers.wake(switches)
 
     def _sweep_if_oldest(self) -> None:
         if self._membership.is_oldest():

@@ -2,13 +2,19 @@
 
 from oslo_config import cfg
 
-from ironic_vif.conf import api, conductor, database, default, neutron
+from ironic_vif.conf import api, conductor, database, default, neutron, switch
 
 CONF = cfg.CONF
 
 
 def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
-    return [section for module in (default, api, conductor, neutron) for section in module.SECTIONS]
+    modules = (default, api, conductor, neutron, switch)
+    return [section for module in modules for section in module.SECTIONS]
+
+
+def list_sample_opts() -> list[tuple[str, list[cfg.Opt]]]:
+    """For the sample file, which also shows a switch's section."""
+    return [(f"{switch.PREFIX}NAME", switch.SWITCH_OPTIONS)]
 
 
 for _section, _options in list_opts():

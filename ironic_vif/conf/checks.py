@@ -5,6 +5,8 @@ import difflib
 from oslo_config import cfg
 from oslo_log import log
 
+from ironic_vif.conf import switch
+
 LOG = log.getLogger(__name__)
 
 # Sections copied from an ironic.conf hold many options that are not ours, so only a name
@@ -15,18 +17,28 @@ TYPO_SIMILARITY = 0.88
 def check_options(conf: cfg.ConfigOpts) -> None:
     """Raise an error that names the first option with a bad value or a misspelt name."""
     known: dict[str, set[str]] = {"DEFAULT": set()}
+    switches = [switch.PREFIX + name for name in switch.names(conf)]
     for name in list(conf):
         value = conf[name]
         if isinstance(value, cfg.ConfigOpts.GroupAttr):
-            known[name] = set(dict(value))
+            known[name] = _checked_names(name, value)
         else:
             known["DEFAULT"].add(name)
+    # The other keys of a switch's section are its driver's to check.
+    known = {name: keys for name, keys in known.items() if name not in switches}
     for path in conf.config_file:
         sections: dict[str, dict[str, list[str]]] = {}
         cfg.ConfigParser(path, sections).parse()
         for section in sections.keys() & known.keys():
             for name in sections[section].keys() - known[section]:
                 _check_unknown(path, section, name, known[section])
+
+
+def _checked_names(section: str, options: cfg.ConfigOpts.GroupAttr) -> set[str]:
+    try:
+        return set(dict(options))
+    except cfg.ConfigFileValueError as problem:
+        raise ValueError(f"[{section}] {problem}") from None
 
 
 def _check_unknown(path: str, section: str, name: str, known: set[str]) -> None:

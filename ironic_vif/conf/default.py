@@ -27,12 +27,14 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
             cfg.ListOpt(
                 "enabled_network_interfaces",
                 help="Network interfaces that nodes may use. Default: every installed one, "
-                "except those that need Neutron when [neutron] is not configured.",
+                "except those that need Neutron when [neutron] is not configured, and switch "
+                "when no switch is managed.",
             ),
             cfg.StrOpt(
                 "default_network_interface",
                 help="Network interface of a new node. Default: flat when [neutron] is "
-                "configured and otherwise standalone, or else the first one enabled.",
+                "configured, switch when a switch is managed, and otherwise standalone; "
+                "or else the first one enabled.",
             ),
             cfg.FloatOpt(
                 "rpc_call_timeout",

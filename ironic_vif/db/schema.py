@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from ironic_vif.model import records
+from ironic_vif.model.switches import Settings
 
 _MYSQL = ("mysql", "mariadb")
 # Half the cost of json.loads, which also looks for white space that we never write.
@@ -63,6 +64,16 @@ class SwitchWritesText(WiringText):
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
         return value and [records.SwitchWrite(**each) for each in _decode(value)[0]]
+
+
+class SettingsText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return json.dumps(dataclasses.asdict(value))
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return value and Settings(**_decode(value)[0])
 
 
 def _fields(value: records.Wiring | records.Bond | records.SwitchWrite) -> records.Json:
@@ -197,6 +208,7 @@ attachments = _table(
     sa.Column("portgroup_uuid", UUID, sa.ForeignKey("portgroups.uuid")),
     sa.Column("address", MAC, index=True),
     _required("purpose", WORD),
+    _required("tag", sa.Integer, server_default="0"),
     sa.Column("vif_id", NAME, unique=True),
     _required("vif", JsonText),
     _required("via_extra", sa.Boolean),
@@ -227,8 +239,8 @@ attachments = _table(
     sa.Column("started_at", SECONDS),
     sa.Column("asked_by", CallerText),
     sa.Index(None, "purpose", "state"),
-    sa.UniqueConstraint("port_uuid", "purpose"),
-    sa.UniqueConstraint("portgroup_uuid", "purpose"),
+    sa.UniqueConstraint("port_uuid", "purpose", "tag"),
+    sa.UniqueConstraint("portgroup_uuid", "purpose", "tag"),
 )
 
 # A row is one bind or unbind in flight; the primary key bounds them across conductors.
@@ -246,6 +258,47 @@ switch_port_holds = sa.Table(
     sa.Column("write_id", UUID, primary_key=True),
     sa.Column("switch_port", UUID, primary_key=True, index=True),
     _required("until", SECONDS),
+)
+
+switches = sa.Table(
+    "switches",
+    metadata,
+    sa.Column("name", string(64), primary_key=True),
+    _required("settings", SettingsText),
+    sa.Column("writer", UUID),
+    sa.Column("write_until", SECONDS),
+    sa.Column("reachable", sa.Boolean),
+    sa.Column("reason", PROSE),
+    sa.Column("checked_at", SECONDS),
+    sa.Column("reading", JsonText),
+    sa.Column("addresses", JsonText),
+    _required("uplink_vlans", JsonText),
+)
+
+switch_ports = _table(
+    "switch_ports",
+    _required("node_uuid", UUID, index=True),
+    _required("switch", string(64)),
+    _required("port_id", NAME),
+    _required("vifs", JsonText),
+    sa.Column("bond", JsonText),
+    _required("neighbours", JsonText),
+    _required("asked", sa.BigInteger),
+    sa.Column("queued", sa.BigInteger, index=True),
+    sa.Column("refusal", PROSE),
+    _required("in_effect", sa.Boolean),
+    _required("written", JsonText),
+    sa.UniqueConstraint("switch", "port_id"),
+)
+
+# For a switch's writer, from anything but a node's own work: read it, or put a port right.
+switch_requests = sa.Table(
+    "switch_requests",
+    metadata,
+    sa.Column("id", ID, primary_key=True),
+    _required("switch", string(64)),
+    sa.Column("port_id", NAME),
+    sqlite_autoincrement=True,
 )
 
 # An index of the subports in each attachment's details.
@@ -310,6 +363,8 @@ TABLE_OF: dict[type, sa.Table] = {
     records.Portgroup: portgroups,
     records.Port: ports,
     records.Attachment: attachments,
+    records.SwitchPort: switch_ports,
+    records.Switch: switches,
     records.HistoryEntry: history,
     records.Conductor: conductors,
 }

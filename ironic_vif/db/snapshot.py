@@ -30,12 +30,13 @@ from ironic_vif.model.records import (
     Node,
     Port,
     Portgroup,
+    SwitchPort,
 )
 
-Record = Node | Portgroup | Port | Attachment
-R = TypeVar("R", Portgroup, Port)
+Record = Node | Portgroup | Port | Attachment | SwitchPort
+R = TypeVar("R", Portgroup, Port, SwitchPort)
 
-_KINDS = (Node, Portgroup, Port, Attachment)
+_KINDS = (Node, Portgroup, Port, Attachment, SwitchPort)
 _FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in _KINDS}
 _VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
 _NODE_WIDTH = len(_FIELDS[Node])
@@ -56,7 +57,7 @@ _BY_NAME = _WITH_ATTACHMENTS.where(_nodes.c.name == sa.bindparam("ident"))
 _BY_UUIDS = _WITH_ATTACHMENTS.where(_nodes.c.uuid.in_(sa.bindparam("idents", expanding=True)))
 _OF_NODES: dict[type, sa.Executable] = {
     kind: sa.select(table).where(table.c.node_uuid.in_(sa.bindparam("nodes", expanding=True)))
-    for kind, table in ((Port, schema.ports), (Portgroup, schema.portgroups))
+    for kind, table in ((kind, schema.TABLE_OF[kind]) for kind in (Port, Portgroup, SwitchPort))
 }
 
 
@@ -82,7 +83,7 @@ class Snapshot:
         # The ids of the writes whose holds end.
         self.lifted_holds: list[str] = []
         self.deleted = False
-        self._nics: dict[type, list[Any]] = {}
+        self._lists: dict[type, list[Any]] = {}
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
         self._remember([node, *attachments])
 
@@ -91,7 +92,7 @@ class Snapshot:
         """A node that saving will create."""
         snapshot = cls(db, node, [])
         snapshot._stored.clear()
-        snapshot._nics = {Port: [], Portgroup: []}
+        snapshot._lists = {Port: [], Portgroup: []}
         return snapshot
 
     @property
@@ -103,13 +104,17 @@ class Snapshot:
         return self._loaded(Portgroup)
 
     @property
+    def switch_ports(self) -> list[SwitchPort]:
+        return self._loaded(SwitchPort)
+
+    @property
     def nics(self) -> list[Nic]:
         return [*self.ports, *self.portgroups]
 
     @property
     def has_read_nics(self) -> bool:
         """They are read on first use, and until then none can have been changed."""
-        return bool(self._nics)
+        return Port in self._lists or Portgroup in self._lists
 
     def give(self, nic: Nic, other: "Snapshot") -> None:
         """Move a NIC to another node's snapshot. Save the two together."""
@@ -138,9 +143,9 @@ class Snapshot:
 
     def _loaded(self, kind: type[R]) -> list[R]:
         # Not a cached_property: in Python 3.11 all instances would share one lock while reading.
-        if kind not in self._nics:
-            _load_nics(kind, [self])
-        return self._nics[kind]
+        if kind not in self._lists:
+            _load_list(kind, [self])
+        return self._lists[kind]
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:
@@ -149,9 +154,10 @@ class Snapshot:
     def _records(self) -> list[Record]:
         return [
             self.node,
-            *self._nics.get(Portgroup, ()),
-            *self._nics.get(Port, ()),
+            *self._lists.get(Portgroup, ()),
+            *self._lists.get(Port, ()),
             *self.attachments,
+            *self._lists.get(SwitchPort, ()),
         ]
 
     def stored(self, record: Record, field: str) -> Any:
@@ -229,6 +235,8 @@ class Snapshot:
 
     @staticmethod
     def _stage_terms(writes: Statements, old: Record | None, new: Record | None) -> None:
+        if isinstance(old, SwitchPort) or isinstance(new, SwitchPort):
+            return
         before, after = (search_index.rows(each) if each else [] for each in (old, new))
         if old and not all(row in after for row in before):
             writes.terms_to_clear.append(search_index.key(old))
@@ -265,15 +273,15 @@ def _differs(new: Any, old: Any) -> bool:
     return bool(new != old or (isinstance(new, dict | list) and repr(new) != repr(old)))
 
 
-def _load_nics(kind: type, snapshots: Sequence[Snapshot]) -> None:
+def _load_list(kind: type, snapshots: Sequence[Snapshot]) -> None:
     by_node: dict[str, list[Any]] = {each.node.uuid: [] for each in snapshots}
     with snapshots[0].db.read() as connection:
         rows = connection.execute(_OF_NODES[kind], {"nodes": list(by_node)}).all()
-    for nic in sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id")):
-        by_node[nic.node_uuid].append(nic)
+    for record in sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id")):
+        by_node[record.node_uuid].append(record)
     for each in snapshots:
-        each._nics[kind] = by_node[each.node.uuid]
-        each._remember(each._nics[kind])
+        each._lists[kind] = by_node[each.node.uuid]
+        each._remember(each._lists[kind])
 
 
 def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
@@ -307,8 +315,12 @@ def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
 
 def load_nics(snapshots: Sequence[Snapshot]) -> None:
     """Two statements for all of these, where each would read its own on first use."""
-    for kind in _OF_NODES if snapshots else ():
-        _load_nics(kind, snapshots)
+    for kind in (Port, Portgroup) if snapshots else ():
+        _load_list(kind, snapshots)
+
+
+def load_switch_ports(snapshots: Sequence[Snapshot]) -> None:
+    _load_list(SwitchPort, snapshots)
 
 
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:

@@ -7,12 +7,21 @@ from typing import Any
 import sqlalchemy as sa
 
 from ironic_vif.db import schema, search_index
-from ironic_vif.model.records import Attachment, HistoryEntry, Node, Port, Portgroup, utcnow
+from ironic_vif.model.records import (
+    Attachment,
+    HistoryEntry,
+    Node,
+    Port,
+    Portgroup,
+    SwitchPort,
+    utcnow,
+)
 
-_INSERT = {kind: sa.insert(table) for kind, table in schema.TABLE_OF.items()}
+_TABLES = {kind: schema.TABLE_OF[kind] for kind in (Node, Portgroup, Port, Attachment, SwitchPort)}
+_INSERT = {kind: sa.insert(schema.TABLE_OF[kind]) for kind in (*_TABLES, HistoryEntry)}
 _UPDATE = {
     kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
-    for kind, table in schema.TABLE_OF.items()
+    for kind, table in _TABLES.items()
 }
 _UPDATE[Node] = _UPDATE[Node].where(
     schema.nodes.c.generation == sa.bindparam("_generation"),
@@ -21,7 +30,7 @@ _UPDATE[Node] = _UPDATE[Node].where(
 )
 _DELETE = {
     kind: sa.delete(table).where(table.c.uuid == sa.bindparam("_uuid"))
-    for kind, table in schema.TABLE_OF.items()
+    for kind, table in _TABLES.items()
 }
 _TAKE_SLOT = sa.insert(schema.switch_slots)
 _FREE_SLOTS = sa.delete(schema.switch_slots).where(
@@ -78,7 +87,8 @@ class Statements:
         yield search_index.CLEAR, self.terms_to_clear
         yield search_index.ADD, self.terms_to_add
         yield _DELETE[Attachment], self.deletes[Attachment]
-        for kind in (Portgroup, Port, Attachment):
+        yield _DELETE[SwitchPort], self.deletes[SwitchPort]
+        for kind in (Portgroup, Port, Attachment, SwitchPort):
             yield _INSERT[kind], self.inserts[kind]
             for rows in self.updates[kind].values():
                 yield _UPDATE[kind], rows

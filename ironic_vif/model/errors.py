@@ -56,6 +56,10 @@ class VifIsSubport(Invalid):
     code = "vif_is_subport"
 
 
+class SwitchPortInUse(Invalid):
+    code = "switch_port_in_use"
+
+
 class AttachCancelled(Invalid):
     code = "attach_cancelled"
 
@@ -148,6 +152,10 @@ class Unavailable(Error):
 
 class NeutronUnavailable(Unavailable):
     code = "neutron_unavailable"
+
+
+class SwitchUnavailable(Unavailable):
+    code = "switch_unavailable"
 
 
 class DatabaseUnavailable(Unavailable):

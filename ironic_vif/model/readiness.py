@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal, VifState
 
-BOUND, PORT_ACTIVE, DHCP, TRUNK = "bound", "port_active", "dhcp", "trunk"
+BOUND, PORT_ACTIVE, DHCP, TRUNK, SWITCH = "bound", "port_active", "dhcp", "trunk", "switch"
 
 
 def condition(kind: str, status: bool | None, reason: str | None = None) -> Json:

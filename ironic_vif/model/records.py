@@ -10,6 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 from ironic_vif.model.states import Goal, NetworkState, ProvisionState, Target, VifState
+from ironic_vif.model.switches import PortState, Settings
 
 Json = dict[str, Any]
 
@@ -212,6 +213,8 @@ class Attachment:
     # The NIC's MAC address, for history and search.
     address: str | None = None
     purpose: str = Target.TENANT
+    # The VLAN of a tagged VIF; 0 for the NIC's one untagged VIF.
+    tag: int = 0
     # None until Neutron has made the temporary port.
     vif_id: str | None = None
     vif: Json = field(default_factory=dict)
@@ -292,6 +295,66 @@ class Attachment:
     def pending_attach(self) -> bool:
         """Its attach has neither succeeded nor failed."""
         return not (self.accepted or self.leaving or self.temporary)
+
+
+@dataclass(slots=True)
+class SwitchPort:
+    """A port of a configured switch, for as long as a VIF may be on it.
+
+    Its node's work sets the fields down to `queued`. The switch's writer answers in the rest.
+    """
+
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    node_uuid: str = ""
+    switch: str = ""
+    port_id: str = ""
+    # By VIF id: its `vlan`, whether it is `tagged` or `leaving`, and its NIC's `address`.
+    vifs: Json = field(default_factory=dict)
+    bond: Json | None = None
+    # The node's other ports on this switch. Only a bond of these may be dissolved.
+    neighbours: list[str] = field(default_factory=list)
+    # When the writer was last asked, in microseconds.
+    asked: int = 0
+    # Equal to `asked` until the writer has answered, and then None.
+    queued: int | None = None
+    # Why the switch did not take what was asked.
+    refusal: str | None = None
+    # A VIF has been written to the port or seen on it.
+    in_effect: bool = False
+    # On a switch that cannot be read: each state that the port may be in.
+    written: list[Json] = field(default_factory=list)
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+    @property
+    def staying(self) -> Json:
+        return {vif_id: use for vif_id, use in self.vifs.items() if not use["leaving"]}
+
+
+@dataclass(slots=True)
+class Switch:
+    """A configured switch, as its writer last found it."""
+
+    name: str
+    settings: Settings
+    # The run of the conductor that alone talks to it.
+    writer: str | None = None
+    # Until when a write that was begun, and not seen to end, may still land.
+    write_until: float | None = None
+    reachable: bool | None = None
+    reason: str | None = None
+    checked_at: float | None = None
+    # The state of each port, by name. None until it is read, or if it cannot be.
+    reading: Json | None = None
+    # By MAC address, the ports other than uplinks on which it was learnt.
+    addresses: Json | None = None
+    # By uplink, the VLANs that we added to it.
+    uplink_vlans: Json = field(default_factory=dict)
+
+    def seen(self, port_id: str) -> PortState | None:
+        state = (self.reading or {}).get(port_id)
+        return state and PortState.from_json(state)
 
 
 @dataclass(slots=True)

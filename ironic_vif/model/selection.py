@@ -15,6 +15,10 @@ class Requirements:
     needs_link: bool = False
     port_uuid: str | None = None
     portgroup_uuid: str | None = None
+    # The VLAN of a tagged VIF; 0 for an untagged one.
+    tag: int = 0
+    # If any are given, it must be one of these NICs.
+    among: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -56,10 +60,16 @@ def rank(
     groups: Sequence[Portgroup],
     held: Mapping[str, str],
     required: Requirements,
+    shared: Collection[str] = (),
 ) -> list[Candidate]:
-    """Every NIC as a candidate, the best usable one first. `held` maps a NIC to its VIF."""
+    """Every NIC as a candidate, the best usable one first.
+
+    `held` maps a NIC to the VIF that keeps this one off it. The `shared` NICs carry only VIFs
+    beside which it may go, and are preferred.
+    """
+    in_use = {*held, *shared}
     # A bond cannot be used once a member carries a VIF; its other members then stand alone.
-    broken_up = {port.portgroup_uuid for port in ports if port.uuid in held}
+    broken_up = {port.portgroup_uuid for port in ports if port.uuid in in_use}
 
     def own_problem(nic: Nic) -> str | None:
         if nic.uuid in held:
@@ -76,31 +86,33 @@ def rank(
     def problem(nic: Nic) -> str | None:
         if (required.port_uuid or required.portgroup_uuid or nic.uuid) != nic.uuid:
             return "is not the one asked for"
+        if required.among and nic.uuid not in required.among:
+            return "does not carry the node's untagged VIF"
         if isinstance(nic, Portgroup):
             if nic.uuid in broken_up:
                 return "has a member port that carries a VIF"
         elif nic.portgroup_uuid and (
-            nic.portgroup_uuid in held or nic.portgroup_uuid not in broken_up
+            nic.portgroup_uuid in in_use or nic.portgroup_uuid not in broken_up
         ):
             return f"is a member of portgroup {nic.portgroup_uuid}"
         return own_problem(nic)
 
-    def order(candidate: Candidate) -> tuple[bool, bool, bool, bool]:
+    def order(candidate: Candidate) -> tuple[bool, ...]:
         nic = candidate.nic
         matches = any(p.physical_network in required.physical_networks for p in members(nic, ports))
         is_port = isinstance(nic, Port)
         no_pxe = isinstance(nic, Port) and not nic.pxe_enabled
-        return candidate.reason is not None, not matches, is_port, no_pxe
+        return candidate.reason is not None, nic.uuid not in shared, not matches, is_port, no_pxe
 
     nics: list[Nic] = [*ports, *groups]
     return sorted((Candidate(nic, problem(nic)) for nic in nics), key=order)
 
 
 def without_idle_dynamic_groups(
-    ports: Sequence[Port], groups: Sequence[Portgroup], held: Mapping[str, str]
+    ports: Sequence[Port], groups: Sequence[Portgroup], in_use: Collection[str]
 ) -> tuple[list[Port], list[Portgroup]]:
     """The NICs as they will be once each dynamic portgroup has gone with its VIF."""
-    going = {group.uuid for group in groups if group.dynamic and group.uuid not in held}
+    going = {group.uuid for group in groups if group.dynamic and group.uuid not in in_use}
     return (
         [replace(p, portgroup_uuid=None) if p.portgroup_uuid in going else p for p in ports],
         [group for group in groups if group.uuid not in going],

@@ -20,6 +20,8 @@ class NetworkInterface(abc.ABC):
 
     # Its VIFs are Neutron ports, so it is usable only where [neutron] is configured.
     uses_neutron: ClassVar[bool] = False
+    # It configures switches itself, so it is enabled by default only where one is managed.
+    drives_switches: ClassVar[bool] = False
     # Its steps run only on a worker. An interface that clears this runs on any `task.thread`,
     # and must return Blocked instead of doing what that thread cannot afford.
     needs_worker: ClassVar[bool] = True

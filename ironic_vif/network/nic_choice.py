@@ -1,8 +1,10 @@
 """Choose a NIC for a VIF, among those of a task's node."""
 
+from dataclasses import replace
+
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors, selection
-from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.selection import Candidate, Requirements
 from ironic_vif.network.task import Task
 from ironic_vif.network.traits import steering
@@ -10,15 +12,35 @@ from ironic_vif.network.traits import steering
 
 def rank(task: Task, vif: Json, required: Requirements, *, later: bool = False) -> list[Candidate]:
     """The node's NICs, the best first. With `later`, as they will be when its detaches end."""
-    held = {
-        each.nic_uuid: each.vif_id
+    present = [
+        each
         for each in task.attachments
-        if each.nic_uuid and each.vif_id and not each.temporary and not (later and each.leaving)
+        if each.nic_uuid and not each.temporary and not (later and each.leaving)
+    ]
+    held = {
+        each.nic_uuid or "": each.vif_id or ""
+        for each in present
+        if each.tag == required.tag or _same_vlan(each, vif, required)
     }
+    shared = {each.nic_uuid or "" for each in present} - held.keys()
+    says_where = required.port_uuid or required.portgroup_uuid or required.physical_networks
+    if required.tag and not says_where:
+        required = replace(
+            required, among={each.nic_uuid or "" for each in present if not each.tag}
+        )
     ports, groups = task.ports, task.portgroups
     if later:
-        ports, groups = selection.without_idle_dynamic_groups(ports, groups, held)
-    return steering.steer(task.node, selection.rank(ports, groups, held, required), vif)
+        ports, groups = selection.without_idle_dynamic_groups(ports, groups, {*held, *shared})
+    candidates = selection.rank(ports, groups, held, required, shared)
+    if has_usable(candidates) and candidates[0].nic.uuid in shared:
+        # The traits have had their say on this NIC, and must not bond it anew.
+        return candidates
+    return steering.steer(task.node, candidates, vif)
+
+
+def _same_vlan(other: Attachment, vif: Json, required: Requirements) -> bool:
+    """A NIC cannot carry one VLAN both tagged and untagged."""
+    return bool(other.tag or required.tag) and other.vif.get("vlan") == vif.get("vlan")
 
 
 def has_usable(candidates: list[Candidate]) -> bool:

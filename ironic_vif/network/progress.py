@@ -11,7 +11,7 @@ from ironic_vif.model import errors, lifecycle, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Action, Goal, Target, VifState
-from ironic_vif.network import results
+from ironic_vif.network import results, switch_ports
 
 if TYPE_CHECKING:
     from ironic_vif.network.task import Task
@@ -20,7 +20,7 @@ _QUEUED = "It waits for its turn, as its switch has too much other work in fligh
 
 
 def add_attachment(
-    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str
+    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int = 0
 ) -> Attachment:
     """Add a record for a VIF on this NIC, off the wire."""
     attachment = Attachment(
@@ -29,6 +29,7 @@ def add_attachment(
         portgroup_uuid=None if isinstance(nic, Port) else nic.uuid,
         address=nic.address,
         purpose=purpose,
+        tag=tag,
         vif_id=vif_id,
         vif=vif,
     )
@@ -63,6 +64,7 @@ def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
 
 def act(task: "Task", attachment: Attachment, result: results.Result | None) -> None:
     """Act on a step's result. None means that there is nothing new."""
+    was_wired = task.snapshot.stored(attachment, "wired") or attachment.wired
     match result:
         case None:
             pass
@@ -89,6 +91,8 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
             _seen(task, attachment, result)
         case _:
             assert_never(result)
+    if was_wired and not attachment.wired:
+        switch_ports.release(task, attachment.vif_id)
 
 
 def note_bind(task: "Task", attachment: Attachment) -> None:
@@ -197,6 +201,7 @@ def _seen(task: "Task", attachment: Attachment, result: results.Seen) -> None:
 def forget(task: "Task", attachment: Attachment, reason: str) -> None:
     """Delete a record without an unbind, as there is nothing of ours to unbind."""
     lifecycle.vanish(attachment, task.now())
+    switch_ports.release(task, attachment.vif_id)
     _remove(task, attachment, reason)
 
 
@@ -214,7 +219,7 @@ def _vacate(task: "Task", nic: Nic, attachment: Attachment) -> None:
     """Take from the NIC what came with the attachment."""
     if attachment.via_extra:
         nic.extra = without_legacy_key(nic.extra)
-    if isinstance(nic, Portgroup) and nic.dynamic:
+    if isinstance(nic, Portgroup) and nic.dynamic and task.attachments_on(nic) == [attachment]:
         for port in selection.members(nic, task.ports):
             port.portgroup_uuid = None
         task.portgroups.remove(nic)

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import ClassVar
 
 from ironic_vif.db import attachments, snapshot
-from ironic_vif.model import errors, selection
+from ironic_vif.model import errors, selection, vif_keys
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Goal, Target, VifState
 from ironic_vif.network import nic_choice, nic_rules, progress
@@ -24,6 +24,8 @@ class RecordingInterface(NetworkInterface):
 
     # A NIC is usable only if it has a local_link_connection.
     needs_link: ClassVar[bool] = False
+    # A VIF with `"tagged": true` shares its NIC with the untagged one and with other VLANs.
+    takes_tags: ClassVar[bool] = False
 
     @abc.abstractmethod
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
@@ -53,12 +55,18 @@ class RecordingInterface(NetworkInterface):
 
     def vif_attach(self, task: Task, vif: Json) -> None:
         """Choose a NIC, and add the VIF's record."""
-        nic = nic_choice.choose(task, vif, self._requirements(task, vif))
-        task.awaited.append(progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT))
+        required = self._requirements(task, vif)
+        nic = nic_choice.choose(task, vif, required)
+        self.check_nic(task, nic, vif)
+        added = progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT, required.tag)
+        task.awaited.append(added)
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """Rank the NICs as an attach would."""
-        return nic_choice.report(nic_choice.rank(task, vif, self._requirements(task, vif)))
+        candidates = nic_choice.rank(task, vif, self._requirements(task, vif))
+        if nic_choice.has_usable(candidates) and not candidates[0].new_members:
+            self.check_nic(task, candidates[0].nic, vif)
+        return nic_choice.report(candidates)
 
     def _requirements(self, task: Task, vif: Json) -> selection.Requirements:
         _refuse_if_observed(task)
@@ -72,6 +80,7 @@ class RecordingInterface(NetworkInterface):
             self.needs_link,
             port_uuid,
             None if port_uuid else portgroup_uuid,
+            vif_keys.tag(vif) if self.takes_tags else 0,
         )
 
     def vif_detach(self, task: Task, vif_id: str) -> None:
@@ -91,8 +100,8 @@ class RecordingInterface(NetworkInterface):
         return [{"id": attachment.vif_id} for attachment in listed]
 
     def get_current_vif(self, task: Task, nic: Nic) -> str | None:
-        """The NIC's service port if it has one, and else its VIF."""
-        present = [each for each in task.attachments_on(nic) if each.accepted]
+        """The NIC's service port if it has one, and else its untagged VIF."""
+        present = [each for each in task.attachments_on(nic) if each.accepted and not each.tag]
         return max(present, key=lambda each: each.temporary).vif_id if present else None
 
     def port_changed(self, task: Task, port: Port) -> None:
@@ -124,6 +133,8 @@ class RecordingInterface(NetworkInterface):
             nic_rules.check_has_members(task, nic, attachment)
             if attachment.address != nic.address:
                 self.check_address(task, attachment, nic)
+            if not attachment.temporary and _is_recabled(task, nic):
+                self.check_nic(task, nic, attachment.vif)
 
     def _check_physical_network(self, task: Task, nic: Nic, port: Port) -> None:
         for attachment in _staying_on(task, nic):
@@ -136,6 +147,9 @@ class RecordingInterface(NetworkInterface):
 
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         """Raise an error if the VIF cannot take the NIC's new MAC address."""
+
+    def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
+        """Raise an error if a VIF cannot go on this NIC, or stay on it as it is now cabled."""
 
     def purpose_for(self, target: str) -> str:
         """At a service target, service ports are on the wire and the tenant's VIFs are not."""
@@ -155,6 +169,12 @@ class RecordingInterface(NetworkInterface):
 def _staying_on(task: Task, nic: Nic) -> list[Attachment]:
     """An observed node's NICs are its manager's to judge."""
     return [each for each in task.attachments_on(nic) if task.node.managed and not each.leaving]
+
+
+def _is_recabled(task: Task, nic: Nic) -> bool:
+    fields = {"local_link_connection", "portgroup_uuid", "mode", "properties"}
+    parts = (nic, *selection.members(nic, task.ports))
+    return any(task.snapshot.changed_fields(each) & fields for each in parts)
 
 
 def _refuse_if_observed(task: Task) -> None:

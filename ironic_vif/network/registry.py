@@ -8,6 +8,7 @@ import stevedore
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.neutron import session
+from ironic_vif.switch import registry as switches
 
 if TYPE_CHECKING:
     from ironic_vif.network.base import NetworkInterface
@@ -35,7 +36,11 @@ def enabled() -> dict[str, "NetworkInterface"]:
         for name, interface in sorted(_installed().items())
         if session.configured() or not interface.uses_neutron
     }
-    names = CONF.enabled_network_interfaces or list(usable)
+    names = CONF.enabled_network_interfaces or [
+        name
+        for name, each in usable.items()
+        if switches.any_is_managed() or not each.drives_switches
+    ]
     for name in names:
         if name not in usable:
             lacks = "needs a [neutron] section" if name in _installed() else "is not installed"
@@ -46,8 +51,10 @@ def enabled() -> dict[str, "NetworkInterface"]:
 def default_name() -> str:
     name: str | None = CONF.default_network_interface
     if name is None:
-        usual = "flat" if session.configured() else "standalone"
-        return usual if usual in enabled() else next(iter(enabled()))
+        usual = ["flat"] if session.configured() else ["standalone"]
+        if not session.configured() and switches.any_is_managed():
+            usual.insert(0, "switch")
+        return next(each for each in (*usual, *enabled()) if each in enabled())
     if name not in enabled():
         raise Misconfigured(f"[DEFAULT] default_network_interface is {name}, which is not enabled")
     return name

@@ -49,6 +49,8 @@ class Services:
     on_commit: Callable[[str, list[HistoryEntry], bool], None]
     # Has these nodes reconciled soon, reading the VIFs named for each.
     hint: Callable[[dict[str, Hints]], None]
+    # Tells the writers of these switches, if they are here, that work has been queued.
+    wake_writers: Callable[[Iterable[str]], None] = lambda switches: None
 
 
 class Task:
@@ -137,7 +139,7 @@ class Task:
         return next((each for each in self.attachments if each.vif_id == vif_id), None)
 
     def attachments_on(self, nic: Nic) -> list[Attachment]:
-        """The tenant's VIF and the service port that a NIC carries, if any."""
+        """The tenant's VIFs and the service port that a NIC carries, if any."""
         return [each for each in self.attachments if each.nic_uuid == nic.uuid]
 
     def nic(self, attachment: Attachment) -> Nic:

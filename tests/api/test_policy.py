@@ -15,10 +15,12 @@ from tests.api.common import add, every_page, new_id, replace
 from tests.api.fake_keystone import FakeKeystone
 from tests.conftest import DEPLOYMENT
 from tests.support.fake_neutron import FakeNeutron
+from tests.support.fake_switch import FakeSwitch
 from tests.support.http import Client
 from tests.support.lab import Lab, fresh_mac, fresh_name
 from tests.support.processes import merge_config
 from tests.support.service import Service, neutron_config
+from tests.support.switch_nodes import node_on
 
 ROLES = ("admin", "manager", "member", "reader", "service")
 PERSONAS = {f"{scope}:{role}" for scope in ("system", "owner", "lessee") for role in ROLES}
@@ -45,7 +47,7 @@ EXPECTED = {
     r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
     r"POST /v1/inventory": these("system", "admin", "service"),
     r"GET /v1/chassis/\{chassis}/nodes.*": LISTERS,
-    r"GET /v1/(chassis.*|conductors.*|shards)|GET /metrics": SYSTEM,
+    r"GET /v1/(chassis.*|conductors.*|shards|switches.*)|GET /metrics": SYSTEM,
     r"PATCH /v1/chassis.*": these("system", *MEMBERS),
     r"(POST|DELETE) /v1/chassis.*": {"system:admin"},
     r"POST /v1/events": {"system:admin"} | SERVICES,
@@ -68,10 +70,22 @@ def keystone():
 
 
 @pytest.fixture(scope="module")
-def service(keystone):
+def switch():
+    with FakeSwitch("leaf1") as fake:
+        yield fake
+
+
+@pytest.fixture(scope="module")
+def service(keystone, switch):
     with FakeNeutron() as neutron:
-        config = merge_config(neutron_config(neutron.url), keystone.config())
-        with Service(config, **DEPLOYMENT) as running:
+        interfaces = {"enabled_network_interfaces": "flat,neutron,noop,standalone,switch"}
+        config = merge_config(
+            neutron_config(neutron.url),
+            keystone.config(),
+            switch.section(),
+            {"DEFAULT": interfaces},
+        )
+        with Service(config, env=switch.env, **DEPLOYMENT) as running:
             running.neutron = neutron
             yield running
 
@@ -108,6 +122,7 @@ def equipped(admin, owner="owner", lessee="lessee"):
         "portgroup": admin.group(node),
         "chassis": chassis,
         "trait": "CUSTOM_A",
+        "name": "leaf1",
         "entry": admin.history(node=node)[0]["uuid"],
         "hostname": admin.api.get(f"/v1/nodes/{node}").ok()["conductor"],
     }
@@ -284,6 +299,18 @@ def test_a_port_that_the_caller_cannot_read_is_not_attached(service, client, adm
     owner.attach(node, vif).ok()
     assert admin.history(vif=vif)[-1]["caller"] == "owner-admin"
     assert owner.api.headers["X-Auth-Token"] not in service.log()
+
+
+def test_only_an_operator_names_a_vlan_on_a_switch(client, admin, switch):
+    port = switch.add_port()
+    node = node_on(admin, switch, port, owner="owner", lessee="lessee")
+
+    for persona in ("owner:admin", "owner:member", "lessee:admin"):
+        assert Lab(client(persona)).attach(node, "web", vlan=100).status == 403
+    assert switch.writes == []
+    Lab(client("system:member")).attach(node, "web", vlan=100).ok()
+    assert switch.vlans(port) == (100, set())
+    Lab(client("owner:member")).detach(node, "web").ok()
 
 
 def test_audits_that_time_out_fail_no_attach(start_service, keystone):

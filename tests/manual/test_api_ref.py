@@ -8,6 +8,7 @@ import os
 import re
 
 from ironic_vif.api.routes import ROUTES
+from tests.support.fake_switch import FakeSwitch
 from tests.support.http import eventually
 from tests.support.processes import PROJECT_ROOT
 
@@ -36,7 +37,13 @@ def test_every_route_is_described():
 
 
 def test_the_samples(start_service):
-    service = start_service({"conductor": {"sweep_interval": 0}}, mode="embedded")
+    with FakeSwitch("leaf9") as switch:
+        switch.set("p1", 999)
+        config = {"conductor": {"sweep_interval": 0}, **switch.section()}
+        check_the_samples(start_service(config, mode="embedded", env=switch.env))
+
+
+def check_the_samples(service):
     vif = service.lab.vif(network_id=service.lab.network(name="blue"))
     unchecked = set((SOURCE / "samples").iterdir())
 
@@ -80,5 +87,13 @@ def test_the_samples(start_service):
     service.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
     eventually(lambda: service.api.get("/v1/attention").ok()["total"])
     check("attention", "GET", "/v1/attention")
+
+    node = service.lab.node(name="lab-1", network_interface="switch")
+    link = {"switch_info": "leaf9", "port_id": "p1"}
+    service.lab.port(node, address="52:54:00:00:09:01", local_link_connection=link)
+    service.lab.set_target(node, "tenant")
+    service.lab.attach(node, "web-1", vlan=100).ok()
+    check("switches", "GET", "/v1/switches")
+    check("switch", "GET", "/v1/switches/leaf9")
 
     assert unchecked == set()

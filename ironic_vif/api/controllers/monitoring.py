@@ -3,7 +3,7 @@
 import prometheus_client
 import webob
 
-from ironic_vif.api import fleet_metrics, health
+from ironic_vif.api import fleet_metrics, health, switch_metrics
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import PUBLIC, expose_text
@@ -35,5 +35,6 @@ class MetricsController(Controller):
     def get(self, context: RequestContext) -> webob.Response:
         """Read the metrics in Prometheus's text format."""
         fleet = prometheus_client.generate_latest(fleet_metrics.FleetCollector(context.db))
-        text = prometheus_client.generate_latest() + fleet
+        switches = prometheus_client.generate_latest(switch_metrics.SwitchCollector(context.db))
+        text = prometheus_client.generate_latest() + fleet + switches
         return webob.Response(text, headerlist=[("Content-Type", _PROMETHEUS)])

@@ -93,7 +93,7 @@ class Vif(Base):
             conditions=readiness.conditions(record),
             network=details.get("network"),
             vlan=details.get("vlan"),
-            tagged=False,
+            tagged=bool(record.tag),
             mac_address=details.get("mac_address", record.address),
             fixed_ips=details.get("fixed_ips", []),
             subports=details.get("subports", []),

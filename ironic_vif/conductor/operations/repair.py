@@ -1,8 +1,10 @@
 """Repair findings of the audit: check each again, then leave the work to reconcile."""
 
-from ironic_vif.audit import checks
-from ironic_vif.audit.findings import Kind
+from ironic_vif.audit import checks, switch_checks
+from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.audit.survey import Survey
+from ironic_vif.audit.switch_survey import SwitchSurvey
+from ironic_vif.db import switches
 from ironic_vif.model import lifecycle, wiring
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Action, Goal, Target
@@ -17,18 +19,35 @@ def audit_repair(task: Task, findings: list[str]) -> list[str]:
     [evidence] = Survey(task.db, task.services.neutron, project).gather([task.snapshot])
     strays = {port.id: port for port in evidence.strays}
     begun = []
-    for finding in checks.examine(evidence, project):
+    # The audit that found them has just had the switches read.
+    on_switches = SwitchSurvey(task.db, afresh=False)
+    found = (*checks.examine(evidence, project), *on_switches.findings([task.snapshot]))
+    for finding in {each.id: each for each in found}.values():
         if finding.id not in findings or finding.repair is None:
+            continue
+        begun.append(finding.id)
+        reason = f"{finding.detail} Repair: {finding.repair}"
+        if finding.kind == Kind.NOT_IDLE:
+            _park(task, on_switches.gather([task.snapshot]), finding)
+            task.note(Action.REPAIR, code=finding.kind, reason=reason)
             continue
         if attachment := task.attachment(finding.subject):
             progress.set_goal(task, attachment, attachment.goal, task.caller)
         else:
             attachment = _adopt(task, strays[finding.subject], finding.kind)
-        reason = f"{finding.detail} Repair: {finding.repair}"
         task.note(Action.REPAIR, attachment, state=None, code=finding.kind, reason=reason)
         task.awaited.append(attachment)
-        begun.append(finding.id)
     return begun
+
+
+def _park(task: Task, evidence: switch_checks.Evidence, finding: Finding) -> None:
+    """Have the switch's writer park a free port, with the node's others in its bond."""
+    free = switch_checks.free_ports(evidence, task.snapshot)
+    for place in (each for each in free if str(each) == finding.subject):
+        seen = evidence.read[place.switch.name].seen(place.port_id)
+        names = {place.port_id, *(seen.bond.members if seen and seen.bond else ())}
+        own = [each for each in free if each.switch is place.switch and each.port_id in names]
+        switches.request(task.db, [(place.switch.name, each.port_id) for each in own])
 
 
 def _adopt(task: Task, port: NeutronPort, kind: Kind) -> Attachment:

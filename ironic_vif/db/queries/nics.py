@@ -18,6 +18,7 @@ _VIFS_ON = {
     kind: sa.select(column, _attachments.c.purpose, _attachments.c.vif_id).where(
         column.in_(sa.bindparam("nics", expanding=True)),
         _attachments.c.accepted,
+        _attachments.c.tag == 0,
         _attachments.c.vif_id.is_not(None),
     )
     for kind, column in (
@@ -53,7 +54,7 @@ def page(
 
 
 def vifs_on(db: Database, nics: Collection[Nic]) -> dict[str, dict[str, str]]:
-    """For each of these ports, or of these portgroups, its accepted VIFs by purpose."""
+    """For each of these ports, or of these portgroups, its accepted, untagged VIFs by purpose."""
     found: dict[str, dict[str, str]] = {nic.uuid: {} for nic in nics}
     if nics:
         statement = _VIFS_ON[type(next(iter(nics)))]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors, readiness
+from ironic_vif.model import errors, readiness, vif_keys
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.recording import RecordingInterface
@@ -20,12 +20,10 @@ _UNCHECKED = "Nothing reports on the switch, as [standalone] wait_for_events is 
 class StandaloneInterface(RecordingInterface):
     needs_worker = False
     trusts_events = True
+    takes_tags = True
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
-        name = vif.get("physical_network")
-        if name is not None and not isinstance(name, str):
-            raise errors.Invalid("The VIF's physical_network must be a string.")
-        return [name] if name else []
+        return vif_keys.physical_networks(vif)
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         attachment.vif_id = attachment.vif_id or attachment.uuid

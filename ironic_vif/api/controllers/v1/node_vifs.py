@@ -2,7 +2,7 @@
 
 from wsme.api import Response
 
-from ironic_vif.api import fields, lookup, versions
+from ironic_vif.api import authorization, fields, lookup, versions
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
@@ -12,6 +12,7 @@ from ironic_vif.api.views.vifs import DRY_RUN, NodeVifs, Vif
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
+from ironic_vif.network import registry
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 _PREFER = {
@@ -62,7 +63,10 @@ class NodeVifsController(Controller):
                 raise errors.Invalid("Give either port_uuid or portgroup_uuid, not both.")
             del vif["portgroup_uuid"]
         if context.identity.restricted:
-            lookup.require_visible_vif(context, lookup.node(context), vif["id"])
+            found = lookup.node(context)
+            lookup.require_visible_vif(context, found, vif["id"])
+            if "vlan" in vif and registry.get(found.network_interface).drives_switches:
+                authorization.require(context, "node:vif:attach:vlan", found)
         caller, node = context.caller, lookup.node_ident(context)
         if context.query.get("dry_run"):
             choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)

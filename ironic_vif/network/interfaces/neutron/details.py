@@ -5,7 +5,7 @@ import contextlib
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json, Wiring
 from ironic_vif.model.states import Goal
-from ironic_vif.network.interfaces.neutron import conditions
+from ironic_vif.network.interfaces.neutron import conditions, verification
 from ironic_vif.network.task import Task, Thread
 from ironic_vif.neutron.port import NeutronPort
 
@@ -35,6 +35,7 @@ def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
         attachment.details = details
     on_the_wire = attachment.goal == Goal.WIRED
     read = conditions.of_port(attachment, port, subports, task.now()) if on_the_wire else None
+    read = read and [*read, *verification.conditions(task, attachment)]
     if read != attachment.conditions:
         attachment.conditions = read
 

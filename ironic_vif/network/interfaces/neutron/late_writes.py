@@ -150,6 +150,15 @@ def _forget(task: Task, write: SwitchWrite) -> None:
         task.when_stored.append(functools.partial(neutron.slow_writes.forget, write.id))
 
 
+def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
+    """The switch was seen cleared, so holds end early, unless a bind may still come."""
+    writes = attachment.switch_writes or ()
+    if all(write.landed and not write.binds for write in writes):
+        for write in writes:
+            _forget(task, write)
+        attachment.switch_writes = None
+
+
 def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
     """Whether a bind on these links must wait for a write whose reply was lost."""
     keys, now = switches.port_keys(links), task.now()

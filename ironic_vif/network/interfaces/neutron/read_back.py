@@ -5,7 +5,7 @@ from dataclasses import replace
 from ironic_vif.model import errors, wiring
 from ironic_vif.model.records import Attachment, Port, Wiring
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network.interfaces.neutron import conditions, details
+from ironic_vif.network.interfaces.neutron import conditions, details, verification
 from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.results import Done, Drifted, Gone, Result, Seen
 from ironic_vif.network.task import Task
@@ -24,6 +24,8 @@ def check(task: Task, attachment: Attachment, port: NeutronPort, expect: Expect)
     if not port.enabled and expect != Expect.NOTHING:
         return Drifted(conditions.disabled(port), wired=attachment.wired)
     down = [] if is_up(port, expect) else [condition(port)]
+    if not down and (problem := verification.problem(task, attachment)):
+        return Drifted(problem, wired=True)
     if attachment.state == VifState.ERROR and not down:
         wanted = task.wanted_wiring(attachment, Goal.WIRED)
         todays = binding.wired(task.node.uuid, wanted)

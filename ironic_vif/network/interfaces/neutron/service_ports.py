@@ -10,7 +10,8 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network.interfaces.neutron import dhcp, late_writes, writes
+from ironic_vif.network import switch_ports
+from ironic_vif.network.interfaces.neutron import dhcp, late_writes, verification, writes
 from ironic_vif.network.results import Done, Result, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
@@ -166,10 +167,13 @@ def remove(task: Task, attachment: Attachment) -> Result:
             task, attachment, port
         ):
             return stopped
-    if stopped := late_writes.review(task, attachment, None):
+    if stopped := late_writes.review(task, attachment, None) or verification.confirm_unbind(
+        task, attachment
+    ):
         return stopped
     if closed:
         return Done()
     # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
+    switch_ports.release(task, attachment.vif_id)
     lifecycle.leave_nic(attachment)
     return Waiting(CONF.conductor.poll_interval)

@@ -15,6 +15,7 @@ from ironic_vif.network.interfaces.neutron import (
     late_writes,
     read_back,
     service_ports,
+    verification,
     writes,
 )
 from ironic_vif.network.interfaces.neutron.conditions import Expect
@@ -65,7 +66,7 @@ def advance(interface: "NeutronInterface", task: Task, attachment: Attachment) -
         wanted = _wanted(interface, task, attachment, port)
         if attachment.goal == Goal.WIRED and not port.enabled and expect != Expect.NOTHING:
             return _disabled(task, attachment, port, wanted)
-        write = _next_write(interface, attachment, port, wanted)
+        write = _next_write(interface, task, attachment, port, wanted)
         if attachment.temporary and service_ports.has_ipv6(port):
             if task.thread is Thread.BATCH:
                 return Blocked()
@@ -120,7 +121,11 @@ def _must_yield_mac(task: Task, attachment: Attachment, port: NeutronPort) -> bo
 
 
 def _next_write(
-    interface: "NeutronInterface", attachment: Attachment, port: NeutronPort, wanted: Binding
+    interface: "NeutronInterface",
+    task: Task,
+    attachment: Attachment,
+    port: NeutronPort,
+    wanted: Binding,
 ) -> Json | None:
     write = binding.next_write(port, wanted, attachment.values_we_set)
     if write and attachment.leaving and port.host and port.host == write.get("binding:host_id"):
@@ -129,7 +134,9 @@ def _next_write(
     if write is None and attachment.unconfirmed_revision is not None:
         return binding.nudge(port)
     if write is None and attachment.goal == Goal.WIRED and attachment.binding != wanted.as_json():
-        return interface.bind_afresh(port, wanted)
+        # Neutron configures a switch that has drifted only for a new binding.
+        drifted = port.bound and verification.problem(task, attachment)
+        return binding.UNBIND if drifted else interface.bind_afresh(port, wanted)
     return write
 
 
@@ -163,6 +170,8 @@ def _conclude(
     # An equal dict that is not the stored one would be compared again, as text, on saving.
     if attachment.binding != (sent := wanted.as_json()):
         attachment.binding = sent
+    if attachment.goal != Goal.WIRED and (seen := verification.confirm_unbind(task, attachment)):
+        return seen
     if attachment.leaving:
         return Done()
     now = task.now()
@@ -191,6 +200,8 @@ def _conclude(
     answered = expect == Expect.BOUND and port.bound and not attachment.switch_writes
     if expect != Expect.NOTHING and not (port.active or answered):
         return Waiting(pause, "become ACTIVE", unmet)
+    if expect != Expect.NOTHING and (unseen := verification.confirm_bind(task, attachment)):
+        return unseen
     if expect == Expect.ACTIVE and unmet:
         if (left := (attachment.subports_until or now) - now) <= 0:
             return Failed(errors.BindingFailed(f"VIF {port.id} could not be bound. {unmet}"))

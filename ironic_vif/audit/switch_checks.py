@@ -1,0 +1,125 @@
+"""Judge one node against what its switches showed. All pure."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model import comparison
+from ironic_vif.model.placement import Place, Switches
+from ironic_vif.model.records import Attachment, Port, Switch, SwitchPort
+from ironic_vif.model.states import Goal, VifState
+
+
+@dataclass(frozen=True)
+class Evidence:
+    configured: Switches
+    # By name, the switches that were read just now.
+    read: Mapping[str, Switch]
+    # By name, why each of the others was not.
+    unread: Mapping[str, str]
+    # Each switch and port that has a VIF of any node.
+    in_use: Container[tuple[str, str]]
+    # By MAC address, each switch and port on which it was learnt.
+    learnt: Mapping[str, Sequence[tuple[str, str]]]
+
+
+def examine(evidence: Evidence, snapshot: Snapshot, *, drives_switches: bool) -> list[Finding]:
+    node = snapshot.node
+    nics = [
+        (port, place)
+        for port in snapshot.ports
+        if (place := evidence.configured.port_of(port.local_link_connection))
+    ]
+    findings = [
+        Finding(Kind.SWITCH_UNREACHABLE, node.uuid, name, evidence.unread[name])
+        for name in sorted({place.switch.name for _, place in nics} & evidence.unread.keys())
+    ]
+    for port, place in nics:
+        if place.switch.name in evidence.read:
+            findings += _of_cable(evidence, snapshot, port, place)
+    for attachment in snapshot.attachments:
+        if attachment.settled and attachment.goal == Goal.WIRED:
+            findings += _of_vif(evidence, snapshot, attachment, drives_switches)
+    for place in free_ports(evidence, snapshot) if drives_switches and node.managed else ():
+        if detail := comparison.not_idle(evidence.read[place.switch.name], place.port_id):
+            repair = f"Park the port on the idle VLAN, {place.switch.idle_vlan}."
+            findings.append(Finding(Kind.NOT_IDLE, node.uuid, str(place), detail, repair=repair))
+    return findings
+
+
+def free_ports(evidence: Evidence, snapshot: Snapshot) -> list[Place]:
+    places = (evidence.configured.of_nic(port, snapshot.portgroups) for port in snapshot.ports)
+    found = {(place.switch.name, place.port_id): place for place in places if place}
+    return [
+        place
+        for key, place in found.items()
+        if key[0] in evidence.read and key not in evidence.in_use
+    ]
+
+
+def _of_cable(evidence: Evidence, snapshot: Snapshot, nic: Port, place: Place) -> Iterator[Finding]:
+    switch = evidence.read[place.switch.name]
+    # A bond's members share an address, and the switch may list the bond in their place.
+    alike = [
+        each for each in snapshot.ports if nic.portgroup_uuid in {each.portgroup_uuid} - {None}
+    ]
+    own = evidence.configured.ports_of(each.local_link_connection for each in (nic, *alike))
+    own += filter(None, [evidence.configured.of_nic(nic, snapshot.portgroups)])
+    learnt = evidence.learnt.get(nic.address, ())
+    if switch.settings.reads_back and not switch.seen(place.port_id):
+        detail = f"NIC {nic.address} is given as on {place}, but the switch has no such port."
+    elif learnt and not {(each.switch.name, each.port_id) for each in own} & set(learnt):
+        name, port_id = learnt[0]
+        detail = f"NIC {nic.address} is given as on {place}, but is seen on {name} port {port_id}."
+    else:
+        return
+    advice = "Move the cable, or correct the NIC's local_link_connection."
+    yield Finding(Kind.MISCABLED, nic.node_uuid, nic.uuid, f"{detail} {advice}")
+
+
+def _of_vif(
+    evidence: Evidence, snapshot: Snapshot, attachment: Attachment, drives_switches: bool
+) -> Iterator[Finding]:
+    vif_id = attachment.vif_id or ""
+    recorded = [port for port in snapshot.switch_ports if vif_id in port.vifs]
+    read = [
+        (switch, port)
+        for port in recorded or _bound_before_verifying(evidence, attachment)
+        if not port.queued
+        and (switch := evidence.read.get(port.switch))
+        and switch.reading is not None
+    ]
+    problem = next(filter(None, (comparison.vif_problem(*each, vif_id) for each in read)), None)
+    if not problem and drives_switches and attachment.state == VifState.ERROR:
+        if any(comparison.drift(*each, vif_id) for each in read):
+            # Only its cable is wrong. That is a finding of its own, and no write mends it.
+            return
+        problem = f"VIF {vif_id} is in error. {attachment.reason or ''}".strip()
+    if problem:
+        repair = (
+            "Write the VIF's VLAN to its switch ports again."
+            if drives_switches
+            else "Bind the VIF again, which may interrupt its traffic."
+        )
+        can_repair = snapshot.node.managed and (recorded or drives_switches)
+        yield Finding(
+            Kind.DRIFT,
+            attachment.node_uuid,
+            vif_id,
+            problem,
+            vif_id,
+            repair if can_repair else None,
+        )
+
+
+def _bound_before_verifying(evidence: Evidence, attachment: Attachment) -> list[SwitchPort]:
+    vlan = (attachment.details or {}).get("vlan")
+    vifs = {
+        attachment.vif_id or "": {"vlan": vlan, "tagged": bool(attachment.tag), "leaving": False}
+    }
+    return [
+        SwitchPort(switch=place.switch.name, port_id=place.port_id, vifs=vifs)
+        for place in evidence.configured.ports_of(attachment.links if attachment.wired else ())
+        if not place.switch.managed
+    ]

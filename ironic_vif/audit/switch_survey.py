@@ -1,0 +1,84 @@
+"""Gather what the switches show. Their writers read them; this only asks, and waits."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from ironic_vif.audit import switch_checks
+from ironic_vif.audit.findings import Finding
+from ironic_vif.db import snapshot as snapshots
+from ironic_vif.db import switches as store
+from ironic_vif.db.engine import Database
+from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model.placement import Switches
+from ironic_vif.network import registry
+
+WAIT_SECONDS = 15
+POLL_SECONDS = 0.03
+
+
+def read_afresh(db: Database, names: Collection[str]) -> set[str]:
+    """Have these switches read now. Returns those whose writer did not get to it in time."""
+    ids = store.request(db, [(name, None) for name in names]) if names else []
+    waiting, until = set(zip(names, ids, strict=True)), time.monotonic() + WAIT_SECONDS
+    while waiting and time.monotonic() < until:
+        time.sleep(POLL_SECONDS)
+        waiting &= store.waiting(db)
+    if waiting:
+        store.withdraw(db, [number for _, number in waiting])
+    return {name for name, _ in waiting}
+
+
+class SwitchSurvey:
+    """Each switch is read once. Without `afresh`, its last reading is taken."""
+
+    def __init__(self, db: Database, *, afresh: bool) -> None:
+        self._db = db
+        self._afresh = afresh
+        self._configured = Switches(store.settings(db))
+        self._lock = threading.Lock()
+        self._asked: set[str] = set()
+        self._late: set[str] = set()
+        self._learnt: dict[str, list[tuple[str, str]]] = defaultdict(list)
+
+    def prepare_for_all(self) -> None:
+        """Read all at once, so that a NIC is also found on a switch that its node does not name."""
+        self._prepare(self._configured.by_name.keys())
+
+    def findings(self, nodes: Sequence[Snapshot]) -> list[Finding]:
+        if not (self._configured.by_name and nodes):
+            return []
+        evidence = self.gather(nodes)
+        return [
+            finding
+            for each in nodes
+            for finding in switch_checks.examine(
+                evidence,
+                each,
+                drives_switches=registry.get(each.node.network_interface).drives_switches,
+            )
+        ]
+
+    def gather(self, nodes: Sequence[Snapshot]) -> switch_checks.Evidence:
+        snapshots.load_switch_ports(nodes)
+        links = (port.local_link_connection for each in nodes for port in each.ports)
+        names = {place.switch.name for place in self._configured.ports_of(links)}
+        self._prepare(names)
+        # Before the readings: a port's record goes only after it was read as idle.
+        in_use = {(name, port.port_id) for name in names for port in store.ports(self._db, name)}
+        read, unread = store.named(self._db, names), {}
+        for name, switch in list(read.items()):
+            if name in self._late or not switch.reachable:
+                del read[name]
+                unread[name] = switch.reason or f"Switch {name} was not read in time."
+        return switch_checks.Evidence(self._configured, read, unread, in_use, self._learnt)
+
+    def _prepare(self, names: Collection[str]) -> None:
+        with self._lock:
+            new = sorted(set(names) - self._asked)
+            self._asked.update(new)
+            self._late |= read_afresh(self._db, new if self._afresh else ())
+            for name, switch in store.named(self._db, new).items():
+                for address, ports in (switch.addresses or {}).items() if switch.reachable else ():
+                    self._learnt[address] += [(name, port) for port in ports]

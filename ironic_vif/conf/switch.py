@@ -1,0 +1,114 @@
+"""Options of the switch interface, and the [switch:NAME] section of each switch."""
+
+import glob
+import os
+
+from oslo_config import cfg
+
+from ironic_vif.model import vlans
+from ironic_vif.model.states import SERVICE_TARGETS
+from ironic_vif.model.switches import Mode
+
+PREFIX = "switch:"
+
+SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
+    (
+        "switch",
+        [
+            *(
+                cfg.IntOpt(
+                    f"{target}_vlan",
+                    min=vlans.LOWEST,
+                    max=vlans.HIGHEST,
+                    help=f"VLAN of a switch node's PXE ports at the target {target}.",
+                )
+                for target in SERVICE_TARGETS
+            ),
+            cfg.FloatOpt(
+                "check_interval",
+                default=30,
+                min=0,
+                help="Seconds between the reads of each switch that find drift. 0 turns them off.",
+            ),
+            cfg.StrOpt("ovsdb_key_file", help="Private key for ovsdb's ssl: connections."),
+            cfg.StrOpt("ovsdb_cert_file", help="Certificate for ovsdb's ssl: connections."),
+            cfg.StrOpt("ovsdb_ca_file", help="Authority that signed those switches' certificates."),
+        ],
+    )
+]
+
+# The deprecated names are networking-generic-switch's, so that its sections can be copied.
+SWITCH_OPTIONS: list[cfg.Opt] = [
+    cfg.StrOpt(
+        "driver",
+        sample_default="ovsdb",
+        help="ovsdb, generic-switch or another plug-in. Give the driver's own keys beside these.",
+    ),
+    cfg.StrOpt(
+        "mode",
+        default=Mode.MANAGE.value,
+        choices=[
+            (Mode.MANAGE.value, "Configure it, for switch nodes."),
+            (Mode.VERIFY.value, "Only read it, for nodes that Neutron wires."),
+        ],
+        help="What is done with the switch.",
+    ),
+    cfg.StrOpt(
+        "mac_address",
+        deprecated_name="ngs_mac_address",
+        help="The switch_id by which a NIC may name this switch.",
+    ),
+    cfg.IntOpt(
+        "idle_vlan",
+        min=vlans.LOWEST,
+        max=vlans.HIGHEST,
+        deprecated_name="ngs_port_default_vlan",
+        help="VLAN on which a port with no VIF is parked. A managed switch needs one.",
+    ),
+    cfg.StrOpt(
+        "allowed_vlans",
+        default=vlans.text(vlans.ALL),
+        deprecated_name="ngs_allowed_vlans",
+        help="VLANs that a VIF may name, such as 100-299,400.",
+    ),
+    cfg.ListOpt(
+        "uplinks",
+        default=[],
+        deprecated_name="ngs_trunk_ports",
+        help="Trunk ports that get each VLAN in use, and are never given to a node.",
+    ),
+    cfg.FloatOpt(
+        "timeout",
+        default=60,
+        min=0.1,
+        help="Seconds that one read of the switch, or one batch of changes, may take.",
+    ),
+]
+
+
+def names(conf: cfg.ConfigOpts) -> list[str]:
+    """The configured switches. Their sections are registered by this."""
+    sections = [each for each in conf.list_all_sections() if each.startswith(PREFIX)]
+    for section in sections:
+        conf.register_opts(SWITCH_OPTIONS, section)
+    return [section.removeprefix(PREFIX) for section in sections]
+
+
+def driver_keys(conf: cfg.ConfigOpts) -> dict[str, dict[str, str]]:
+    """By switch, the keys that are its driver's, as they were written.
+
+    A driver may take any key, and a password may hold a $, so these are not options.
+    """
+    paths = [*conf.config_file]
+    for directory in conf.config_dirs:
+        paths += sorted(glob.glob(os.path.join(directory, "*.conf")))
+    ours = {old.name for each in SWITCH_OPTIONS for old in each.deprecated_opts}
+    ours |= {each.name for each in SWITCH_OPTIONS}
+    found: dict[str, dict[str, str]] = {name: {} for name in names(conf)}
+    for path in paths if found else ():
+        sections: dict[str, dict[str, list[str]]] = {}
+        cfg.ConfigParser(os.path.expanduser(path), sections).parse()
+        for name, keys in found.items():
+            given = sections.get(PREFIX + name, {})
+            keys.update({key: values[-1] for key, values in given.items() if key not in ours})
+    return found

@@ -1,0 +1,151 @@
+"""No Neutron and no controller: put each VIF's VLAN on its switch ports, and read them back."""
+
+from collections.abc import Collection
+
+from ironic_vif import metrics
+from ironic_vif.model import errors, readiness, vif_keys, vlans, wiring
+from ironic_vif.model.placement import Place
+from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
+from ironic_vif.model.states import Goal, VifState
+from ironic_vif.network import switch_ports
+from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.results import Done, Drifted, Failed, Result, Retry, Seen, Waiting
+from ironic_vif.network.switch_ports import Answer
+from ironic_vif.network.task import Task
+from ironic_vif.switch import registry
+
+_NOT_NEUTRONS = "This VIF is not a Neutron port."
+
+
+class SwitchInterface(RecordingInterface):
+    drives_switches = True
+    needs_worker = False
+    needs_link = True
+    takes_tags = True
+
+    def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
+        vif_keys.check_all(vif)
+        return vif_keys.physical_networks(vif)
+
+    def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
+        places = _places(task, nic, wiring.wanted(nic, task.ports, Goal.WIRED).links)
+        _check_vlan(places, vif["vlan"])
+        rival = switch_ports.rival(task, places)
+        if rival and not rival[1]:
+            raise rival[0]
+
+    def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
+        vlan = registry.service_vlans().get(purpose)
+        if vlan is None:
+            raise errors.Invalid(f"No {purpose} VLAN is known. Set [switch] {purpose}_vlan.")
+        vifs = super().service_vifs(task, purpose)
+        for port in task.ports:
+            if port.uuid in vifs:
+                _places(task, port, [port.local_link_connection])
+        return {uuid: {**vif, "vlan": vlan} for uuid, vif in vifs.items()}
+
+    def advance(self, task: Task, attachment: Attachment) -> Result | None:
+        attachment.vif_id = attachment.vif_id or attachment.uuid
+        if attachment.settled:
+            return _check(task, attachment) if attachment.goal == Goal.WIRED else None
+        vif = attachment.vif
+        attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
+        return (_bind if attachment.goal == Goal.WIRED else _unbind)(task, attachment)
+
+    def observe(self, task: Task, attachment: Attachment) -> Result | None:
+        """Only a VIF that was wired from here is known to have a VLAN to look for."""
+        answer = Answer(task, attachment)
+        if attachment.goal != Goal.WIRED or not answer.ports:
+            return Seen(VifState.ATTACHED, False)
+        problem = answer.problem()
+        return Seen(VifState.ERROR if problem else VifState.ACTIVE, True, problem)
+
+
+def _places(task: Task, nic: Nic, links: list[Json]) -> list[Place]:
+    uuid = nic.portgroup_uuid if isinstance(nic, Port) else nic.uuid
+    # A bond that the traits are about to form is not among the node's yet.
+    groups = [nic] if isinstance(nic, Portgroup) else task.portgroups
+    group = next((each for each in groups if each.uuid == uuid), None)
+    return registry.configured().to_manage(links, group, whole=group is nic)
+
+
+def _check_vlan(places: list[Place], vlan: int) -> None:
+    for target, reserved in registry.service_vlans().items():
+        if vlan == reserved:
+            raise errors.Invalid(f"VLAN {vlan} is the {target} network's, and not for a VIF.")
+    for switch in (place.switch for place in places):
+        if vlan == switch.idle_vlan:
+            raise errors.Invalid(f"VLAN {vlan} is the idle VLAN of switch {switch.name}.")
+        if vlan not in vlans.parse(switch.allowed_vlans):
+            raise errors.Invalid(
+                f"VLAN {vlan} is not allowed on switch {switch.name}, "
+                f"which takes {switch.allowed_vlans or 'none'}."
+            )
+
+
+def _bind(task: Task, attachment: Attachment) -> Result:
+    vlan = vif_keys.vlan(attachment.vif)
+    places = _places(task, task.nic(attachment), attachment.links)
+    if not attachment.temporary:
+        _check_vlan(places, vlan)
+    _refuse_second_nic(task, attachment, places)
+    if taken := switch_ports.put_on(task, attachment, places, vlan):
+        return taken
+    attachment.wired = True
+    answer = Answer(task, attachment)
+    awaited, problem = answer.awaited(), answer.problem()
+    _note_conditions(attachment, answer, bound=not (awaited or problem))
+    if problem:
+        return Failed(
+            errors.BindingFailed(f"VIF {attachment.vif_id} could not be bound. {problem}")
+        )
+    if isinstance(awaited, Retry) and attachment.pending_attach:
+        # A caller waits for this attach, and is better served by a quick answer.
+        return Failed(awaited.error)
+    if awaited:
+        return awaited
+    metrics.BIND_SECONDS.observe(task.now() - (attachment.started_at or 0))
+    return Done()
+
+
+def _refuse_second_nic(task: Task, attachment: Attachment, places: list[Place]) -> None:
+    """Only the members of a bond that cannot be dissolved may share what is configured."""
+    wanted = {(place.switch.name, place.port_id): place for place in places}
+    for port in task.snapshot.switch_ports:
+        place = wanted.get((port.switch, port.port_id))
+        if place is None or (place.bond and not place.bond.members):
+            continue
+        for other in filter(None, map(task.attachment, port.staying)):
+            if other.goal == Goal.WIRED and other.nic_uuid != attachment.nic_uuid:
+                raise errors.SwitchPortInUse(f"{place} is given for two NICs of this node.")
+
+
+def _unbind(task: Task, attachment: Attachment) -> Result:
+    if not attachment.wired:
+        return Done()
+    switch_ports.take_off(task, attachment)
+    answer = Answer(task, attachment)
+    if awaited := answer.awaited():
+        return awaited
+    if problem := answer.problem():
+        answer.ask_again()
+        return Retry(errors.SwitchUnavailable(problem))
+    return Done()
+
+
+def _check(task: Task, attachment: Attachment) -> Result | None:
+    """Whether a VIF that should be on the wire has drifted, or has come back."""
+    answer = Answer(task, attachment)
+    if not answer.ports or isinstance(answer.awaited(), Waiting):
+        return None
+    problem = answer.problem()
+    _note_conditions(attachment, answer, bound=True)
+    if problem:
+        return Drifted(problem, wired=True)
+    return Done() if answer.condition()["status"] else None
+
+
+def _note_conditions(attachment: Attachment, answer: Answer, *, bound: bool) -> None:
+    seen = answer.condition()
+    others = readiness.only_bound(bound, None if bound else seen["reason"], _NOT_NEUTRONS)
+    attachment.conditions = [*others, seen]

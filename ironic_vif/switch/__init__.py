@@ -1,0 +1,1 @@
+"""Talk to switches: apply a batch of port states, and read ports back."""

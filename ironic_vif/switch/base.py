@@ -1,0 +1,94 @@
+"""The class that every switch driver extends."""
+
+import abc
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from ironic_vif.model.switches import PortState
+
+
+class Unreachable(Exception):
+    """The switch did not answer. After a write, any part of it may have landed or still may."""
+
+
+class Refused(Exception):
+    """The switch answered a write with an error. Nothing more of that write will land."""
+
+
+@dataclass(frozen=True)
+class PortChange:
+    port_id: str
+    wanted: PortState
+    # The state that was just read or, if the switch cannot be read, each that it may be in.
+    before: Sequence[PortState]
+
+
+@dataclass(frozen=True)
+class UplinkChange:
+    """Tagged VLANs to add and to remove. All else on the uplink must stay."""
+
+    port_id: str
+    add: frozenset[int]
+    remove: frozenset[int] = frozenset()
+
+
+@dataclass
+class Batch:
+    """One write. Where it makes or dissolves a bond, it has a change for every member."""
+
+    ports: list[PortChange] = field(default_factory=list)
+    uplinks: list[UplinkChange] = field(default_factory=list)
+    # On time.monotonic's clock.
+    deadline: float = float("inf")
+
+    def __bool__(self) -> bool:
+        return bool(self.ports or self.uplinks)
+
+    def check_deadline(self) -> None:
+        """Call this just before sending, so that a process that was paused sends nothing."""
+        if time.monotonic() > self.deadline:
+            raise Unreachable("The time for the write ran out before it was sent.")
+
+
+class SwitchDriver(abc.ABC):
+    """One instance serves one switch, one call at a time.
+
+    The text of an exception is shown to users, so it must hold no credential.
+    """
+
+    # It can bond ports and dissolve bonds. Otherwise a change names a bond that exists.
+    makes_bonds: ClassVar[bool] = False
+
+    def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
+        """Check the section's `keys`, and raise ValueError if they are wrong. Do not connect."""
+        self.name = name
+        self.timeout = timeout
+        # Whether `read` tells the state of ports.
+        self.reads_back = True
+        # The switch takes Cisco's short port names, such as Gi1/0/1, for the whole ones.
+        self.abbreviates = False
+
+    @abc.abstractmethod
+    def apply(self, batch: Batch) -> None:
+        """Give each port its whole wanted state. Raises Unreachable or Refused."""
+
+    @abc.abstractmethod
+    def read(self) -> Mapping[str, PortState]:
+        """The state of every port and bond, by name, as it is now. Raises Unreachable.
+
+        A driver that does not read back checks that the switch answers, and returns nothing.
+        """
+
+    def refusal(self, change: PortChange) -> str | None:
+        """Why this change cannot be made, if that is known without trying."""
+        return None
+
+    def addresses(self) -> Sequence[tuple[str, str]] | None:
+        """Each MAC address that the switch has learnt, with its port. None if it cannot tell."""
+        return None
+
+    def close(self) -> None:
+        """Drop the connection. This may come from another thread, while a call hangs."""
+        return

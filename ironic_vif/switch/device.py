@@ -1,0 +1,80 @@
+"""A driver behind a time limit, so that a switch that hangs holds up nothing for long."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+from oslo_log import log
+
+from ironic_vif.model.switches import Settings
+from ironic_vif.switch import registry
+from ironic_vif.switch.base import Refused, SwitchDriver, Unreachable
+
+LOG = log.getLogger(__name__)
+T = TypeVar("T")
+
+# Each holds a thread and a connection, until the switch or the network lets it go.
+MOST_ABANDONED_CALLS = 8
+
+
+class Device:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._driver: SwitchDriver | None = None
+        self._abandoned: list[threading.Thread] = []
+
+    @property
+    def driver(self) -> SwitchDriver:
+        """Call it directly only for what needs no connection."""
+        self._driver = self._driver or registry.new_driver(self._settings.name)
+        return self._driver
+
+    def call(
+        self, work: Callable[[SwitchDriver], T], when_late: Callable[[], None] | None = None
+    ) -> T:
+        """Raises Unreachable or Refused. `when_late` is called if the work ends after its time."""
+        self._abandoned = [each for each in self._abandoned if each.is_alive()]
+        if len(self._abandoned) >= MOST_ABANDONED_CALLS:
+            raise Unreachable("It takes connections, but answers none.")
+        outcome: Future[T] = Future()
+        thread = _start(self._run, work, self.driver, outcome)
+        if wait([outcome], self._settings.timeout).not_done:
+            self._abandoned.append(thread)
+            self.close()
+            if when_late:
+                outcome.add_done_callback(lambda _: when_late())
+            raise Unreachable(f"It did not answer within {self._settings.timeout:g} s.")
+        if outcome.exception():
+            self.close()
+        return outcome.result()
+
+    def close(self) -> None:
+        """The next call gets a new driver, and so a new connection."""
+        driver, self._driver = self._driver, None
+        if driver:
+            _start(_close, driver)
+
+    def _run(self, work: Callable[[SwitchDriver], T], driver: SwitchDriver, to: Future[T]) -> None:
+        try:
+            to.set_result(work(driver))
+        except (Refused, Unreachable) as failure:
+            to.set_exception(failure)
+        except Exception:
+            LOG.exception("The driver of switch %s failed", self._settings.name)
+            to.set_exception(Unreachable("Its driver failed; see the conductor's log."))
+        if driver is not self._driver:
+            # An abandoned call may have connected only now.
+            _close(driver)
+
+
+def _close(driver: SwitchDriver) -> None:
+    with contextlib.suppress(Exception):
+        driver.close()
+
+
+def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, name="switch call", daemon=True)
+    thread.start()
+    return thread

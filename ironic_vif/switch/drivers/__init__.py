@@ -1,0 +1,1 @@
+"""The switch drivers that come with ironic-vif."""

@@ -1,0 +1,132 @@
+"""The driver: one NGS device, one kept connection, and a dialect to talk in."""
+
+import contextlib
+import inspect
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import netmiko
+import paramiko
+from oslo_service import backend
+from oslo_utils import strutils
+
+from ironic_vif.model.switches import PortState
+from ironic_vif.switch.base import Batch, PortChange, Refused, SwitchDriver, Unreachable
+from ironic_vif.switch.drivers.generic import cisco, ovs_shell
+from ironic_vif.switch.drivers.generic.commands import Commands
+from ironic_vif.switch.drivers.generic.dialect import Dialect
+
+# NGS would otherwise look for eventlet when it is imported.
+backend.init_backend(backend.BackendType.THREADING)
+
+from networking_generic_switch import devices, exceptions  # noqa: E402
+from networking_generic_switch.devices.netmiko_devices import NetmikoSwitch  # noqa: E402
+
+_DIALECTS: dict[str, type[Dialect]] = {
+    "netmiko_cisco_ios": cisco.Ios,
+    "netmiko_cisco_nxos": cisco.NxOs,
+    "netmiko_ovs_linux": ovs_shell.OvsShell,
+}
+_DEFAULTS = {
+    "ssh_strict": "true",
+    "system_host_keys": "true",
+    "ngs_network_name_format": "vlan{segmentation_id}",
+}
+# The switch's writer does the retrying and the batching, and we keep the connection.
+_FIXED = {
+    "ngs_ssh_connect_timeout": "0",
+    "ngs_ssh_reuse_connection": "false",
+    "ngs_batch_requests": "false",
+}
+_LOST = (OSError, EOFError, paramiko.SSHException, netmiko.exceptions.NetmikoBaseException)
+
+
+class GenericSwitchDriver(SwitchDriver):
+    def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
+        super().__init__(name, keys, timeout)
+        self._device = _device(name, keys)
+        self._dialect = _DIALECTS.get(keys["device_type"], Dialect)(
+            self._device,
+            timeout,
+            saves=strutils.bool_from_string(self._device.ngs_config["ngs_save_configuration"]),
+            sends_its_own_way=type(self._device).send_config_set
+            is not NetmikoSwitch.send_config_set
+            or keys["device_type"] == "netmiko_fake",
+        )
+        self.reads_back, self.abbreviates = self._dialect.reads_back, self._dialect.abbreviates
+        self._commands = Commands(self._device, resets=self.reads_back)
+        self._resources = contextlib.ExitStack()
+        self._session: Any = None
+
+    def refusal(self, change: PortChange) -> str | None:
+        return self._commands.refusal(change)
+
+    def apply(self, batch: Batch) -> None:
+        with _translated():
+            if commands := self._commands.of(batch):
+                batch.check_deadline()
+                self._dialect.send(self._session, commands)
+
+    def read(self) -> Mapping[str, PortState]:
+        # A switch ends a session that has been idle.
+        if self._session and getattr(self._session, "is_alive", lambda: True)():
+            with contextlib.suppress(*_LOST):
+                return self._dialect.read(self._session)
+        self.close()
+        with _translated():
+            # Private, but the one way to a connection that each vendor's class may override.
+            self._session = self._resources.enter_context(self._device._get_connection())
+            self._session.enable()
+            return self._dialect.read(self._session)
+
+    def addresses(self) -> Sequence[tuple[str, str]] | None:
+        with _translated():
+            return self._dialect.addresses(self._session)
+
+    def close(self) -> None:
+        self._session = None
+        with contextlib.suppress(*_LOST):
+            self._resources.close()
+
+
+def _device(name: str, keys: Mapping[str, str]) -> Any:
+    kind = keys.get("device_type", "")
+    if not kind.startswith("netmiko_"):
+        raise ValueError("needs one of NGS's netmiko device_types, such as netmiko_cisco_ios")
+    if not (keys.get("ip") or keys.get("host") or kind == "netmiko_fake"):
+        raise ValueError("needs the switch's ip")
+    config = {**_DEFAULTS, "alt_host_keys": str("alt_key_file" in keys), **keys, **_FIXED}
+    try:
+        device = devices.device_manager(config, name)
+    except (exceptions.GenericSwitchException, RuntimeError):
+        raise ValueError(f"has a device_type, {kind}, or a value that NGS does not take") from None
+    known = inspect.signature(netmiko.BaseConnection).parameters
+    if unknown := sorted(device.config.keys() - known.keys()):
+        raise ValueError(f"has the key {unknown[0]}, which neither NGS nor netmiko takes")
+    return device
+
+
+@contextlib.contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except exceptions.GenericSwitchNetmikoConnectError as failure:
+        raise Unreachable(_why_not_connected(failure.__context__)) from None
+    except exceptions.GenericSwitchException:
+        raise Refused("networking-generic-switch found an error in its answer.") from None
+    except netmiko.exceptions.ReadTimeout:
+        raise Unreachable("It did not answer a command in time.") from None
+    except _LOST:
+        raise Unreachable("The connection was lost.") from None
+
+
+def _why_not_connected(cause: BaseException | None) -> str:
+    """netmiko wraps paramiko's errors in pages of advice, and in classes that do not tell."""
+    text = str(cause)
+    if "known_hosts" in text or "does not match" in text:
+        return "Its SSH host key is unknown or has changed. Put it in the alt_key_file."
+    if isinstance(cause, paramiko.AuthenticationException):
+        return "It refused the SSH login."
+    if isinstance(cause, FileNotFoundError):
+        return "The key_file cannot be read."
+    return "No SSH session could be opened."

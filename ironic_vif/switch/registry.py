@@ -1,0 +1,107 @@
+"""The configured switches and their drivers, which stevedore loads."""
+
+import functools
+import re
+from collections import Counter
+
+import stevedore
+from oslo_config import cfg
+from stevedore.exception import NoMatches
+
+from ironic_vif.conf import CONF
+from ironic_vif.conf import switch as sections
+from ironic_vif.model import addresses, placement, vlans
+from ironic_vif.model.states import SERVICE_TARGETS
+from ironic_vif.model.switches import Mode, Settings, whole_name
+from ironic_vif.switch.base import SwitchDriver
+
+NAMESPACE = "ironic_vif.switch_drivers"
+
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+def any_is_managed() -> bool:
+    """It loads no driver, so an API needs none installed."""
+    return any(CONF[sections.PREFIX + name].mode == Mode.MANAGE for name in sections.names(CONF))
+
+
+def service_vlans() -> dict[str, int]:
+    return {target: vlan for target in SERVICE_TARGETS if (vlan := CONF.switch[f"{target}_vlan"])}
+
+
+@functools.cache
+def configured() -> placement.Switches:
+    """Raises ValueError, with the section's name, if one is wrong."""
+    found = []
+    for name in sections.names(CONF):
+        try:
+            found.append(_settings(name))
+        except (ValueError, cfg.Error) as problem:
+            raise ValueError(f"[{sections.PREFIX}{name}] {problem}") from None
+    keys = Counter(key for each in found for key in (each.name.lower(), each.mac_address) if key)
+    for each in found:
+        if keys[each.name.lower()] > 1 or keys[each.mac_address or ""] > 1:
+            raise ValueError(f"[{sections.PREFIX}{each.name}] has another's name or mac_address")
+    return placement.Switches(found)
+
+
+def new_driver(name: str) -> SwitchDriver:
+    options = CONF[sections.PREFIX + name]
+    if not options.driver:
+        raise ValueError("needs a driver")
+    try:
+        manager = stevedore.DriverManager[SwitchDriver](
+            NAMESPACE,
+            options.driver,
+            invoke_on_load=True,
+            invoke_args=(name, dict(_driver_keys()[name]), options.timeout),
+        )
+    except NoMatches:
+        raise ValueError(f"names the driver {options.driver}, which is not installed") from None
+    except ImportError as lack:
+        raise ValueError(
+            f"names the driver {options.driver}, which needs the module {lack.name}. "
+            f"Install ironic-vif with its extra [{options.driver}]"
+        ) from None
+    assert isinstance(manager.driver, SwitchDriver)
+    return manager.driver
+
+
+@functools.cache
+def _driver_keys() -> dict[str, dict[str, str]]:
+    return sections.driver_keys(CONF)
+
+
+def _settings(name: str) -> Settings:
+    if not _NAME.fullmatch(name):
+        raise ValueError("needs a name of up to 64 letters, digits and _.-")
+    options, driver = CONF[sections.PREFIX + name], new_driver(name)
+    managed = options.mode == Mode.MANAGE
+    if managed and options.idle_vlan is None:
+        raise ValueError("needs idle_vlan, on which free ports are parked")
+    if managed and options.idle_vlan in service_vlans().values():
+        raise ValueError("has an idle_vlan that is also a service network's in [switch]")
+    if not (managed or driver.reads_back):
+        raise ValueError("cannot have mode = verify, as its device cannot be read back")
+    mac = options.mac_address and addresses.parse_mac(options.mac_address)
+    if options.mac_address and not mac:
+        raise ValueError("has a mac_address that is not a MAC address")
+    if odd := [each for each in options.uplinks if not placement.is_plain(each)]:
+        raise ValueError(f"has the uplink {odd[0]!r}, which is not the name of a port")
+    try:
+        allowed = vlans.text(vlans.parse(options.allowed_vlans))
+    except ValueError as problem:
+        raise ValueError(f"allowed_vlans: {problem}") from None
+    return Settings(
+        name=name,
+        driver=options.driver,
+        mode=options.mode,
+        mac_address=mac or None,
+        idle_vlan=options.idle_vlan,
+        allowed_vlans=allowed,
+        uplinks=[whole_name(each) if driver.abbreviates else each for each in options.uplinks],
+        timeout=options.timeout,
+        reads_back=driver.reads_back,
+        makes_bonds=driver.makes_bonds,
+        abbreviates=driver.abbreviates,
+    )

@@ -1,0 +1,150 @@
+"""A switch in the test's own process, for speed and for faults. It forwards no frames.
+
+The tests in tests/switches/test_contract.py also run against Open vSwitch, in tests/wire.
+"""
+
+import http.server
+import json
+import pathlib
+import threading
+import time
+
+from ironic_vif.model.switches import Aggregation, PortState, SwitchBond
+from tests.support import processes
+from tests.support.lab import fresh_name
+
+IDLE_VLAN = 999
+UPLINK = "up1"
+# What others have put on the uplink.
+UPLINK_VLANS = frozenset({7, 8})
+SERVICE_VLANS = {"provisioning": 10, "cleaning": 11}
+SWITCH_OPTIONS = {"switch": {f"{name}_vlan": vlan for name, vlan in SERVICE_VLANS.items()}}
+
+
+class FakeSwitch(processes.Managed):
+    """Give a service its ``section()`` and its ``env``. These attributes set faults:
+
+    ``down`` drops every connection. ``refused`` names ports on which a write is refused whole.
+    ``deaf`` names ports that take a write and do not change. ``seconds`` is how long a write takes.
+    While ``open`` is cleared, a write hangs before it lands. With ``drop_after``, the next write
+    changes that many ports and drops its connection.
+    """
+
+    makes_bonds = True
+
+    def __init__(self, name=None):
+        super().__init__()
+        self.name = name or fresh_name("leaf")
+        self.down, self.refused, self.deaf, self.seconds, self.drop_after = False, (), (), 0, None
+        self.open = threading.Event()
+        self.open.set()
+        # Each write as it arrives, and by MAC address the port on which it was learnt.
+        self.writes, self.learnt = [], {}
+        self.ports = {UPLINK: PortState(None, UPLINK_VLANS, is_trunk=True)}
+        self._lock = threading.Lock()
+
+    def start(self):
+        site = self.own_directory()
+        drivers = {"fake": "fake_switch_driver:Driver"}
+        processes.declare_entry_points(site, {"ironic_vif.switch_drivers": drivers})
+        self.env = {"PYTHONPATH": f"{site}:{pathlib.Path(__file__).parent / 'guests'}"}
+        server = self.resources.enter_context(_Server(("127.0.0.1", 0), _Handler))
+        server.switch, self.url = self, f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        self.resources.callback(server.shutdown)
+        self.resources.callback(self.open.set)
+        return self
+
+    def section(self, **options):
+        own = {"driver": "fake", "url": self.url, "idle_vlan": IDLE_VLAN, "uplinks": UPLINK}
+        return {f"switch:{self.name}": {**own, **options}}
+
+    def add_port(self, vlan=IDLE_VLAN):
+        self.set(name := fresh_name("p")[:12], vlan)
+        return name
+
+    def add_bond(self, count=2):
+        """Return its name and its members."""
+        members = tuple(sorted(self.add_port() for _ in range(count)))
+        bond = SwitchBond(fresh_name("po")[:12], members)
+        self.ports.update(dict.fromkeys(members, PortState(IDLE_VLAN, bond=bond)))
+        return bond.name, members
+
+    def set(self, port, native, tagged=()):
+        """Change a port by hand."""
+        bond = self.ports[port].bond if port in self.ports else None
+        state = PortState(native, frozenset(tagged), bond, is_trunk=bool(tagged))
+        self.ports.update(dict.fromkeys(bond.members if bond else [port], state))
+
+    def vlans(self, port):
+        """The untagged VLAN, and the set of tagged ones."""
+        return self.ports[port].native, set(self.ports[port].tagged)
+
+    def bond_of(self, port):
+        bond = self.ports[port].bond
+        return bond and bond.name
+
+    def reboot_empty(self):
+        """As from the factory: every port on VLAN 1, and no bonds."""
+        with self._lock:
+            self.ports = dict.fromkeys(self.ports, PortState(1))
+            self.ports[UPLINK] = PortState(None, UPLINK_VLANS, is_trunk=True)
+
+    def read(self, _):
+        with self._lock:
+            return {name: state.as_json() for name, state in list(self.ports.items())}
+
+    def addresses(self, _):
+        return list(self.learnt.items())
+
+    def apply(self, batch):
+        self.writes.append(batch)
+        self.open.wait()
+        time.sleep(self.seconds)
+        with self._lock:
+            if bad := [
+                name for name in batch["ports"] if name in self.refused or name not in self.ports
+            ]:
+                return f"It answered 'no such command for {bad[0]}'."
+            limit, self.drop_after = self.drop_after, None
+            for name, (add, remove) in batch["uplinks"].items():
+                old = self.ports[name]
+                self.set(name, old.native, (old.tagged | set(add)) - set(remove))
+            for name, data in list(batch["ports"].items())[:limit]:
+                if name not in self.deaf:
+                    self.ports[name] = self._as_made(name, PortState.from_json(data))
+        if limit is not None:
+            raise ConnectionError
+        return None
+
+    def _as_made(self, name, wanted):
+        bond, old = wanted.bond, self.ports[name].bond
+        if bond and old and old.members == bond.members:
+            bond = old
+        elif bond and bond.aggregation != Aggregation.NONE:
+            bond = SwitchBond(
+                bond.name or f"bond-{bond.members[0]}", bond.members, bond.aggregation
+            )
+        else:
+            bond = None
+        return PortState(wanted.native, wanted.tagged, bond, is_trunk=bool(wanted.tagged))
+
+
+class _Server(http.server.ThreadingHTTPServer):
+    def handle_error(self, request, client_address):
+        """A dropped connection is one of the faults."""
+
+
+class _Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.server.switch.down:
+            return
+        answer = json.dumps(getattr(self.server.switch, self.path[1:])(body)).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(answer)))
+        self.end_headers()
+        self.wfile.write(answer)
+
+    def log_message(self, *arguments):
+        pass

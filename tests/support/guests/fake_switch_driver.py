@@ -1,0 +1,39 @@
+"""The switch driver for tests.support.fake_switch, which the service loads as a plug-in."""
+
+import http.client
+import json
+import urllib.request
+
+from ironic_vif.model.switches import PortState
+from ironic_vif.switch.base import Refused, SwitchDriver, Unreachable
+
+
+class Driver(SwitchDriver):
+    makes_bonds = True
+
+    def __init__(self, name, keys, timeout):
+        super().__init__(name, keys, timeout)
+        self._url = keys["url"]
+        self.reads_back = keys.get("reads_back") != "false"
+
+    def apply(self, batch):
+        ports = {each.port_id: each.wanted.as_json() for each in batch.ports}
+        uplinks = {each.port_id: [[*each.add], [*each.remove]] for each in batch.uplinks}
+        batch.check_deadline()
+        if refusal := self._call("apply", {"ports": ports, "uplinks": uplinks}):
+            raise Refused(refusal)
+
+    def read(self):
+        return {name: PortState.from_json(state) for name, state in self._call("read").items()}
+
+    def addresses(self):
+        return self._call("addresses")
+
+    def _call(self, method, body=None):
+        try:
+            with urllib.request.urlopen(
+                f"{self._url}/{method}", json.dumps(body).encode()
+            ) as reply:
+                return json.load(reply)
+        except (OSError, http.client.HTTPException):
+            raise Unreachable("The connection was lost.") from None
