@@ -9,6 +9,7 @@ import os
 
 import pytest
 
+from tests.support.http import eventually
 from tests.support.wire.machine import Machine
 
 MOVES = int(os.environ.get("IRONIC_VIF_WIRE_MOVES", "4"))
@@ -21,7 +22,10 @@ def lab(lab_with):
 
 
 def count_answers(lab, neutron, title, move):
-    """``move(machine, number)`` returns at the moment that a machine is ready."""
+    """``move(machine, number)`` returns at the moment that a machine is ready.
+
+    Each machine must get its port's address, if only by asking again.
+    """
     machines = [Machine(lab, server, neutron.served) for server in neutron.servers]
 
     def run(first):
@@ -30,7 +34,8 @@ def count_answers(lab, neutron, title, move):
             for number, _ in enumerate(range(first, MOVES, len(machines))):
                 move(machine, number)
                 lease = machine.server.lease()
-                answered += bool(lease and lease.address == machine.address())
+                answered += bool(lease)
+                assert (lease or eventually(machine.server.lease, 60)).address == machine.address()
         finally:
             machine.remove()
         return answered
@@ -52,12 +57,9 @@ def test_on_service_networks(lab, neutron):
 def test_on_a_port_made_just_before_its_attach(lab, neutron, device_owner):
     def move(machine, number):
         lab.set_target(machine.node, "tenant")
-        for old in lab.vifs(machine.node):
-            lab.detach(machine.node, old).ok()
-            neutron.api.delete(f"/v2.0/ports/{old}").ok()
+        machine.delete_vifs()
         vif = lab.vif(network_id=neutron.networks["blue"], device_owner=device_owner)
         lab.attach(machine.node, vif).ok()
 
-    title = f"Tenant VIFs with the device_owner {device_owner!r}"
-    # Neutron promises nothing here, so a few misses are a figure and no fault.
-    assert count_answers(lab, neutron, title, move) >= MOVES * 0.75
+    # Neutron promises nothing for the first request here, so its share is only a figure.
+    count_answers(lab, neutron, f"Tenant VIFs with the device_owner {device_owner!r}", move)

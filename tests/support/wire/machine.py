@@ -14,9 +14,14 @@ class Machine:
     def remove(self):
         """Leave the server free for another node."""
         self.lab.set_target(self.node, "none")
+        self.delete_vifs()
+        self.lab.api.delete(f"/v1/nodes/{self.node}").ok()
+
+    def delete_vifs(self):
+        """An unbound port of Nova's that stayed would hold the DHCP agent up for seconds."""
         for vif in self.lab.vifs(self.node):
             self.lab.detach(self.node, vif).ok()
-        self.lab.api.delete(f"/v1/nodes/{self.node}").ok()
+            self.lab.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
 
     def address(self):
         """The address of the one Neutron port that is bound to the node."""

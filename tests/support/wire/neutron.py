@@ -90,7 +90,7 @@ class WireNeutron(GenericSwitchNeutron):
         wire = {
             "DEFAULT": {"dhcp_agent_notification": True},
             "ml2": {"mechanism_drivers": "openvswitch,genericswitch"},
-            **{f"genericswitch:{leaf.name}": leaf.serve_ssh() for leaf in self.leaves},
+            **{f"genericswitch:{leaf.name}": leaf.ssh for leaf in self.leaves},
         }
         return processes.merge_config(super()._back_end_config(), wire)
 
@@ -120,7 +120,12 @@ class WireNeutron(GenericSwitchNeutron):
                 "transport_url": broker._replace(netloc=f"{login}@127.0.0.1:{port}").geturl(),
                 "interface_driver": "openvswitch",
             },
-            "agent": {"root_helper": "env", "polling_interval": 1},
+            "agent": {
+                "root_helper": "env",
+                "polling_interval": 1,
+                # dnsmasq 2.90 can crash as it forgets a port that had DHCP options and a lease.
+                "check_child_processes_interval": 1,
+            },
             "ovs": {
                 "datapath_type": "netdev",
                 "ovsdb_connection": self._netnode.ovs.address,

@@ -1,5 +1,7 @@
 """A switch that forwards real frames, and is configured over SSH."""
 
+import contextlib
+import functools
 import pathlib
 
 from tests.support import processes
@@ -32,11 +34,32 @@ class Switch(Host):
         self.ovs.vsctl("add-port", BRIDGE, other.name)
         other.ovs.vsctl("add-port", BRIDGE, self.name)
 
-    def serve_ssh(self):
-        """Answer SSH on loopback, and return networking-generic-switch's options for it."""
+    def section(self, driver, **options):
+        """The service's options for this switch."""
+        if driver == "ovsdb":
+            keys = {"connection": self.ovs.address, "idle_vlan": IDLE_VLAN}
+        else:
+            keys = {**self.ssh, "alt_key_file": self.ovs.directory / "known_hosts"}
+        return {f"switch:{self.name}": {"driver": driver, **keys, **options}}
+
+    @contextlib.contextmanager
+    def refusing_logins(self):
+        """SSH sessions that are open stay so."""
+        key = self.ovs.directory / "user_key.pub"
+        hidden = key.rename(key.with_suffix(".hidden"))
+        try:
+            yield
+        finally:
+            hidden.rename(key)
+
+    @functools.cached_property
+    def ssh(self):
+        """networking-generic-switch's options. The first use starts sshd on loopback."""
         home, port = self.ovs.directory, processes.free_port()
         for key in ("host_key", "user_key"):
             processes.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key)
+        host_key = (home / "host_key.pub").read_text()
+        (home / "known_hosts").write_text(f"[127.0.0.1]:{port} {host_key}")
         variables = {**self.ovs.env, "HOME": home, "HISTFILE": "/dev/null"}
         shell = [*self.prefix, "env", f"PS1={self.name}#", "bash", "--norc", "--noediting"]
         settings = {
@@ -68,4 +91,6 @@ class Switch(Host):
             "ngs_port_default_vlan": IDLE_VLAN,
             # The uplinks carry every VLAN already, and each visit takes seconds.
             "ngs_manage_vlans": False,
+            # A refused login would be tried again for a minute.
+            "ngs_ssh_connect_timeout": 1,
         }
