@@ -44,6 +44,7 @@ SERVICES = {"system:service", "owner:service", "lessee:service"}
 # The first pattern that fits says who gets in. No project gets into a route without one.
 EXPECTED = {
     r"GET /v1/(nodes|ports|portgroups|vifs|history|fleet|attention|audit)(/detail)?": LISTERS,
+    r"GET /v1/cables(/switches)?": LISTERS,
     r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
     r"POST /v1/inventory": these("system", "admin", "service"),
     r"GET /v1/chassis/\{chassis}/nodes.*": LISTERS,

@@ -1,5 +1,7 @@
 """The files of the read-only page. They hold no data: the page asks the API as its viewer."""
 
+import functools
+import pathlib
 from importlib import resources
 
 import webob
@@ -7,13 +9,10 @@ import webob
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import PUBLIC, expose_text
+from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 
-_FILES = {
-    "index.html": "text/html",
-    "page.css": "text/css",
-    **dict.fromkeys(("page.js", "diagram.js", "dom.js"), "text/javascript"),
-}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; "
@@ -23,15 +22,26 @@ _HEADERS = {
 }
 
 
+@functools.cache
+def _files() -> dict[str, str]:
+    return {
+        each.name: each.read_text("utf-8")
+        for each in (resources.files("ironic_vif.api") / "ui").iterdir()
+        if pathlib.PurePath(each.name).suffix in _TYPES
+    }
+
+
 class PageController(Controller):
-    @expose_text(*dict.fromkeys(_FILES.values()), rule=PUBLIC)
+    # The page itself reads the query, as in /ui?node=n1.
+    @expose_text(*_TYPES.values(), rule=PUBLIC, ignores_query=True)
     def get(self, context: RequestContext) -> webob.Response:
         """Fetch the page for browsers, or one of its files."""
         name = context.path.get("file", "index.html")
-        if name not in _FILES:
+        if name not in _files():
             raise errors.NotFound(f"The page has no file {name}.")
-        text = (resources.files("ironic_vif.api") / "ui" / name).read_text("utf-8")
         # Relative links work behind any proxy, but depend on whether the URL ends in /ui.
-        data = text.replace("@UI@", "ui/" if context.url_path.endswith("/ui") else "").encode()
-        headers = {**_HEADERS, "Content-Type": f"{_FILES[name]}; charset=utf-8"}
-        return webob.Response(data, headerlist=list(headers.items()))
+        text = _files()[name].replace("@UI@", "ui/" if context.url_path.endswith("/ui") else "")
+        text = text.replace("@AUTH@", CONF.auth_strategy)
+        kind = _TYPES[pathlib.PurePath(name).suffix]
+        headers = {**_HEADERS, "Content-Type": f"{kind}; charset=utf-8"}
+        return webob.Response(text.encode(), headerlist=list(headers.items()))

@@ -1,28 +1,54 @@
 // Elements are built from text nodes, never from markup, so that no name can act on the page.
 
-function fill(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.flat().filter((child) => child !== null && child !== undefined));
+const absent = (value) => value === null || value === undefined || value === false;
+
+// An attribute or a child that is null, undefined or false is left out.
+export function html(tag, attributes = {}, ...children) {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (!absent(value)) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => !absent(child) && child !== ""));
   return element;
 }
 
-export const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
+// div("card wide", ...) is html("div", {class: "card wide"}, ...).
+const classed =
+  (tag) =>
+  (names, ...children) =>
+    html(tag, { class: names || null }, children);
+export const [div, span, p] = ["div", "span", "p"].map(classed);
 
-export const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+export const byId = (id) => document.getElementById(id);
 
-export const note = (text) => html("p", { class: "quiet" }, text);
-
-export function table(headings, rows, whenEmpty) {
-  if (!rows.length) return note(whenEmpty);
-  const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
-  return html("table", {}, row("th", headings), rows.map((cells) => row("td", cells)));
+// Makes `old` look like `fresh` and keeps every element that it can, so that a refresh leaves the
+// focus, the selection and half-typed text alone. Elements are matched by data-key or id.
+export function patch(old, fresh) {
+  if (old.nodeType === Node.TEXT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    // Whether a <details> is open is the viewer's choice.
+    if (name === "open" || value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    else old.setAttribute(name, value);
+  }
+  const spare = new Map();
+  for (const child of old.childNodes) {
+    if (!spare.has(identity(child))) spare.set(identity(child), []);
+    spare.get(identity(child)).push(child);
+  }
+  const wanted = [...fresh.childNodes].map((child) => {
+    const match = spare.get(identity(child))?.shift();
+    if (match) patch(match, child);
+    return match ?? child;
+  });
+  for (const child of [...spare.values()].flat()) child.remove();
+  wanted.forEach((child, at) => {
+    if (old.childNodes[at] !== child) old.insertBefore(child, old.childNodes[at] ?? null);
+  });
 }
 
-// What has not changed stays, so that a refresh keeps the viewer's selection and focus.
-export function show(id, ...children) {
-  const target = document.getElementById(id);
-  const fresh = html("div", {}, ...children);
-  if (!fresh.isEqualNode(target.firstChild)) target.replaceChildren(fresh);
-}
+const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? node.id ?? ""}`;

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
-from ironic_vif.model.records import Nic, Port, Portgroup
+from ironic_vif.model.records import Json, Nic, Port, Portgroup
 
 N = TypeVar("N", Port, Portgroup)
 
@@ -62,3 +62,11 @@ def vifs_on(db: Database, nics: Collection[Nic]) -> dict[str, dict[str, str]]:
             for nic, purpose, vif_id in connection.execute(statement, {"nics": list(found)}).all():
                 found[nic][purpose] = vif_id
     return found
+
+
+def all_links(db: Database, project: str | None) -> list[Json]:
+    """The local_link_connection of every port."""
+    ports = schema.ports
+    statement = sa.select(ports.c.local_link_connection)
+    with db.read() as connection:
+        return list(connection.scalars(statement.where(*conditions.on_nodes_of(ports, project))))

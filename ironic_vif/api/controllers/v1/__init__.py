@@ -4,6 +4,7 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.controllers.v1.attention import AttentionController
 from ironic_vif.api.controllers.v1.audit import AuditController
+from ironic_vif.api.controllers.v1.cables import CablesController
 from ironic_vif.api.controllers.v1.chassis import ChassisCollectionController
 from ironic_vif.api.controllers.v1.conductors import ConductorsController
 from ironic_vif.api.controllers.v1.events import EventsController
@@ -35,6 +36,7 @@ class V1Controller(Controller):
         self.inventory = InventoryController()
         self.ports = PortsController()
         self.portgroups = PortgroupsController()
+        self.cables = CablesController()
         self.chassis = ChassisCollectionController()
         self.conductors = ConductorsController()
         self.shards = ShardsController()

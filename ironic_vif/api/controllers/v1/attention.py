@@ -32,7 +32,6 @@ class AttentionController(Controller):
         query={
             "limit": paging.LIMIT,
             "marker": fields.UUID,
-            "sort_dir": paging.SORT_DIR,
             "node": fields.IDENT,
         },
     )

@@ -1,0 +1,100 @@
+"""The inventory from the switches' side. It covers every switch that a NIC names."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from wsme.types import wsattr
+
+from ironic_vif.api import authorization, fields, paging
+from ironic_vif.api.context import RequestContext
+from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.expose import expose
+from ironic_vif.api.types import Base, array, document, enum
+from ironic_vif.api.views.vifs import Vif
+from ironic_vif.db import snapshot
+from ironic_vif.db.queries import fleet, nics
+from ironic_vif.model import links, search
+from ironic_vif.model.records import Json
+from ironic_vif.model.states import NetworkState
+
+
+class Cable(Base):
+    """A switch port, the NIC that is cabled to it, and the VIFs on that NIC or on its bond."""
+
+    switch = wsattr(str, mandatory=True)
+    port_id = wsattr(str)
+    node_uuid = wsattr(str, mandatory=True)
+    node_name = wsattr(str)
+    node_state = wsattr(enum(*NetworkState), mandatory=True)
+    port_uuid = wsattr(str, mandatory=True)
+    address = wsattr(str, mandatory=True)
+    portgroup_uuid = wsattr(str)
+    vifs = wsattr([Vif], mandatory=True)
+
+
+class CablePage(Base):
+    """The cables of a page of nodes. A full one links to the next."""
+
+    cables = wsattr([Cable], mandatory=True)
+    next = wsattr(str)
+
+
+class CablesController(Controller):
+    def __init__(self) -> None:
+        super().__init__()
+        self.switches = CabledSwitchesController()
+
+    @expose(
+        CablePage,
+        rule=authorization.list_rules("port"),
+        query={"switch": fields.text(shortest=1), "limit": paging.LIMIT, "marker": fields.UUID},
+    )
+    def get(self, context: RequestContext) -> CablePage:
+        """List the cables to one switch, or to all.
+
+        `limit` and `marker` count nodes, so a node's cables are all on one page.
+        """
+        switch, project = context.query.get("switch"), authorization.listed_project(context)
+        wanted = fleet.FleetFilter(switch=switch)
+        nodes = [
+            n.snapshot for n in fleet.page(context.db, project, wanted, paging.requested(context))
+        ]
+        snapshot.load_nics([each for each in nodes if not each.has_read_nics])
+        return CablePage(
+            cables=[cable for each in nodes for cable in _cables(each, switch)],
+            **paging.next_link(context, [each.node.uuid for each in nodes]),
+        )
+
+
+class CabledSwitchesController(Controller):
+    @expose(
+        document("CabledSwitches", switches=array(document("CabledSwitch", name=str, cables=int))),
+        rule=authorization.list_rules("port"),
+    )
+    def get(self, context: RequestContext) -> Json:
+        """List the switches that NICs name, each with its number of cables.
+
+        It reads every port of the fleet, so do not poll it.
+        """
+        found = nics.all_links(context.db, authorization.listed_project(context))
+        counts = Counter(filter(None, map(links.switch_name, found)))
+        return {"switches": [{"name": name, "cables": counts[name]} for name in sorted(counts)]}
+
+
+def _cables(found: snapshot.Snapshot, switch: str | None) -> Iterator[Cable]:
+    node, wanted = found.node, switch and search.Phrase(switch)
+    for port in found.ports:
+        name = links.switch_name(port.local_link_connection)
+        if name and (not wanted or search.has_value([port], search.Kind.SWITCH, wanted)):
+            carriers = {port.uuid, port.portgroup_uuid} - {None}
+            yield Cable(
+                switch=name,
+                port_id=port.local_link_connection.get("port_id"),
+                node_uuid=node.uuid,
+                node_name=node.name,
+                node_state=node.network_state,
+                port_uuid=port.uuid,
+                address=port.address,
+                portgroup_uuid=port.portgroup_uuid,
+                vifs=[Vif.of(a, node.name) for a in found.attachments if a.nic_uuid in carriers],
+            )
