@@ -19,6 +19,8 @@ class ServiceCheck(pluginbase.HealthcheckBaseExtension):
             cluster.conductors(self.conf["db"])
         except errors.Unavailable as outage:
             return pluginbase.HealthcheckResult(False, str(outage))
+        if trouble := self.conf["db"].trouble():
+            return pluginbase.HealthcheckResult(False, trouble)
         if self.conf["conductors"].available():
             return pluginbase.HealthcheckResult(True, "OK")
         return pluginbase.HealthcheckResult(False, "No conductor is available.")

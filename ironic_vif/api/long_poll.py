@@ -1,11 +1,12 @@
 """GETs that wait for a change."""
 
+import select
 from collections.abc import Callable
 from typing import TypeVar
 
 from ironic_vif.api.context import RequestContext
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import errors, faults
 
 T = TypeVar("T")
 
@@ -17,5 +18,20 @@ def until(context: RequestContext, key: str, check: Callable[[], tuple[bool, T]]
     timeout = context.query.get("timeout", min(DEFAULT_SECONDS, CONF.api.max_wait))
     if timeout > CONF.api.max_wait:
         raise errors.Invalid(f"timeout must be at most {CONF.api.max_wait} seconds.")
+
+    def done_or_abandoned() -> tuple[bool, T]:
+        done, value = check()
+        return done or _has_hung_up(context), value
+
     with context.waiters.limiter.admit():
-        return context.waiters.until(key, check, timeout)
+        return context.waiters.until(key, done_or_abandoned, timeout)
+
+
+def _has_hung_up(context: RequestContext) -> bool:
+    """A client that has only stopped sending looks the same, and gets the present state."""
+    connection = context.environ.get(faults.SOCKET) or context.environ.get("gunicorn.socket")
+    if connection is None:
+        return False
+    watcher = select.poll()
+    watcher.register(connection, select.POLLRDHUP)
+    return bool(watcher.poll(0))

@@ -1,5 +1,6 @@
 """The query parameters of a list, and the link to its next page."""
 
+import operator
 import urllib.parse
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ from ironic_vif.api import fields
 from ironic_vif.api.context import RequestContext
 from ironic_vif.conf import CONF
 from ironic_vif.db.queries.paging import Page
+from ironic_vif.db.queries.room import CutShort
 from ironic_vif.model.records import Json
 
 LIMIT = fields.whole_number(1)
@@ -25,12 +27,14 @@ def requested(context: RequestContext, sort_key: str = "id") -> Page:
     return Page(limit, query.get("marker"), sort_key, query.get("sort_dir") == "desc")
 
 
-def next_link(context: RequestContext, markers: Sequence[str | None]) -> dict[str, str]:
-    """`next`, with the same filters, if the page that holds these markers is full."""
+def next_link(
+    context: RequestContext, page: Sequence[object], marker: str = "uuid"
+) -> dict[str, str]:
+    """`next`, with the same filters, if the page is full. `marker` names an item's field."""
     limit = requested(context).limit
-    if len(markers) < limit:
+    if len(page) < limit and not isinstance(page, CutShort):
         return {}
     query: Json = {k: ",".join(v) if isinstance(v, list) else v for k, v in context.query.items()}
-    query.update(limit=limit, marker=markers[-1])
+    query.update(limit=limit, marker=operator.attrgetter(marker)(page[-1]))
     path = context.route.path.format_map(context.path)
     return {"next": f"{context.base_url}{path}?{urllib.parse.urlencode(query)}"}

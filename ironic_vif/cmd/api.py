@@ -17,9 +17,8 @@ from ironic_vif.rpc.transport import Transport
 PROGRAM = "ironic-vif-api"
 
 
-def build(waiters: Waiters) -> WSGIApplication:
+def build(db: Database, waiters: Waiters) -> WSGIApplication:
     # Neutron cannot start without our version discovery, which needs no database.
-    db = Database(wait=False)
     with contextlib.suppress(errors.DatabaseUnavailable):
         migration.check(db)
     return app.build(db, ConductorClient(db, Transport(in_process=False), waiters), waiters)
@@ -28,10 +27,10 @@ def build(waiters: Waiters) -> WSGIApplication:
 def main() -> None:
     with common.starting(PROGRAM):
         common.configure(PROGRAM, sys.argv[1:])
-        waiters = Waiters()
-        server = Server(build(waiters))
+        db, waiters = Database(wait=False), Waiters()
+        server = Server(build(db, waiters))
         server.start()
     common.wait_for_signal()
     waiters.drain()
     server.stop()
-    common.leave()
+    common.leave(db)

@@ -15,9 +15,11 @@ from oslo_config import cfg
 from oslo_log import log
 
 from ironic_vif.conf import CONF, checks
+from ironic_vif.db.engine import Database
 from ironic_vif.db.migration import WrongSchema
 from ironic_vif.model import errors
 from ironic_vif.network.registry import Misconfigured
+from ironic_vif.rpc import transport
 
 _QUIET = [
     *("alembic=WARN", "openstack=WARN", "keystoneauth=WARN", "oslo_db=WARN", "sqlalchemy=WARN"),
@@ -29,6 +31,7 @@ _QUIET = [
 
 def configure(program: str, argv: Sequence[str], config_files: list[str] | None = None) -> None:
     log.register_options(CONF)
+    transport.register_options()
     log.set_defaults(default_log_levels=[*log.get_default_log_levels(), *_QUIET])
     CONF(
         argv,
@@ -62,7 +65,8 @@ def wait_for_signal() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-def leave() -> NoReturn:
+def leave(db: Database) -> NoReturn:
     """Exit without joining threads that a dead broker or Neutron still blocks."""
+    db.close()
     logging.shutdown()
     os._exit(0)

@@ -29,4 +29,4 @@ def main() -> None:
         announcer.start()
     common.wait_for_signal()
     manager.stop()
-    common.leave()
+    common.leave(db)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from oslo_log import log
+
 from ironic_vif.api import app
 from ironic_vif.api.conductor_client import ConductorClient
 from ironic_vif.api.waiters import Waiters
@@ -13,6 +15,8 @@ from ironic_vif.httpd.server import Server
 from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport, broker_is_configured
 
+LOG = log.getLogger(__name__)
+
 PROGRAM = "ironic-vif serve"
 
 
@@ -20,7 +24,9 @@ def main(argv: Sequence[str]) -> None:
     with common.starting(PROGRAM):
         common.configure(PROGRAM, argv)
         db = Database()
-        if db.dialect == "sqlite" or migration.version(db) is None:
+        if is_new := migration.version(db) is None:
+            LOG.warning("%s is empty, so this is a new database.", db.engine.url.database)
+        if db.embedded or is_new:
             migration.upgrade(db)
         migration.check(db)
         transport = Transport(in_process=not broker_is_configured())
@@ -36,4 +42,4 @@ def main(argv: Sequence[str]) -> None:
     waiters.drain()
     server.stop()
     manager.stop()
-    common.leave()
+    common.leave(db)

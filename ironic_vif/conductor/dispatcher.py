@@ -7,6 +7,7 @@ from ironic_vif.conductor.batch import Batch
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.db import cluster
+from ironic_vif.model import errors
 from ironic_vif.network import switches
 from ironic_vif.network.task import Hints, Services
 
@@ -60,4 +61,9 @@ class Dispatcher:
         with self._lock:
             waiting, self._hinted = list(self._hinted.items()), {}
         for start in range(0, len(waiting), NODES_PER_BATCH):
-            self._remember(self._batch.run(dict(waiting[start : start + NODES_PER_BATCH])))
+            try:
+                self._remember(self._batch.run(dict(waiting[start : start + NODES_PER_BATCH])))
+            except errors.Unavailable:
+                # An event is not sent twice, so its hint must outlast the outage.
+                self._remember(dict(waiting[start:]))
+                raise

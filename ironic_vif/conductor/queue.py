@@ -21,6 +21,7 @@ LOG = log.getLogger(__name__)
 # A pass that loses to other writers this often ends. Its node stays due, and gets another.
 MOST_TRIES = 10
 PAUSE_SECONDS_PER_TRY = 0.01
+AFTER_OUTAGE_SECONDS = 0.5
 
 
 class WorkQueue:
@@ -85,9 +86,13 @@ class WorkQueue:
                     task = None
                     time.sleep(tries * PAUSE_SECONDS_PER_TRY * random.random())
             LOG.info("Node %s keeps changing, so its work is put off", node_uuid)
-        except (errors.NodeNotFound, errors.DatabaseUnavailable, errors.OutcomeUnknown):
-            # Either nothing is left to do, or the node is still due when the database is back.
+        except errors.NodeNotFound:
             pass
+        except (errors.DatabaseUnavailable, errors.OutcomeUnknown):
+            # Stored work is still due when the database is back, but a hint is only here.
+            if hints:
+                time.sleep(AFTER_OUTAGE_SECONDS)
+                self._services.hint({node_uuid: hints})
         except Exception:
             LOG.exception("Reconciling node %s failed", node_uuid)
         finally:

@@ -73,6 +73,12 @@ _ACCESS: list[cfg.Opt] = [
 
 _LIMITS: list[cfg.Opt] = [
     cfg.IntOpt("max_limit", default=1000, min=1, help="Most items on one page."),
+    cfg.IntOpt(
+        "max_page_size",
+        default=4 * 2**20,
+        min=1024,
+        help="Bytes of free-form fields, such as extra, after which a page takes no further item.",
+    ),
     cfg.IntOpt("max_body_size", default=4 * 2**20, min=1024, help="Most bytes in a request body."),
     cfg.IntOpt(
         "max_header_size",

@@ -15,6 +15,8 @@ class Backend(Protocol):
     engine: sa.Engine
     # SQL for the present time, in seconds since 1970.
     clock: str
+    # It runs in this process: rows are read as they are asked for, and there is one writer.
+    embedded: bool
 
     def reading(self) -> sa.Connection:
         """A connection on which each statement sees the latest commits."""
@@ -24,5 +26,11 @@ class Backend(Protocol):
 
     def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
         """A function that stores one item, alone or in one call of `store` with others."""
+
+    def explain(self, failure: BaseException) -> str | None:
+        """The cause of a driver's error, if it is known and means that nothing was stored."""
+
+    def trouble(self) -> str | None:
+        """What recent use has shown to be wrong, although a small read may still succeed."""
 
     def close(self) -> None: ...

@@ -52,11 +52,12 @@ class Database:
         if self.dialect == "sqlite":
             self._backend = sqlite.SQLite(url)
         elif self.dialect in server.DIALECTS:
-            with _translated():
+            with _translated(server.explain):
                 self._backend = server.Server(url, patient=patient, wait=wait)
         else:
             raise ValueError(f"[database] connection names {self.dialect}, which is not supported")
         self.engine = self._backend.engine
+        self.embedded = self._backend.embedded
         self.clock_sql = sa.literal_column(self._backend.clock, sa.Double)
         self._clock_offset = 0.0
         self._clock_read_at = -float("inf")
@@ -72,12 +73,12 @@ class Database:
     @contextlib.contextmanager
     def read(self) -> Iterator[sa.Connection]:
         """A connection on which each statement sees the latest commits."""
-        with _translated(), self._backend.reading() as connection:
+        with _translated(self._backend.explain), self._backend.reading() as connection:
             yield connection
 
     def write(self, work: Callable[[sa.Connection], T]) -> T:
         """Run work in one transaction, again after a deadlock. It must make no outside call."""
-        with _translated():
+        with _translated(self._backend.explain):
             result: T = self._transact_with_retries(work)
         return result
 
@@ -93,6 +94,8 @@ class Database:
             except db_exception.DBDeadlock:
                 raise
             except _FAILURES as failure:
+                if self._backend.explain(_of_the_driver(failure)):
+                    raise
                 connection.invalidate()
                 LOG.warning("A commit was not confirmed: %s", _describe(failure))
                 raise errors.OutcomeUnknown(
@@ -110,7 +113,7 @@ class Database:
         known = self._clock_read_at > -float("inf")
         try:
             # Never a replica's clock: deadlines are compared on the writer's.
-            with _translated(), self.engine.connect() as connection:
+            with _translated(self._backend.explain), self.engine.connect() as connection:
                 before = time.monotonic()
                 seconds = float(connection.execute(sa.select(self.clock_sql)).scalar_one())
                 after = time.monotonic()
@@ -124,6 +127,10 @@ class Database:
         self._clock_offset = min(max(self._clock_offset, lowest), highest) if known else lowest
         self._clock_read_at = after
 
+    def trouble(self) -> str | None:
+        """What recent use has shown to be wrong, although a small read may still succeed."""
+        return self._backend.trouble()
+
     def close(self) -> None:
         self._backend.close()
 
@@ -132,12 +139,19 @@ def _describe(failure: Exception) -> str:
     return f"{type(failure).__name__}: {str(failure).partition(chr(10))[0]}"
 
 
+def _of_the_driver(failure: BaseException) -> BaseException:
+    """oslo.db wraps SQLAlchemy's error, which wraps the driver's."""
+    failure = getattr(failure, "inner_exception", None) or failure
+    return getattr(failure, "orig", None) or failure
+
+
 @contextlib.contextmanager
-def _translated() -> Iterator[None]:
+def _translated(explain: Callable[[BaseException], str | None]) -> Iterator[None]:
     try:
         yield
     except _FAILURES as failure:
         if isinstance(failure, _BROKEN) or isinstance(failure.__cause__, _BROKEN):
             raise ConstraintBroken from None
         LOG.warning("The database failed: %s", _describe(failure))
-        raise errors.DatabaseUnavailable("The database is not available.") from None
+        cause = explain(_of_the_driver(failure))
+        raise errors.DatabaseUnavailable(cause or "The database is not available.") from None

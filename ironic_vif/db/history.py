@@ -3,6 +3,7 @@
 Row ids are handed out before commit, so a follower that paged by id could pass an entry
 that commits late. A shared counter would cure that, but make every writer in the fleet
 wait for the slowest. So entries get their sequence numbers after they are committed.
+With a single writer the ids are such numbers already, and a reader needs to write nothing.
 """
 
 import contextlib
@@ -20,7 +21,9 @@ _table = schema.history
 _UNNUMBERED = (
     sa.select(_table.c.id).where(_table.c.sequence.is_(None)).order_by(_table.c.id).limit(BATCH)
 )
-LAST_NUMBER = sa.select(sa.func.coalesce(sa.func.max(_table.c.sequence), 0))
+_LAST = {
+    name: sa.select(sa.func.coalesce(sa.func.max(_table.c[name]), 0)) for name in ("id", "sequence")
+}
 _NUMBER = (
     sa.update(_table)
     .where(_table.c.id.between(sa.bindparam("first"), sa.bindparam("last")))
@@ -40,9 +43,18 @@ def append(db: Database, entry: HistoryEntry) -> None:
     db.write(lambda connection: connection.execute(sa.insert(_table), schema.insert_values(entry)))
 
 
+def place(db: Database) -> sa.Column[int]:
+    """The column that gives an entry's place in the sequence."""
+    return _table.c.id if db.embedded else _table.c.sequence
+
+
+def last_place(db: Database, connection: sa.Connection) -> int:
+    return int(connection.execute(_LAST[place(db).name]).scalar_one())
+
+
 def number(db: Database) -> None:
     """Give every entry that is committed by now its place in the sequence."""
-    while True:
+    while not db.embedded:
         with db.read() as connection:
             if connection.execute(_UNNUMBERED).first() is None:
                 return
@@ -53,7 +65,7 @@ def number(db: Database) -> None:
 
 
 def _number_batch(connection: sa.Connection) -> int:
-    last = connection.execute(LAST_NUMBER).scalar_one()
+    last = connection.execute(_LAST["sequence"]).scalar_one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
     # Consecutive ids lie equally far from their numbers, so one statement does for a run of them.
     runs: dict[int, dict[str, int]] = {}
@@ -74,11 +86,11 @@ def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
 def prune(db: Database, before: datetime) -> int:
     """Delete one batch of old entries. The newest always stays: it holds the count."""
     with db.read() as connection:
-        last = connection.execute(LAST_NUMBER).scalar_one()
+        last = last_place(db, connection)
         oldest = connection.execute(
             sa.select(_table.c.id, _table.c.created_at)
-            .where(_table.c.sequence < last)
-            .order_by(_table.c.sequence)
+            .where(place(db) < last)
+            .order_by(place(db))
             .limit(BATCH)
         )
         ids = [id_ for id_, created_at in oldest if created_at < before]

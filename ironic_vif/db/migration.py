@@ -37,7 +37,7 @@ def version(db: Database) -> str | None:
         return MigrationContext.configure(connection).get_current_revision()
 
 
-def _refuse_newer(found: str | None) -> None:
+def refuse_newer(found: str | None) -> None:
     if found is not None and found not in _revisions():
         raise WrongSchema(
             f"The database has schema {found}, which is newer than this release's {head()}. "
@@ -47,7 +47,7 @@ def _refuse_newer(found: str | None) -> None:
 
 def check(db: Database) -> None:
     found = version(db)
-    _refuse_newer(found)
+    refuse_newer(found)
     if found != head():
         has = f"schema {found}" if found else "no schema"
         raise WrongSchema(
@@ -58,6 +58,6 @@ def check(db: Database) -> None:
 
 def upgrade(db: Database) -> None:
     found = version(db)
-    _refuse_newer(found)
+    refuse_newer(found)
     if found != head():
         db.write(lambda connection: command.upgrade(alembic_config(connection), "head"))

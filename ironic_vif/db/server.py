@@ -1,6 +1,8 @@
 """MariaDB and PostgreSQL, through oslo.db's ordinary engine."""
 
 import contextlib
+import importlib.util
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -17,6 +19,44 @@ DIALECTS = ("mariadb", "mysql", "postgresql")
 CONNECT_SECONDS = 3
 # The server ends a transaction that a paused process left open, which frees its row locks.
 IDLE_TRANSACTION_SECONDS = 5
+# Galera's bits for reads, and for all of reads, updates and inserts.
+SYNC_READS, SYNC_ALL = 1, 7
+
+_IS_GALERA = "SHOW VARIABLES WHERE Variable_name = 'wsrep_on' AND Value = 'ON'"
+# The extra that installs a driver for each dialect bears the dialect's name.
+_DRIVERS = {"mysql": "pymysql", "postgresql": "psycopg2"}
+# MariaDB's errors begin with a number. PostgreSQL's have none while it connects.
+_CAUSES = {
+    r"^\((1045|1698),|authentication failed|no password supplied|pg_hba|role .* does not exist": (
+        "The database server refuses this service's login."
+    ),
+    r"^\((1044|1049),|database .* does not exist": (
+        "The database server has no such database, or none that this service may use."
+    ),
+    r"^\(1142,|permission denied for": "The database's user lacks a privilege.",
+    r"^\((1021|1114),|could not extend file": "The database's disk is full.",
+    r"^\(1290,.*read.only|in a read-only transaction": "The database server is read-only.",
+}
+
+
+def explain(failure: BaseException) -> str | None:
+    return next((cause for sign, cause in _CAUSES.items() if re.search(sign, str(failure))), None)
+
+
+def _with_driver(url: sa.URL) -> sa.URL:
+    """oslo.db knows MariaDB only as mysql, and SQLAlchemy's default drivers are not our extras'."""
+    dialect, _, driver = url.drivername.replace("mariadb", "mysql", 1).partition("+")
+    if not driver and importlib.util.find_spec(_DRIVERS[dialect]):
+        driver = _DRIVERS[dialect]
+    url = url.set(drivername=f"{dialect}+{driver}" if driver else dialect)
+    try:
+        url.get_dialect().import_dbapi()
+    except (ImportError, sa.exc.NoSuchModuleError):
+        raise ValueError(
+            f"The driver for {url.drivername} in [database] connection is not installed. "
+            f"Install ironic-vif[{dialect}], and begin the URL with {dialect}+{_DRIVERS[dialect]}."
+        ) from None
+    return url
 
 
 @exc_filters.filters("postgresql", sa.exc.OperationalError, r".*connection to server .* failed")  # type: ignore[untyped-decorator]
@@ -26,6 +66,8 @@ def _could_not_connect(failure: Exception, *_: object) -> None:
 
 
 class Server:
+    embedded = False
+
     def __init__(self, url: sa.URL, *, patient: bool, wait: bool) -> None:
         self._postgresql = url.get_backend_name() == "postgresql"
         self._patient = patient
@@ -57,7 +99,7 @@ class Server:
             limits.update(tcp_user_timeout=STATEMENT_SECONDS * 1000, keepalives_idle=5)
         elif not self._patient:
             limits.update(read_timeout=STATEMENT_SECONDS, write_timeout=STATEMENT_SECONDS)
-        url = url.update_query_string(CONF.database.connection_parameters or "")
+        url = _with_driver(url).update_query_string(CONF.database.connection_parameters or "")
         url = url.set(query={**{name: str(value) for name, value in limits.items()}, **url.query})
         return url if self._postgresql else url.update_query_dict({"charset": "utf8mb4"})
 
@@ -82,6 +124,10 @@ class Server:
             mariadb = "MariaDB" in connection.get_server_info()
             limits = [f"idle_transaction_timeout = {IDLE_TRANSACTION_SECONDS}"] if mariadb else []
         with contextlib.closing(connection.cursor()) as cursor:
+            if not self._postgresql and cursor.execute(_IS_GALERA):
+                # Or a member that lags would not show a commit that was made on another.
+                wait = (CONF.database.mysql_wsrep_sync_wait or SYNC_ALL) | SYNC_READS
+                settings.append(f"SESSION wsrep_sync_wait = {wait}")
             for setting in settings if self._patient else settings + limits:
                 cursor.execute(f"SET {setting}")
         # PostgreSQL would undo them at the first rollback.
@@ -99,6 +145,12 @@ class Server:
     def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
         # In a shared transaction, one node's row lock would hold up every other node.
         return lambda item: store([item])
+
+    def explain(self, failure: BaseException) -> str | None:
+        return explain(failure)
+
+    def trouble(self) -> str | None:
+        return None
 
     def close(self) -> None:
         self._facade.dispose_pool()

@@ -29,6 +29,15 @@ SHEDDING_THREADS = 100
 LINGER_SECONDS = 0.02
 
 
+class _Gateway(wsgi.Gateway_10):
+    req: Any
+
+    def get_environ(self) -> Any:
+        environ: Any = super().get_environ()
+        environ[faults.SOCKET] = self.req.conn.socket
+        return environ
+
+
 class _Cheroot(wsgi.Server):
     ConnectionClass = Connection
     keep_alive_conn_limit = None  # type: ignore[assignment]
@@ -42,6 +51,7 @@ class _Cheroot(wsgi.Server):
             timeout=CONF.api.keep_alive_timeout,
             shutdown_timeout=CONF.api.drain_timeout,
         )
+        self.gateway = _Gateway
         self.max_request_header_size = CONF.api.max_header_size
         self.tls = _tls() if CONF.api.enable_ssl_api else None
         self._app = app

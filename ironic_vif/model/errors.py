@@ -2,7 +2,19 @@
 
 from typing import ClassVar
 
+# Of an error's text or a reason. Either may echo what a client sent.
+MOST_CHARACTERS = 2000
+_GAP = " [...] "
+
 _BY_CODE: dict[str, type["Error"]] = {}
+
+
+def shortened(text: str) -> str:
+    """The middle goes, as the subject comes first and the cause often last."""
+    if len(text) <= MOST_CHARACTERS:
+        return text
+    half = (MOST_CHARACTERS - len(_GAP)) // 2
+    return f"{text[:half]}{_GAP}{text[-half:]}"
 
 
 class Error(Exception):
@@ -10,6 +22,9 @@ class Error(Exception):
 
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal_error"
+
+    def __init__(self, text: object = "") -> None:
+        super().__init__(shortened(str(text)))
 
     def __init_subclass__(cls) -> None:
         _BY_CODE.setdefault(cls.code, cls)

@@ -6,6 +6,8 @@ from ironic_vif.model import errors
 
 # A key of the WSGI environment. The server sets it to have the API refuse a request.
 OVERLOADED = "ironic_vif.overloaded"
+# Another, for the socket of the request's connection.
+SOCKET = "ironic_vif.socket"
 
 
 def message(error: errors.Error) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from ironic_vif.conf import CONF
 from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller, HistoryEntry
 from ironic_vif.model.states import Action
 
@@ -25,6 +26,8 @@ def entry(
             "generation": attachment.generation,
             **details,
         }
+    if reason := details.get("reason"):
+        details["reason"] = errors.shortened(reason)
     return HistoryEntry(
         action=action,
         node_uuid=node.uuid,

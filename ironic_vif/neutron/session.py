@@ -71,6 +71,8 @@ class Session(Proxy):
     """
 
     def __init__(self) -> None:
+        # With auth_section, this makes that section known.
+        loading.register_auth_conf_options(CONF, "neutron")
         auth = loading.load_auth_from_conf_options(CONF, "neutron") or noauth.NoAuth()
         keystone_session = loading.load_session_from_conf_options(
             CONF, "neutron", auth=auth, timeout=request_timeout()

@@ -20,10 +20,13 @@ API_TOPIC = "ironic-vif.api"
 STOP_SECONDS = 20
 
 oslo_messaging.set_transport_defaults(control_exchange="ironic-vif")
-# The library registers these with the first transport, but they are checked and read before that.
-for _section, _options in opts.list_opts():
-    if _section in (None, "oslo_messaging_notifications"):
-        CONF.register_opts(_options, _section)
+
+
+def register_options() -> None:
+    """The library does so with the first transport, but they are checked and read before that."""
+    for section, options in opts.list_opts():
+        if section in (None, "oslo_messaging_notifications"):
+            CONF.register_opts(options, section)
 
 
 def broker_is_configured() -> bool:

@@ -61,6 +61,9 @@ def test_secrets_are_neither_stored_nor_logged(api, lab, service):
         "snmp_auth_key": secret,
         "nested": [{"token": secret}],
         "redfish_address": f"https://root:{secret}@bmc.example/redfish",
+        "idrac_address": f"https://root:a/{secret}@bmc.example/redfish",
+        "deploy_kernel": f"https://swift.example/k?temp_url_sig={secret}&temp_url_expires=1",
+        "kernel_append_params": f'nofb rootpwd="{secret}" quiet',
         "ipmi_username": "root",
     }
     path = f"/v1/nodes/{lab.node(driver_info=info)}"
@@ -75,6 +78,9 @@ def test_secrets_are_neither_stored_nor_logged(api, lab, service):
     assert node["driver_info"] == {
         "nested": [{}],
         "redfish_address": "https://bmc.example/redfish",
+        "idrac_address": "https://bmc.example/redfish",
+        "deploy_kernel": "https://swift.example/k?temp_url_expires=1",
+        "kernel_append_params": "nofb quiet",
         "ipmi_username": "root",
     }
     assert secret not in service.log()

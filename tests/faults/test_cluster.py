@@ -1,9 +1,11 @@
 """Several processes on real servers, while one of them is away."""
 
 import concurrent.futures
+import select
 
 import pytest
 
+from tests.api.common import connect
 from tests.faults import hooks
 from tests.support import private_servers, processes
 from tests.support.http import Client, eventually
@@ -105,3 +107,11 @@ def test_quorum_queues_and_gunicorn(start_service):
 
     with concurrent.futures.ThreadPoolExecutor() as pool:
         list(pool.map(assert_works, [lab] * 6))
+
+    cursor = lab.api.get("/v1/history").ok()["cursor"]
+    with connect(lab.api.url) as waiter:
+        target = f"/v1/history?after={cursor}&action=refusal&timeout=900"
+        waiter.sendall(f"GET {target} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        assert not select.select([waiter], [], [], 1)[0]
+        gunicorn.stop(timeout=20)
+        assert (waiter.recv(12), gunicorn.returncode) == (b"HTTP/1.1 200", 0)

@@ -1,11 +1,13 @@
 """The options in [database] do what the manual says."""
 
+import concurrent.futures
 import contextlib
 
 import pytest
 import sqlalchemy as sa
 
-from tests.support import processes, servers
+from ironic_vif.db import migration
+from tests.support import private_servers, processes, servers
 from tests.support.http import eventually
 
 SERVERS = [pytest.param(kind, marks=pytest.mark.servers) for kind in ("mariadb", "postgresql")]
@@ -107,3 +109,74 @@ def test_a_deadlock_is_tried_again_as_often_as_asked(start_service, retries, sta
     )
 
     assert service.api.post("/v1/chassis", {}).status == status
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize(
+    ("kind", "scheme"), [("postgresql", "postgresql"), ("mariadb", "mysql"), ("mariadb", "mariadb")]
+)
+def test_a_url_with_no_driver_uses_that_of_the_extra(tmp_path, kind, scheme):
+    with servers.database(kind) as url:
+        done = dbsync(tmp_path, connection=f"{scheme}://{url.partition('://')[2]}")
+
+    assert (done.returncode, done.stdout) == (0, f"{migration.head()}\n")
+
+
+def test_a_missing_driver_is_named(tmp_path):
+    done = dbsync(tmp_path, connection="postgresql+pg8000://127.0.0.1/none")
+
+    assert (done.returncode, "ironic-vif[postgresql]" in done.stderr) == (1, True)
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("kind", ["mariadb", "postgresql"])
+@pytest.mark.parametrize(
+    ("wrong", "cause"),
+    [
+        ({"username": "nobody_at_all", "password": "hush"}, "refuses this service's login"),
+        ({"database": "none_at_all"}, "no such database"),
+    ],
+)
+def test_a_refusal_is_not_called_an_outage(tmp_path, kind, wrong, cause):
+    url = sa.make_url(servers.address(kind)).set(**wrong)
+
+    done = dbsync(tmp_path, connection=url.render_as_string(hide_password=False))
+
+    assert (done.returncode, cause in done.stderr.splitlines()[-1]) == (1, True)
+
+
+@pytest.mark.servers
+def test_a_deadlock_is_tried_again_with_a_mariadb_url(start_service):
+    with servers.database("mariadb") as url:
+        config = {"database": {"connection": url.replace("mysql+", "mariadb+")}}
+        service = start_service(config, neutron=False, mode="embedded")
+        execute(
+            url,
+            "CREATE SEQUENCE tries",
+            """CREATE TRIGGER lose BEFORE INSERT ON chassis FOR EACH ROW
+               IF NEXTVAL(tries) <= 2 THEN
+               SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213, MESSAGE_TEXT = 'Deadlock found';
+               END IF""",
+        )
+
+        assert service.api.post("/v1/chassis", {}).status == 201
+        service.kill()
+
+
+@pytest.mark.slow
+def test_a_galera_member_that_lags_gives_no_old_answer(start_service, background):
+    with private_servers.Galera() as galera:
+        writer, reader = (
+            start_service(
+                {"DEFAULT": {"host": f"on-{member.port}"}, "database": {"connection": member.url}},
+                neutron=False,
+                mode="embedded",
+            )
+            for member in galera.members
+        )
+        with galera.lagging(galera.members[1]):
+            node = writer.lab.node(network_interface="noop")
+            read = background(reader.api.get, f"/v1/nodes/{node}")
+            assert not concurrent.futures.wait([read], 1).done
+
+        assert read.result().ok()["uuid"] == node

@@ -4,8 +4,11 @@ import concurrent.futures
 import contextlib
 import resource
 
-from tests.api.common import connect
+import pytest
+
+from tests.api.common import connect, every_page
 from tests.support.http import eventually
+from tests.support.service import sqlite_file
 
 HEADROOM = 300 * 2**20
 HEAD = b"POST /v1/chassis HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
@@ -23,11 +26,17 @@ def flood(url, start, piece):
         return int(connection.recv(12).split()[1])
 
 
+def cap_memory(service):
+    for each in service.processes:
+        (process,) = each.family()
+        process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + HEADROOM,) * 2)
+
+
 def test_each_limit_holds_under_a_memory_cap(start_service):
     service = start_service({"api": {"max_waiters": 3}}, neutron=False)
-    api, (process,) = service.api, service.apis[0].family()
+    api = service.api
     node = service.lab.node(network_interface="noop")
-    process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + HEADROOM,) * 2)
+    cap_memory(service)
 
     for start, piece in (
         (HEAD + b"Content-Length: 9000000000\r\n\r\n", MEGABYTE),
@@ -49,3 +58,76 @@ def test_each_limit_holds_under_a_memory_cap(start_service):
         assert api.get("/v1/nodes?limit=999999").status == 200
         service.stop()
     assert "MemoryError" not in service.log()
+
+
+def test_a_clients_text_is_cut_in_errors_and_history(start_service):
+    service = start_service(neutron=False, database="sqlite", mode="embedded")
+    lab, huge = service.lab, "x" * 3 * 2**20
+    node = lab.node(network_interface="standalone")
+    for _ in range(3):
+        lab.port(node)
+    cap_memory(service)
+    lab.api.timeout = 30
+
+    for _ in range(20):
+        text = lab.attach(node, "vif", physical_network=huge).error["faultstring"]
+        assert len(text) <= 2000
+        assert node in text
+    dry_run = lab.api.post(
+        f"/v1/nodes/{node}/vifs?dry_run=true", {"id": "vif", "physical_network": huge}
+    )
+
+    assert len(dry_run.text) < 10_000
+    assert [entry["reason"] for entry in lab.history(action="refusal")] == [text] * 20
+    service.stop()
+    assert sqlite_file(service).stat().st_size < 2**20
+    assert len(service.log()) < 100_000
+
+
+@pytest.mark.parametrize("count", [5, pytest.param(120, marks=pytest.mark.slow)])
+def test_a_list_of_large_records_comes_in_small_pages(start_service, count):
+    """The larger fleet holds more than the memory that the service may use."""
+    service = start_service(neutron=False)
+    api, extra = service.api, {"notes": "x" * 3 * 2**20}
+    nodes = [service.lab.node(network_interface="noop", extra=extra) for _ in range(count)]
+    cap_memory(service)
+    api.timeout = 30
+
+    assert len(api.get("/v1/nodes/detail").text) < 7 * 2**20
+    for path in ("/v1/nodes", "/v1/fleet", "/v1/nodes?sort_key=name"):
+        assert [node["uuid"] for node in every_page(api, path, "nodes")] == nodes
+
+
+def test_history_that_is_cut_by_size_loses_no_entry(start_service):
+    service = start_service({"api": {"max_page_size": 1024}}, neutron=False)
+    lab = service.lab
+    node, vifs = lab.node(network_interface="standalone"), [f"vif-{n}" for n in range(5)]
+    lab.port(node)
+    for vif in vifs:
+        assert lab.attach(node, vif, physical_network="x" * 600).status == 400
+
+    pages, cursor = [], 0
+    while (page := lab.api.get(f"/v1/history?action=refusal&after={cursor}").ok())["history"]:
+        pages.append([entry["vif"] for entry in page["history"]])
+        cursor = page["cursor"]
+
+    assert pages == [vifs[:2], vifs[2:4], vifs[4:]]
+    assert len(every_page(lab.api, f"/v1/nodes/{node}/history", "history")) == 5
+
+
+def test_a_thousand_clients_that_hang_up_free_their_seats(start_service):
+    service = start_service(neutron=False)
+    node = service.lab.node(network_interface="noop")
+    path = f"/v1/nodes/{node}/network?wait=changing&timeout="
+    (process,) = service.apis[0].family()
+
+    with contextlib.ExitStack() as stack:
+        for _ in range(1000):
+            client = stack.enter_context(connect(service.url))
+            client.sendall(f"GET {path}900 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
+        eventually(lambda: process.num_threads() > 1000)
+        eventually(lambda: service.api.get(f"{path}0").status == 503)
+
+    # A connection is closed only once its thread has left its seat.
+    eventually(lambda: process.num_fds() < 200)
+    service.api.get(f"{path}0").ok()

@@ -1,5 +1,6 @@
 """A broker and database servers of a test's own, which it may kill and pause."""
 
+import contextlib
 import os
 import pathlib
 import pwd
@@ -108,6 +109,45 @@ class MariaDB(_Database):
             *(f"--socket={self.directory / 'socket'}", "--max-connections=500"),
         ]
         return processes.Process("mariadb", argv, self.directory)
+
+
+class Galera(processes.Managed):
+    """Two MariaDB ``members`` that both take writes."""
+
+    def start(self):
+        self.members = [self.resources.enter_context(MariaDB()) for _ in range(2)]
+        first, second = self.members
+        group = processes.free_port()
+        for member, port, others in (
+            (first, group, ""),
+            (second, processes.free_port(), f"127.0.0.1:{group}"),
+        ):
+            member.process.stop()
+            options = (
+                f"gmcast.listen_addr=tcp://127.0.0.1:{port};"
+                f"ist.recv_addr=127.0.0.1:{processes.free_port()};gcache.size=8M"
+            )
+            member.process.argv += [
+                *("--wsrep-on=ON", "--binlog-format=ROW", "--innodb-autoinc-lock-mode=2"),
+                "--wsrep-provider=/usr/lib/galera/libgalera_smm.so",
+                f"--wsrep-provider-options={options}",
+                f"--wsrep-cluster-address=gcomm://{others}",
+                f"--wsrep-node-address=127.0.0.1:{port}",
+            ]
+        # From a copy of the stopped first member, the second joins with no transfer of state.
+        first.start().process.stop()
+        shutil.copytree(first.directory / "data", second.directory / "data", dirs_exist_ok=True)
+        for member in self.members:
+            member.start()
+        return self
+
+    @contextlib.contextmanager
+    def lagging(self, member):
+        """The member applies no commit of the other meanwhile."""
+        engine = sqlalchemy.create_engine(member.url, poolclass=sqlalchemy.NullPool)
+        with engine.connect() as connection:
+            connection.exec_driver_sql("FLUSH TABLES WITH READ LOCK")
+            yield
 
 
 class PostgreSQL(_Database):

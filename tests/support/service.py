@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import pathlib
 import types
 
 from tests.support import processes, servers
@@ -28,6 +29,10 @@ def neutron_config(url):
     """Options for a Neutron whose service networks bear their own names."""
     networks = {f"{name}_network": name for name in SERVICE_NETWORKS}
     return {"neutron": {"auth_type": "none", "endpoint_override": url, **networks}}
+
+
+def sqlite_file(service):
+    return pathlib.Path(service.config["database"]["connection"].removeprefix("sqlite:///"))
 
 
 @contextlib.contextmanager

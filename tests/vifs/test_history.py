@@ -2,6 +2,7 @@
 
 import datetime
 
+import pytest
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
@@ -68,8 +69,11 @@ def test_a_follower_misses_nothing_while_many_write(lab, api, background):
     assert ours.count("attach") == ours.count("detach") == 3 * len(pairs)
 
 
-def test_cursors_have_no_gaps_where_row_ids_do(start_service):
-    service = start_service()
+@pytest.mark.servers
+@pytest.mark.parametrize("database", ["mariadb", "postgresql"])
+def test_cursors_have_no_gaps_where_row_ids_do(start_service, database):
+    """SQLite leaves no such gaps: it takes back the ids of a transaction that fails."""
+    service = start_service(database=database)
     node, ids = service.lab.node(), [1001, 1002, 1005, 1007, 1008, 1009, 5000]
     entries = [HistoryEntry(action="refusal", node_uuid=node, reason=str(id_)) for id_ in ids]
     engine = sa.create_engine(service.config["database"]["connection"])

@@ -22,7 +22,7 @@ def without_secrets(value: Any) -> Any:
         return {k: without_secrets(v) for k, v in value.items() if not _is_secret(k)}
     if isinstance(value, list):
         return [without_secrets(item) for item in value]
-    return secrets.without_url_user(value) if isinstance(value, str) else value
+    return secrets.removed_from(value) if isinstance(value, str) else value
 
 
 def names_secret(pointer: str) -> bool:

@@ -80,7 +80,7 @@ class Resource(Generic[R]):
         records = read(paging.requested(context, self._sort_key(context)))
         return {
             self.name: self._items(context, records, chosen),
-            **paging.next_link(context, [record.uuid for record in records]),
+            **paging.next_link(context, records),
         }
 
     def _sort_key(self, context: RequestContext) -> str:

@@ -111,7 +111,7 @@ def _free_form(inventory: Inventory, value: Any) -> Any:
     if isinstance(value, Typed):
         return value.value
     if isinstance(value, str):
-        given, value = value, secrets.without_url_user(value)
+        given, value = value, secrets.removed_from(value)
         inventory.secrets_dropped += value != given
     elif isinstance(value, list):
         return [_free_form(inventory, each) for each in value]

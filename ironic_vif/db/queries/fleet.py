@@ -1,8 +1,7 @@
 """Select nodes, and find them by anything on them."""
 
-import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
@@ -10,6 +9,7 @@ from ironic_vif.db import schema, search_index, snapshot
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.db.queries.conditions import Condition
+from ironic_vif.db.queries.room import Room, in_pages, size_of
 from ironic_vif.model import errors, search
 
 _nodes, _attachments = schema.nodes, schema.attachments
@@ -32,11 +32,18 @@ class FleetFilter(NamedTuple):
 class Found(NamedTuple):
     snapshot: snapshot.Snapshot
     matches: list[search.Fact]
+    size: int
 
 
 def page(db: Database, project: str | None, wanted: FleetFilter, page: paging.Page) -> list[Found]:
     after = _id_of(db, conditions.of_project(_nodes, project), page.marker)
-    return list(itertools.islice(each(db, project, wanted, after, page.limit), page.limit))
+    room, found = Room(db, _nodes), []
+    for one in each(db, project, wanted, after, page.limit):
+        found.append(one)
+        room.spend(one.size)
+        if len(found) == page.limit or room.used_up:
+            break
+    return room.page(found)
 
 
 def each(
@@ -57,6 +64,7 @@ def each(
     for rows in _batches(db, where, lookups, after, at_once):
         uuids = [row.uuid for row in rows if not names or names.include(row.uuid, row.name)]
         loaded = sorted(snapshot.load_many(db, uuids), key=lambda each: each.node.id or 0)
+        sizes = {row.uuid: row.size for row in rows}
         needs_nics = bool(words.words) or search.Kind.SWITCH in values
         snapshot.load_nics(loaded if needs_nics else [])
         for one in loaded:
@@ -64,7 +72,7 @@ def each(
             if all(search.has_value(records, *value) for value in values.items()):
                 matches = words.matches(records) if words.words else []
                 if matches or not words.words:
-                    yield Found(one, matches)
+                    yield Found(one, matches, sizes[one.node.uuid])
 
 
 def _where(wanted: FleetFilter) -> list[Condition]:
@@ -89,9 +97,13 @@ def _id_of(db: Database, visible: list[Condition], marker: str | None) -> int:
 
 def _batches(
     db: Database, where: list[Condition], lookups: list[search.Lookup], after: int, size: int
-) -> Iterator[Sequence[sa.Row[int, str, str | None]]]:
-    """The id, UUID and name of each node that may match, in order."""
-    wanted = sa.select(*_nodes.c["id", "uuid", "name"]).where(*where).order_by(_nodes.c.id)
+) -> Iterator[Sequence[Any]]:
+    """The id, UUID, name and size of each node that may match, in order."""
+    wanted = (
+        sa.select(*_nodes.c["id", "uuid", "name"], size_of(_nodes))
+        .where(*where)
+        .order_by(_nodes.c.id)
+    )
     end: int | None = after
     while end is not None:
         with db.read() as connection:
@@ -101,7 +113,7 @@ def _batches(
             else:
                 rows = connection.execute(wanted.where(_nodes.c.id > end).limit(size)).all()
                 end = rows[-1].id if len(rows) == size else None
-        yield from (rows[start : start + size] for start in range(0, len(rows), size))
+        yield from in_pages(rows, size)
         size = max(size, _FEWEST_AT_ONCE)
 
 

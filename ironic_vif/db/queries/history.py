@@ -8,6 +8,8 @@ import sqlalchemy as sa
 from ironic_vif.db import history, schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions
+from ironic_vif.db.queries.room import Room
+from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry
 
 _table = schema.history
@@ -33,18 +35,23 @@ def search(
         *conditions.of_project(_table, wanted.project),
         *conditions.equal(_table, wanted.equal),
     ]
+    place = history.place(db)
     if before is not None:
-        where.append(_table.c.sequence < before)
+        where.append(place < before)
     history.number(db)
+    room = Room(db, _table)
     with db.read() as connection:
-        last = connection.execute(history.LAST_NUMBER).scalar_one()
-        rows = connection.execute(
+        last = history.last_place(db, connection)
+        statement = (
             sa.select(_table)
-            .where(_table.c.sequence > after, _table.c.sequence <= last, *where)
-            .order_by(_table.c.sequence.desc() if newest_first else _table.c.sequence)
-            .limit(limit)
+            .where(place > after, place <= last, *where)
+            .order_by(place.desc() if newest_first else place)
         )
-        entries = [HistoryEntry(*row) for row in rows]
-    if len(entries) == limit and not newest_first:
-        return entries, entries[-1].sequence or last
-    return entries, last
+        entries = [HistoryEntry(*row) for row in room.take(connection, statement, limit)]
+    for entry in entries:
+        entry.sequence = getattr(entry, place.name)
+        # The first release stored a reason of any length.
+        entry.reason = entry.reason and errors.shortened(entry.reason)
+    if entries and (len(entries) == limit or room.used_up) and not newest_first:
+        return room.page(entries), entries[-1].sequence or last
+    return room.page(entries), last

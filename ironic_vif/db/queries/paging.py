@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries.conditions import Condition
+from ironic_vif.db.queries.room import Room
 from ironic_vif.model import errors
 
 R = TypeVar("R")
@@ -55,18 +56,20 @@ def _following(
     limit, _, sort_key, descending = page
     table = schema.TABLE_OF[kind]
     records: list[R] = []
+    room = Room(db, table)
     with db.read() as connection:
         for where, order in _stretches(table, sort_key, after, descending):
             statement = (
                 sa.select(table)
                 .where(*conditions, *where)
                 .order_by(*(column.desc() if descending else column for column in order))
-                .limit(limit - len(records))
             )
-            records += [kind(*row) for row in connection.execute(statement).all()]
-            if len(records) == limit:
+            records += [
+                kind(*row) for row in room.take(connection, statement, limit - len(records))
+            ]
+            if len(records) == limit or room.used_up:
                 break
-    return records
+    return room.page(records)
 
 
 def _stretches(

@@ -43,13 +43,14 @@ class AttentionController(Controller):
         db, now, project = context.db, context.db.now(), authorization.listed_project(context)
         ident = context.query.get("node")
         only = lookup.find_node(context, ident).uuid if ident else None
-        uuids = [n.uuid for n in queries.page(db, project, only, now, paging.requested(context))]
+        nodes = queries.page(db, project, only, now, paging.requested(context))
+        uuids = [node.uuid for node in nodes]
         # Read whole, so that a node and its attachments are of one moment.
         items = {each.node.uuid: _item(each, now) for each in snapshot.load_many(db, uuids)}
         return {
             "nodes": [item for uuid in uuids if (item := items.get(uuid)) and item["problems"]],
             "total": queries.count(db, project, only, now),
-            **paging.next_link(context, uuids),
+            **paging.next_link(context, nodes),
         }
 
 

@@ -56,7 +56,7 @@ class ConductorsController(Controller):
         runs = runs[start : start + page.limit]
         return {
             "conductors": [_item(context, run, chosen) for run in runs],
-            **paging.next_link(context, [run.host for run in runs]),
+            **paging.next_link(context, runs, "host"),
         }
 
 

@@ -77,7 +77,7 @@ class FleetController(Controller):
         found = fleet.page(context.db, project, wanted, paging.requested(context))
         page = {
             "nodes": list(map(_item, found)),
-            **paging.next_link(context, [each.snapshot.node.uuid for each in found]),
+            **paging.next_link(context, found, "snapshot.node.uuid"),
         }
         return {**page, "counts": _counts(context, project)} if query.get("counts") else page
 

@@ -89,7 +89,7 @@ class NodeHistoryController(Controller):
         detail = context.query.get("detail", False)
         return {
             "history": [views.ironic_form(context, entry, detail) for entry in entries],
-            **paging.next_link(context, [entry.uuid for entry in entries]),
+            **paging.next_link(context, entries),
         }
 
 

@@ -47,7 +47,7 @@ class VifsController(Controller):
         names = queries.node_names(context.db, records)
         return VifPage(
             vifs=[Vif.of(record, names.get(record.node_uuid)) for record in records],
-            **paging.next_link(context, [record.vif_id for record in records]),
+            **paging.next_link(context, records, "vif_id"),
         )
 
 
