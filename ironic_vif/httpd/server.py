@@ -33,7 +33,7 @@ class _Gateway(wsgi.Gateway_10):
     req: Any
 
     def get_environ(self) -> Any:
-        environ: Any = super().get_environ()
+        environ: Any = super().get_environ()  # type: ignore[no-untyped-call]
         environ[faults.SOCKET] = self.req.conn.socket
         return environ
 

@@ -96,10 +96,13 @@ class MariaDB(_Database):
         return f"mysql+pymysql://root@127.0.0.1:{self.port}/test"
 
     def _prepare(self):
+        # Galera copies its state with rsync, which does not write as root.
+        user = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
+        os.chown(self.directory, user.pw_uid, -1)
         common = [
             "--no-defaults",
             f"--datadir={self.directory / 'data'}",
-            f"--user={pwd.getpwuid(os.getuid()).pw_name}",
+            f"--user={user.pw_name}",
             "--innodb-log-file-size=16M",
         ]
         install = _program("mariadb-install-db")
@@ -133,11 +136,8 @@ class Galera(processes.Managed):
                 f"--wsrep-provider-options={options}",
                 f"--wsrep-cluster-address=gcomm://{others}",
                 f"--wsrep-node-address=127.0.0.1:{port}",
+                f"--wsrep-sst-receive-address=127.0.0.1:{processes.free_port()}",
             ]
-        # From a copy of the stopped first member, the second joins with no transfer of state.
-        first.start().process.stop()
-        shutil.copytree(first.directory / "data", second.directory / "data", dirs_exist_ok=True)
-        for member in self.members:
             member.start()
         return self
 
