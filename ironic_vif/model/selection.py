@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ironic_vif.model import errors
 from ironic_vif.model.records import Nic, Port, Portgroup
 
 
@@ -122,7 +123,8 @@ def without_idle_dynamic_groups(
 def physnet_problem(port: Port, required: Requirements) -> str | None:
     wanted = required.physical_networks
     if wanted and port.physical_network and port.physical_network not in wanted:
-        return f"is on physical network {port.physical_network}, not {' or '.join(sorted(wanted))}"
+        names = errors.shortened(" or ".join(sorted(wanted)))
+        return f"is on physical network {port.physical_network}, not {names}"
     return None
 
 

@@ -73,7 +73,7 @@ def report(candidates: list[Candidate]) -> list[Json]:
             "name": candidate.nic.name,
             "address": candidate.nic.address,
             "chosen": place == 0 and candidate.reason is None,
-            "reason": errors.shortened(candidate.reason or "")
+            "reason": candidate.reason
             or (f"ranks below {selection.label(candidates[0].nic)}" if place else None),
         }
         for place, candidate in enumerate(candidates)

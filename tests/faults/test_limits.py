@@ -3,9 +3,11 @@
 import concurrent.futures
 import contextlib
 import resource
+import selectors
 
 import pytest
 
+from ironic_vif.httpd.pool import FEWEST_THREADS
 from tests.api.common import connect, every_page
 from tests.support.http import eventually
 from tests.support.service import sqlite_file
@@ -27,6 +29,9 @@ def flood(url, start, piece):
 
 
 def cap_memory(service):
+    # Each of the first requests starts a thread, whose unused stack would count.
+    for _ in range(FEWEST_THREADS):
+        service.api.get("/").ok()
     for each in service.processes:
         (process,) = each.family()
         process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + HEADROOM,) * 2)
@@ -115,19 +120,23 @@ def test_history_that_is_cut_by_size_loses_no_entry(start_service):
     assert len(every_page(lab.api, f"/v1/nodes/{node}/history", "history")) == 5
 
 
-def test_a_thousand_clients_that_hang_up_free_their_seats(start_service):
-    service = start_service(neutron=False)
+@pytest.mark.parametrize("seats", [20, pytest.param(1000, marks=pytest.mark.slow)])
+def test_clients_that_hang_up_free_their_seats(start_service, seats):
+    service = start_service({"api": {"max_waiters": seats}}, neutron=False)
     node = service.lab.node(network_interface="noop")
     path = f"/v1/nodes/{node}/network?wait=changing&timeout="
     (process,) = service.apis[0].family()
+    files = process.num_fds()
 
-    with contextlib.ExitStack() as stack:
-        for _ in range(1000):
+    with contextlib.ExitStack() as stack, selectors.DefaultSelector() as answers:
+        for _ in range(seats + 1):
             client = stack.enter_context(connect(service.url))
             client.sendall(f"GET {path}900 HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        eventually(lambda: process.num_threads() > 1000)
-        eventually(lambda: service.api.get(f"{path}0").status == 503)
+            answers.register(client, selectors.EVENT_READ)
+        ((one_too_many, _),) = answers.select(60)
+        assert one_too_many.fileobj.recv(12) == b"HTTP/1.1 503"
+        assert service.api.get(f"{path}0").status == 503
 
-    # A connection is closed only once its thread has left its seat.
-    eventually(lambda: process.num_fds() < 200)
-    service.api.get(f"{path}0").ok()
+    eventually(lambda: service.api.get(f"{path}0").ok())
+    # The database's pool has kept some of its files.
+    eventually(lambda: process.num_fds() < files + 100)
