@@ -6,6 +6,7 @@ whose end was not seen, nothing is written or confirmed until it can no longer l
 
 import contextlib
 import copy
+import dataclasses
 import functools
 import time
 from collections import defaultdict
@@ -49,6 +50,7 @@ class Round:
         self._readings = [each.id for each in self._requests if each.port_id is None]
         self._check = check or bool(self._readings)
         self._queued = [port for port in self._ports.values() if port.queued]
+        self._unused = {name for name, port in self._ports.items() if not port.in_effect}
 
     def run(self) -> bool:
         """False if work is left, as the switch is out or the batch was full."""
@@ -69,7 +71,7 @@ class Round:
             return False
         self._note(True, None)
         self._store(due, [*due, *unwritten], [each.id for each in self._requests])
-        self._wake([*due, *unwritten])
+        self._wake([*due, *unwritten, *(self._misjudged() if self._check else ())])
         return len(due) + len(unwritten) == len(self._queued)
 
     def _was_never_written(self, port: SwitchPort) -> bool:
@@ -124,15 +126,29 @@ class Round:
             port.in_effect = True
         if not plan.batch or not (refusal := self._apply(plan.batch, accepted)):
             return
-        for port in accepted:
-            port.refusal = refusal
-            # Its undoing would be refused too, and for ever.
-            if port.port_id in untouched and untouched[port.port_id] == switch.seen(port.port_id):
-                port.in_effect = False
         nodes = dict.fromkeys(port.node_uuid for port in accepted)
+        for port in accepted:
+            port.refusal, name = refusal, port.port_id
+            if not switch.settings.reads_back:
+                if name in self._unused and len(nodes) == 1:
+                    self._take_back(port)
+            elif name in untouched and untouched[name] == switch.seen(name):
+                # Its undoing would be refused too, and for ever.
+                port.in_effect = False
         # One node's fault must not become the others'.
         for node_uuid in nodes if len(nodes) > 1 else ():
             self._put_right([port for port in accepted if port.node_uuid == node_uuid])
+
+    def _take_back(self, port: SwitchPort) -> None:
+        """Park a port whose first write was refused, as any part of that may have landed unseen.
+
+        If the switch refuses this too, it is taken to have no such port.
+        """
+        parked = [dataclasses.replace(port, vifs={})]
+        plan = planning.plan(self._switch, self._ports, parked, self._device.driver.refusal)
+        if plan.batch:
+            self._apply(plan.batch, parked)
+        port.in_effect, port.written = False, []
 
     def _apply(self, batch: Batch, ports: Sequence[SwitchPort]) -> str | None:
         """Announce the write, send it and read back. Returns the switch's refusal, if any."""
@@ -214,6 +230,17 @@ class Round:
     ) -> None:
         if not switches.store(self._db, self._switch, marked, answered, served):
             raise Replaced
+
+    def _misjudged(self) -> list[SwitchPort]:
+        """The ports of VIFs whose state the switch belies. A crash can lose the news of that."""
+        switch = self._switch
+        in_error = switches.vifs_in_error(self._db, switch.name)
+        return [
+            port
+            for port in self._ports.values()
+            for vif_id in port.staying
+            if bool(comparison.trouble(switch, port, vif_id)) != (vif_id in in_error)
+        ]
 
     def _wake(self, ports: Collection[SwitchPort]) -> None:
         """Have the VIFs of these ports looked at, and any of which the reading tells news."""

@@ -9,12 +9,18 @@ import sqlalchemy as sa
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
 from ironic_vif.model.records import Switch, SwitchPort
+from ironic_vif.model.states import VifState
 from ironic_vif.model.switches import Settings
 
 _table, _ports, _requests = schema.switches, schema.switch_ports, schema.switch_requests
 _NAMED = sa.select(_table).where(_table.c.name.in_(sa.bindparam("names", expanding=True)))
 _PORTS = sa.select(_ports).where(_ports.c.switch == sa.bindparam("switch"))
 _PORT = _PORTS.where(_ports.c.port_id == sa.bindparam("port_id"))
+_IN_ERROR = (
+    sa.select(schema.attachments.c.vif_id)
+    .join(_ports, _ports.c.node_uuid == schema.attachments.c.node_uuid)
+    .where(_ports.c.switch == sa.bindparam("switch"), schema.attachments.c.state == VifState.ERROR)
+)
 _REQUESTS = sa.select(_requests.c.id, _requests.c.port_id).where(
     _requests.c.switch == sa.bindparam("switch")
 )
@@ -96,6 +102,12 @@ def port(db: Database, switch: str, port_id: str) -> SwitchPort | None:
     with db.read() as connection:
         row = connection.execute(_PORT, {"switch": switch, "port_id": port_id}).first()
     return SwitchPort(*row) if row else None
+
+
+def vifs_in_error(db: Database, switch: str) -> set[str]:
+    """The ids of those whose node has a port on this switch."""
+    with db.read() as connection:
+        return set(connection.execute(_IN_ERROR, {"switch": switch}).scalars())
 
 
 def waiting(db: Database) -> set[tuple[str, int]]:

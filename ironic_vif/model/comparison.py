@@ -90,6 +90,11 @@ def drift(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
     return None
 
 
+def trouble(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
+    """Its drift or, as all that is known of a switch that cannot be read, the last refusal."""
+    return drift(switch, port, vif_id) if switch.settings.reads_back else port.refusal
+
+
 def port_drift(switch: Switch, port: SwitchPort) -> str | None:
     """The first drift of any VIF on a port that has been read and has no work waiting."""
     if port.queued or not port.in_effect or switch.reading is None:

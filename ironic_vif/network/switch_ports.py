@@ -117,6 +117,13 @@ class Answer:
     def lacks_a_port(self) -> bool:
         return any(s.settings.reads_back and not s.seen(p.port_id) for s, p in self.answered())
 
+    @property
+    def is_current(self) -> bool:
+        """Every port is answered, by a switch that can still be reached."""
+        return sum(switch.reachable is not False for switch, _ in self.answered()) == len(
+            self.ports
+        )
+
     def awaited(self) -> Waiting | Retry | None:
         """None once every port is answered."""
         now = self._task.now()
@@ -141,10 +148,8 @@ class Answer:
         for switch, port in self.answered():
             if switch.settings.managed and port.vifs[vif_id]["leaving"] and not port.in_effect:
                 continue
-            if not switch.settings.reads_back:
-                found = port.refusal
-            elif self._attachment.settled:
-                found = comparison.drift(switch, port, vif_id)
+            if self._attachment.settled or not switch.settings.reads_back:
+                found = comparison.trouble(switch, port, vif_id)
             else:
                 seen = comparison.vif_problem(switch, port, vif_id)
                 found = seen and (port.refusal or seen)

@@ -75,7 +75,8 @@ def _changes(
         return f"{where} is a bond. A port_id names a member: {' or '.join(members)}."
     for member in (each for each in members if each != name):
         other, state = ports.get(member), switch.seen(member)
-        if member not in port.neighbours or (other and other.node_uuid != port.node_uuid):
+        # A port that its NIC has just left is the node's until its VIFs are off it.
+        if not (other.node_uuid == port.node_uuid if other else member in port.neighbours):
             return f"{where} is bonded with port {member}, which is not this node's."
         goal = comparison.wanted(settings, other) if other else idle
         changes.append(PortChange(member, goal, [state] if state else []))

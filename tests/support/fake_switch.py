@@ -27,7 +27,8 @@ class FakeSwitch(processes.Managed):
     ``down`` drops every connection. ``refused`` names ports on which a write is refused whole.
     ``deaf`` names ports that take a write and do not change. ``seconds`` is how long a write takes.
     While ``open`` is cleared, a write hangs before it lands. With ``drop_after``, the next write
-    changes that many ports and drops its connection.
+    changes that many ports and drops its connection. Without ``atomic``, a write that is refused
+    changes its other ports, as on a command line.
     """
 
     makes_bonds = True
@@ -36,6 +37,7 @@ class FakeSwitch(processes.Managed):
         super().__init__()
         self.name = name or fresh_name("leaf")
         self.down, self.refused, self.deaf, self.seconds, self.drop_after = False, (), (), 0, None
+        self.atomic = True
         self.open = threading.Event()
         self.open.set()
         # Each write as it arrives, and by MAC address the port on which it was learnt.
@@ -102,20 +104,22 @@ class FakeSwitch(processes.Managed):
         self.open.wait()
         time.sleep(self.seconds)
         with self._lock:
-            if bad := [
+            bad = [
                 name for name in batch["ports"] if name in self.refused or name not in self.ports
-            ]:
-                return f"It answered 'no such command for {bad[0]}'."
+            ]
+            refusal = f"It answered 'no such command for {bad[0]}'." if bad else None
+            if refusal and self.atomic:
+                return refusal
             limit, self.drop_after = self.drop_after, None
             for name, (add, remove) in batch["uplinks"].items():
                 old = self.ports[name]
                 self.set(name, old.native, (old.tagged | set(add)) - set(remove))
             for name, data in list(batch["ports"].items())[:limit]:
-                if name not in self.deaf:
+                if name not in (*self.deaf, *bad):
                     self.ports[name] = self._as_made(name, PortState.from_json(data))
         if limit is not None:
             raise ConnectionError
-        return None
+        return refusal
 
     def _as_made(self, name, wanted):
         bond, old = wanted.bond, self.ports[name].bond

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.fake_switch import IDLE_VLAN
 from tests.support.http import eventually
-from tests.support.switch_nodes import attach, findings, nic_of, node_on, repair
+from tests.support.switch_nodes import attach, bonded_node, findings, link, nic_of, node_on, repair
 from tests.support.vifs import ASYNC, conditions, record, refusal
 
 IDLE = (IDLE_VLAN, set())
@@ -165,6 +165,52 @@ def test_a_switch_that_cannot_be_read_back(own_switches):
         "binding_failed",
     )
     assert lab.vif_state("x") is None
+
+
+def test_what_an_unread_switch_took_of_a_refused_write_is_undone(own_switches):
+    service, switch = own_switches({"reads_back": "false"})
+    lab, port = service.lab, switch.add_port()
+    node = bonded_node(lab, switch, [port, "p404"], mode="active-backup")
+    switch.atomic = False
+
+    assert refusal(lab.attach(node, "half", vlan=100)) == (502, "binding_failed")
+
+    assert (lab.vif_state("half"), switch.vlans(port)) == (None, IDLE)
+
+
+def test_a_vif_on_an_unread_switch_recovers_with_the_next_accepted_write(own_switches):
+    service, switch = own_switches({"reads_back": "false"})
+    lab, port = service.lab, switch.add_port()
+    node = node_on(lab, switch, port)
+    vif = attach(lab, node, 100)
+    switch.refused = [port]
+    assert refusal(lab.attach(node, "tag", vlan=200, tagged=True)) == (502, "binding_failed")
+    eventually(lambda: lab.vif_state(vif) == "error")
+
+    switch.refused = []
+
+    eventually(lambda: (lab.vif_state(vif), lab.vif_state("tag")) == ("active", None))
+    assert switch.vlans(port) == (100, set())
+
+
+def test_a_bond_is_recabled_while_another_vif_comes(own_switches):
+    service, switch = own_switches({}, config={"conductor": {"change_timeout": 1}})
+    lab, (old, kept, new) = service.lab, [switch.add_port() for _ in range(3)]
+    node = bonded_node(lab, switch, [old, kept])
+    attach(lab, node, 100)
+    switch.open.clear()
+    lab.attach(node_on(lab, switch, switch.add_port()), "ahead", ASYNC, vlan=300).ok()
+    eventually(lambda: switch.writes[1:])
+    cable = link(switch, new)
+    change = [{"op": "add", "path": "/local_link_connection", "value": cable}]
+    lab.api.patch(nic_of(lab, node), change).ok()
+    lab.attach(node, "tag", ASYNC, vlan=200, tagged=True).ok()
+
+    switch.open.set()
+
+    assert lab.node_network(node, wait="ready")["state"] == "ready"
+    assert [switch.vlans(port) for port in (old, kept, new)] == [IDLE, (100, {200}), (100, {200})]
+    assert (switch.bond_of(old), switch.bond_of(kept)) == (None, switch.bond_of(new))
 
 
 @pytest.mark.servers

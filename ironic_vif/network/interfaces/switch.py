@@ -142,7 +142,7 @@ def _check(task: Task, attachment: Attachment) -> Result | None:
     _note_conditions(attachment, answer, bound=True)
     if problem:
         return Drifted(problem, wired=True)
-    return Done() if answer.condition()["status"] else None
+    return Done() if answer.is_current else None
 
 
 def _note_conditions(attachment: Attachment, answer: Answer, *, bound: bool) -> None:
