@@ -8,7 +8,7 @@ import math
 import sys
 import time
 
-from tests.simulation import cures, seams, search
+from tests.simulation import cures, seams, search, site
 
 
 def main():
@@ -18,18 +18,20 @@ def main():
     length.add_argument("--operations", type=int, default=math.inf)
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--without", choices=cures.CURES, help="take out this cure")
+    parser.add_argument("--backend", action="append", choices=site.BACKENDS, help="use no others")
     options = parser.parse_args()
     totals, done, began = collections.Counter(), 0, time.monotonic()
     damage = cures.without(options.without) if options.without else contextlib.nullcontext()
     with seams.cut() as runtime, damage:
         for seed in itertools.count(options.seed):
-            scenario = search.scenario(seed)
+            scenario = search.scenario(seed, options.backend)
             violation, counts = search.play(runtime, scenario)
             if violation:
                 print(f"Seed {seed} ends in a violation: {violation.kind}. Shrunk:", flush=True)
                 print(search.explain(runtime, search.shrink(runtime, scenario, violation.kind)))
                 sys.exit(1)
             totals.update(counts)
+            totals[f"operations on {scenario.backend}"] += len(scenario.operations)
             done += len(scenario.operations)
             if done >= options.operations or time.monotonic() - began >= options.seconds:
                 break

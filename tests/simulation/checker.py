@@ -15,20 +15,33 @@ class Violation(NamedTuple):
     detail: str
 
 
-def _switch_ports(stored, attachment):
-    """From the inventory, and not from the VIF's links, which are the service's own claim."""
-    nic = attachment.nic_uuid
-    return [
-        port.local_link_connection["port_id"]
-        for port in stored.ports
-        if nic in (port.uuid, port.portgroup_uuid)
-    ]
-
-
 def _cabling(stored, attachment):
-    nics = [*stored.ports, *stored.portgroups]
-    nic = next(each for each in nics if each.uuid == attachment.nic_uuid)
-    return _switch_ports(stored, attachment), nic.address, getattr(nic, "mode", None)
+    nic = stored.nic(attachment)
+    return stored.switch_ports(attachment), nic.address, getattr(nic, "mode", None)
+
+
+def _lanes(stored, attachment):
+    tag = attachment.vif["vlan"] if attachment.vif.get("tagged") else 0
+    return [(port, tag) for port in stored.switch_ports(attachment)]
+
+
+def _wanted(stored):
+    """By switch port and tag, the VIF that it must carry. None for a missing service port."""
+    node, wanted = stored.node, {}
+    ready = node.network_state == NetworkState.READY
+    if ready and node.network_target not in ("tenant", "none"):
+        for port in stored.ports:
+            if port.pxe_enabled and port.uuid not in (node.withdrawn_ports or ()):
+                wanted[port.local_link_connection["port_id"], 0] = None
+    for each in stored.attachments:
+        lanes = _lanes(stored, each)
+        if ready and each.temporary:
+            belongs = each.purpose == node.network_target and wanted.keys() >= set(lanes)
+        else:
+            belongs = node.network_target == "tenant" if ready else each.state == VifState.ACTIVE
+        if belongs:
+            wanted.update(dict.fromkeys(lanes, each))
+    return wanted
 
 
 class Checker:
@@ -40,6 +53,8 @@ class Checker:
         self.asked = collections.Counter()
         # The nodes that have been ready since they last had to come onto their network.
         self._arrived = set()
+        # The records that went from active to error, and have stayed so.
+        self._drifted = set()
 
     def fail(self, kind, detail):
         self.violations.append(Violation(kind, detail))
@@ -76,12 +91,17 @@ class Checker:
                 self._check_gone(old)
             elif (old.state, new.state) == (VifState.ACTIVE, VifState.UNBINDING):
                 self._check_taken_off(before, after, old)
+            if new is None or new.state != VifState.ERROR:
+                self._drifted.discard(old.uuid)
+            elif old.state == VifState.ACTIVE:
+                self._drifted.add(old.uuid)
         if node.network_state == NetworkState.READY:
             self._arrived.add(node.uuid)
         self._check_node(after)
 
-    def switch_changed(self, command):
-        self._check_node(self._site.cabled_to(command.port))
+    def check_nodes(self):
+        for stored in self._site.store.nodes.values():
+            self._check_node(stored)
 
     def _check_asked_to_go(self, vif):
         requests = [(vif.node_uuid, "vif_detach", vif.vif_id), (vif.node_uuid, "port_delete", None)]
@@ -101,30 +121,36 @@ class Checker:
             self.fail("healthy VIF taken off", vif.vif_id)
 
     def _check_node(self, stored):
-        node = stored.node
-        ready, wanted = node.network_state == NetworkState.READY, {}
-        for each in stored.attachments:
-            belongs = node.network_target == "tenant" and not each.temporary
-            if belongs if ready else each.state == VifState.ACTIVE:
-                network = self._site.backend.network_of(each)
-                wanted.update(dict.fromkeys(_switch_ports(stored, each), network))
-        if ready and node.network_target not in ("tenant", "none"):
-            for port in stored.ports:
-                if port.pxe_enabled and port.uuid not in (node.withdrawn_ports or ()):
-                    wanted[port.local_link_connection["port_id"]] = node.network_target
-        carried = set()
-        for port in self._site.switch_ports[node.uuid]:
-            plug = self._switch.plugs.get(port)
-            network = plug and plug.network
-            if wanted.get(port) not in (None, network):
-                self.fail("wrong wire", f"{port} carries {network}, not {wanted[port]}")
-            elif plug and (port in wanted or not self._is_excused(plug)):
-                carried.add(network.partition("-")[0])
-                if ready and port not in wanted:
-                    self.fail("wrong wire", f"{node.name} is ready, but {port} carries {network}")
+        node, backend, plugs = stored.node, self._site.backend, self._switch.plugs
+        ready, wanted = node.network_state == NetworkState.READY, _wanted(stored)
+        for (port, tag), attachment in wanted.items():
+            if attachment is None:
+                self.fail("wrong wire", f"{node.name} is ready, but {port} has no service port")
+            elif not backend.may_be_dark(attachment, port) and (
+                flaw := self._flaw(stored, attachment, port, tag)
+            ):
+                self.fail("wrong wire", flaw)
+        carried, own = set(), self._site.switch_ports[node.uuid]
+        for lane, plug in plugs.items():
+            if plug.port in own and (lane in wanted or not self._is_excused(plug)):
+                carried.add(plug.network.partition("-")[0])
+                if ready and lane not in wanted:
+                    self.fail(
+                        "wrong wire",
+                        f"{node.name} is ready, but {plug.port} carries {plug.network}",
+                    )
         if len(carried) > 1:
             self.fail("on two networks", f"{node.name} is on {sorted(carried)}")
         self._site.counts["ready nodes judged"] += ready
+
+    def _flaw(self, stored, attachment, port, tag):
+        """Why the VIF's packets would not flow through this port."""
+        backend, plug = self._site.backend, self._switch.plugs.get((port, tag))
+        network, found = backend.network_of(attachment), plug and plug.network
+        if network not in (None, found):
+            return f"{port} carries {found}, not {network}"
+        flaw = backend.flaw(stored, attachment, port)
+        return flaw and f"{port} carries {network}, but {flaw}"
 
     def _is_excused(self, plug):
         """The stated limit: after a lost reply, a plug may land last, or an unplug be late."""
@@ -132,6 +158,22 @@ class Checker:
             each.action == UNPLUG and each.port == plug.port and each.unheard
             for each in self._switch.pending
         )
+
+    def drift_is_known(self):
+        """With no fault left, a VIF is active if its packets flow, and only then."""
+        self.check_nodes()
+        for stored in self._site.store.nodes.values():
+            for each in stored.attachments:
+                lanes = _lanes(stored, each)
+                same_ports = {link["port_id"] for link in each.links} == {port for port, _ in lanes}
+                flows = not any(self._flaw(stored, each, *lane) for lane in lanes)
+                if (
+                    each.uuid in self._drifted
+                    and same_ports
+                    and flows
+                    and self._site.backend.NOTICE_SECONDS
+                ):
+                    self.fail("false error", f"{each.vif_id}: {each.reason}")
 
     def at_rest(self):
         """With no fault left and each target asked for again, every node must be ready."""

@@ -9,7 +9,6 @@ from ironic_vif.model.records import Caller
 from ironic_vif.rpc.messages import Context
 
 TARGETS = ["tenant", "tenant", "tenant", "provisioning", "cleaning", "none"]
-BOND_MODES = ["active-backup", "802.3ad"]
 BUSY_TRIES = 5
 
 
@@ -68,7 +67,8 @@ class Clients:
     def change_bond_mode(self, node, _):
         node = self._site.node(node)
         [bond] = node.portgroups
-        changes = {"mode": next(mode for mode in BOND_MODES if mode != bond.mode)}
+        modes = self._site.backend.BOND_MODES
+        changes = {"mode": next(mode for mode in modes if mode != bond.mode)}
         self._edit(node, "portgroup_update", uuid=bond.uuid, changes=changes, expected={})
 
     def join_or_leave_bond(self, node, choice):

@@ -181,6 +181,9 @@ class Future:
         else:
             self._callbacks.append(callback)
 
+    def wait(self, timeout):
+        return self._ended.wait(timeout)
+
     def done(self):
         return self._ended.is_set
 
@@ -188,7 +191,7 @@ class Future:
         return self._error
 
     def result(self, timeout=None):
-        if not self._ended.wait(timeout):
+        if not self.wait(timeout):
             raise concurrent.futures.TimeoutError
         if self._error:
             raise self._error

@@ -4,7 +4,7 @@ import contextlib
 
 import greenlet
 
-from ironic_vif.conductor import membership
+from ironic_vif.conductor import membership, switch_writers
 from ironic_vif.conductor.admission import Admission
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.endpoint import Endpoint
@@ -33,8 +33,9 @@ class Conductor(Process):
         self._membership.join()
         neutron = site.backend.neutron_client()
         services = Services(
-            site.store, neutron, self._membership.me.uuid, self._committed, self._hint
+            site.store, neutron, self._membership.me.uuid, self._committed, self._hint, self._wake
         )
+        self._writers = switch_writers.SwitchWriters(services, self._membership)
         queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
@@ -42,6 +43,9 @@ class Conductor(Process):
         self.endpoint = Endpoint(services, admission, self._dispatcher)
         self._repeat(self._membership.beat, BEAT_SECONDS)
         self._repeat(self._dispatcher.step, 0)
+        if site.backend.switch_settings():
+            site.clock.spawn(self, self._writers.start)
+            self._repeat(self._writers.step, switch_writers.TICK_SECONDS)
         if neutron:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
 
@@ -52,6 +56,9 @@ class Conductor(Process):
 
     def _hint(self, hints):
         self._dispatcher.hint(hints)
+
+    def _wake(self, switches):
+        self._writers.wake(switches)
 
     def _sweep_if_oldest(self):
         if self._membership.is_oldest():

@@ -14,6 +14,7 @@ DELAYS = [1, 4, 12, 100]
 class Controller(Backend):
     """It does one piece of work at a time, on the VIF as it then stands."""
 
+    INTERFACE = "standalone"
     OPERATIONS = (("lag_work", 5), ("refuse_work", 2), ("delay_event", 4), ("repeat_event", 5))
 
     def __init__(self, site):

@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from ironic_vif.conductor import goals, network_events, old_links
+from ironic_vif.conductor import goals, network_events, old_links, switch_writer
 from ironic_vif.conductor.operations import network
 from ironic_vif.model import lifecycle, plan
 from ironic_vif.network.interfaces.neutron import late_writes
@@ -20,11 +20,15 @@ def _never_a_repair(task, *arguments):
     task.node.move_is_repair = False
 
 
+def _believe_untouched(round, port):
+    port.in_effect = False
+
+
 def _nothing(*_):
     return None
 
 
-# For each cure, the function that holds it and what stands in for that.
+# For each cure, the name that holds it and what stands in for that.
 CURES = {
     "deadline_of_a_held_attach": (lifecycle, "due_at", lambda attachment: attachment.next_try_at),
     "old_wiring_goes_first": (lifecycle, "first_goal", lambda attachment, goal, wanted: goal),
@@ -35,6 +39,9 @@ CURES = {
     "hold_after_a_lost_reply": (late_writes, "behind_a_hold", _nothing),
     "asking_again_is_a_repair": (network, "move", _never_a_repair),
     "old_link_left_first": (old_links, "in_the_way", _nothing),
+    "hold_after_an_unseen_write": (switch_writer, "LATE_WRITE_FACTOR", 0),
+    "refused_write_taken_back": (switch_writer.Round, "_take_back", _believe_untouched),
+    "lost_news_found_again": (switch_writer.Round, "_misjudged", lambda round: []),
 }
 
 

@@ -25,6 +25,7 @@ WRITE_FAULTS = ["fails", "is lost", "is late", "loses its reply", "is late and l
 
 
 class Neutron(Backend):
+    INTERFACE = "neutron"
     OPERATIONS = (
         ("lag_plug", 4),
         ("lag_unplug", 4),

@@ -8,14 +8,28 @@ import types
 from unittest import mock
 
 from ironic_vif.api import outcomes, waiters
-from ironic_vif.conductor import admission, callers, dispatcher, endpoint, events, queue, sweep
+from ironic_vif.conductor import (
+    admission,
+    callers,
+    dispatcher,
+    endpoint,
+    events,
+    queue,
+    sweep,
+    switch_writer,
+    switch_writers,
+)
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments, cluster, history, holds, inventory, snapshot
-from ironic_vif.model import records
+from ironic_vif.db import switches as switch_tables
+from ironic_vif.model import placement, records
 from ironic_vif.network import progress, switches
 from ironic_vif.neutron import slow_writes
+from ironic_vif.switch import base, device, registry
 from tests.simulation import clock as virtual
 from tests.simulation.store import Store
+from tests.simulation.switch_tables import SwitchTables
+from tests.simulation.switches import CHECK_INTERVAL, SERVICE_VLANS
 
 LATE_WRITE_TIMEOUT = 20
 BIND_TIMEOUT = 45
@@ -26,6 +40,10 @@ OPTIONS = {
         "late_write_timeout": LATE_WRITE_TIMEOUT,
         "provisioning_network": "provisioning",
         "cleaning_network": "cleaning",
+    },
+    "switch": {
+        "check_interval": CHECK_INTERVAL,
+        **{f"{target}_vlan": vlan for target, vlan in SERVICE_VLANS.items()},
     },
     "conductor": {
         "bind_timeout": BIND_TIMEOUT,
@@ -59,6 +77,15 @@ class Runtime(logging.Handler):
         self.chance.seed(0)
         switches._picked_at.clear()
 
+    def configure_switches(self, backend):
+        self._backend, self._switches = backend, placement.Switches(backend.switch_settings())
+
+    def configured(self):
+        return self._switches
+
+    def new_driver(self, name):
+        return self._backend.switch_driver(name)
+
     def emit(self, record):
         self._on_error(self.format(record))
 
@@ -71,31 +98,61 @@ class Runtime(logging.Handler):
     def Lock(self):
         return virtual.Lock(self._clock)
 
-    def Thread(self, target, **_):
-        return types.SimpleNamespace(start=lambda: self.submit(target))
+    def Thread(self, target, args=(), **_):
+        thread = types.SimpleNamespace(run=lambda: target(*args))
+        thread.start = lambda: self.start(thread)
+        return thread
+
+    def start(self, thread):
+        def run():
+            thread.run()
+            thread.is_alive = lambda: False
+
+        thread.is_alive = lambda: True
+        self.submit(run)
 
     def submit(self, function, *arguments):
         self._clock.spawn(virtual.current_process(), function, *arguments)
 
+    def __call__(self):
+        """As Future() is, and Future[T]()."""
+        return virtual.Future(self._clock)
+
     def __getitem__(self, _):
-        """As in Future[T]."""
-        return lambda: virtual.Future(self._clock)
+        return self
+
+
+def _wait(futures, timeout):
+    return types.SimpleNamespace(not_done=[each for each in futures if not each.wait(timeout)])
+
+
+def _of_switch_tables(name):
+    return lambda db, *arguments: getattr(db.switches, name)(*arguments)
 
 
 def _replacements(runtime):
     for module, names in QUESTIONS.items():
         for name in names:
             yield module, name, getattr(Store, name)
-    yield snapshot, "_load_nics", lambda kind, loaded: loaded[0].db.load_nics(kind, loaded)
+    for name in SwitchTables.QUESTIONS:
+        yield switch_tables, name, _of_switch_tables(name)
+    yield snapshot, "_load_list", lambda kind, loaded: loaded[0].db.load_list(kind, loaded)
     yield holds, "on", Store.holds_on
     yield inventory, "holders", Store.inventory_holders
     for module in (dispatcher, outcomes, queue, sweep, switches, waiters):
         yield module, "time", runtime
-    for module in (admission, dispatcher, slow_writes, waiters):
+    for module in (base, switch_writer, switch_writers):
+        yield module, "time", runtime
+    for module in (admission, device, dispatcher, slow_writes, switch_writers, waiters):
         yield module, "threading", runtime
     for module in (progress, queue, switches, waiters):
         yield module, "random", runtime.chance
-    yield slow_writes, "Future", runtime
+    for module in (device, slow_writes):
+        yield module, "Future", runtime
+    yield device, "wait", _wait
+    yield switch_writers._Writer, "start", lambda writer: runtime.start(writer)
+    yield registry, "configured", runtime.configured
+    yield registry, "new_driver", runtime.new_driver
     yield queue, "ThreadPoolExecutor", lambda *_: runtime
     yield records, "uuid4", runtime.new_id
     yield callers, "generate_request_id", runtime.new_id
@@ -106,6 +163,8 @@ def _replacements(runtime):
     yield endpoint, "EventRouter", lambda: router
     yield dispatcher, "TICK_SECONDS", 1.0
     yield dispatcher, "RETRY_SECONDS", 0.5
+    yield switch_writers, "TICK_SECONDS", 0.5
+    yield switch_writers, "TICKS_PER_ELECTION", 2
 
 
 @contextlib.contextmanager

@@ -27,28 +27,28 @@ class Operation(NamedTuple):
 
 
 class Scenario(NamedTuple):
-    interface: str
+    backend: str
     conductors: int
     operations: list
 
 
-def scenario(seed):
+def scenario(seed, backends=None):
     """Each leaves out some kinds of operation, so that the others meet more often."""
     chance = random.Random(seed)
-    interface = chance.choice(["neutron", *BACKENDS])
-    kinds = [*Clients.OPERATIONS, *Cluster.OPERATIONS, *BACKENDS[interface].OPERATIONS]
+    backend = chance.choice(backends or ["neutron", "switch", *BACKENDS])
+    kinds = [*Clients.OPERATIONS, *Cluster.OPERATIONS, *BACKENDS[backend].OPERATIONS]
     kept = [each for each in kinds if each[0] in ("attach", "move") or chance.random() < 0.7]
     names, weights = zip(*kept, strict=True)
     operations = [
         Operation(name, chance.randrange(CHOICES), chance.randrange(CHOICES), chance.choice(PAUSES))
         for name in chance.choices(names, weights, k=OPERATIONS_PER_SEED)
     ]
-    return Scenario(interface, chance.choice([1, 2]), operations)
+    return Scenario(backend, chance.choice([1, 2]), operations)
 
 
 def play(runtime, played, trace=None):
     """Return the first violation or None, and what was counted."""
-    site = Site(runtime, played.interface, played.conductors, trace)
+    site = Site(runtime, played.backend, played.conductors, trace)
     violations = site.checker.violations
     try:
         for operation in played.operations:
@@ -97,6 +97,6 @@ def _without(whole, start, size):
 
 
 def explain(runtime, failing):
-    lines = [f"Interface: {failing.interface}. Conductors: {failing.conductors}."]
+    lines = [f"Back end: {failing.backend}. Conductors: {failing.conductors}."]
     violation, _ = play(runtime, failing, lines.append)
     return "\n".join([*lines, ": ".join(violation or ["no violation"])])

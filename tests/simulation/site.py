@@ -13,25 +13,32 @@ from tests.simulation.cluster import Cluster
 from tests.simulation.controller import Controller
 from tests.simulation.neutron import Neutron
 from tests.simulation.store import Store
+from tests.simulation.switches import BlindSwitches, Switches
 from tests.simulation.wire import Switch
 
-# By the name of the network interface that each one serves.
-BACKENDS = {"neutron": Neutron, "standalone": Controller}
+BACKENDS = {
+    "neutron": Neutron,
+    "standalone": Controller,
+    "switch": Switches,
+    "blind-switch": BlindSwitches,
+}
 SETTLE_SECONDS = 400
 
 
 class Site:
     NODES, PORTS, CABLES, VIFS = 2, 4, 6, 4
 
-    def __init__(self, runtime, interface, conductors, trace=None):
+    def __init__(self, runtime, backend, conductors, trace=None):
         """`trace` is called with a line for each thing that happens."""
         self.clock, self.counts, self._trace = Clock(), collections.Counter(), trace
         runtime.begin(self.clock, lambda text: self.checker.fail("logged an error", text))
         self.store, self.waiters = Store(self.clock), Waiters()
         self.switch = Switch(self.clock, self._switch_changed)
         self.switch_ports, self._macs = {}, itertools.count()
+        interface = BACKENDS[backend].INTERFACE
         self._uuids = [self._enrol(f"n{number}", interface) for number in range(self.NODES)]
-        self.backend = BACKENDS[interface](self)
+        self.backend = BACKENDS[backend](self)
+        runtime.configure_switches(self.backend)
         self.checker, self.clients = Checker(self), Clients(self)
         self.cluster = Cluster(self, conductors)
         self.store.before_commit, self.store.after_commit = self.cluster.step, self._committed
@@ -52,11 +59,6 @@ class Site:
     def node(self, number):
         return self.store.nodes[self._uuids[number % self.NODES]]
 
-    def cabled_to(self, switch_port):
-        return next(
-            self.store.nodes[n] for n, own in self.switch_ports.items() if switch_port in own
-        )
-
     def new_mac(self):
         return f"52:54:00:{next(self._macs).to_bytes(3).hex(':')}"
 
@@ -72,7 +74,11 @@ class Site:
         """They lead to two switches in turn."""
         used = {port.local_link_connection["port_id"] for port in stored.ports}
         return [
-            {"switch_id": f"52:00:00:00:00:0{number % 2}", "port_id": name}
+            {
+                "switch_id": f"52:00:00:00:00:0{number % 2}",
+                "switch_info": f"leaf{number % 2}",
+                "port_id": name,
+            }
             for number, name in enumerate(self.switch_ports[stored.node.uuid])
             if name not in used
         ]
@@ -86,7 +92,7 @@ class Site:
         self.clock.spawn(self.clock.outside, send)
 
     def do(self, operation):
-        self._note(operation)
+        self.note(operation)
         for actor in (self.clients, self.cluster, self.backend):
             if hasattr(actor, operation.name):
                 getattr(actor, operation.name)(operation.first, operation.second)
@@ -94,10 +100,13 @@ class Site:
 
     def finish(self):
         """End the faults, have each node get ready, and then take everything away."""
-        self._note("the faults end")
+        self.note("the faults end")
         self.cluster.heal()
         self.backend.heal()
         self._settle()
+        self.clock.run(self.backend.NOTICE_SECONDS)
+        self.backend.drift_is_known()
+        self.checker.drift_is_known()
         for _ in range(2):
             # A port that is kept DOWN may need the second.
             for number in range(self.NODES):
@@ -132,23 +141,24 @@ class Site:
 
     def answered(self, method, code):
         self.counts[f"{method}: {code}"] += 1
-        self._note(f"  {method} is answered: {code}")
+        self.note(f"  {method} is answered: {code}")
 
     def _committed(self, before, after, entries):
         self.counts["commits"] += 1
         for entry in entries if self._trace else ():
             about = (entry.node_name, entry.vif_id, entry.action, entry.state, entry.reason)
-            self._note("  " + " ".join(filter(None, about)))
+            self.note("  " + " ".join(filter(None, about)))
         self.checker.committed(before, after, entries)
         self.backend.committed(entries)
 
-    def _switch_changed(self, command):
-        self.counts["switch commands"] += 1
-        if self._trace:
-            lost = ", its reply lost" if command.unheard else ""
-            self._note(f"  {command.port}: {command.action} of {command.vif}{lost}")
-        self.checker.switch_changed(command)
+    def _switch_changed(self, commands):
+        self.counts["switch commands"] += len(commands)
+        for each in commands if self._trace else ():
+            what = each.vif or (f"VLAN {each.tag}" if each.tag else "its untagged VLAN")
+            lost = ", its reply lost" if each.unheard else ""
+            self.note(f"  {each.port}: {each.action} of {what}{lost}")
+        self.checker.check_nodes()
 
-    def _note(self, what):
+    def note(self, what):
         if self._trace and not self.checker.violations:
             self._trace(f"{self.clock.now - START:7.2f} {what}")

@@ -6,11 +6,12 @@ import operator
 
 from ironic_vif.db import attachments, inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken
-from ironic_vif.model.records import Attachment, Node, Port, Portgroup
+from ironic_vif.model.records import Attachment, Node, Port, Portgroup, SwitchPort
+from tests.simulation.switch_tables import SwitchTables
 
 _VALUES = {
     kind: operator.attrgetter(*(field.name for field in dataclasses.fields(kind)))
-    for kind in (Node, Port, Portgroup, Attachment)
+    for kind in (Node, Port, Portgroup, Attachment, SwitchPort)
 }
 
 
@@ -31,6 +32,19 @@ class Stored:
     def nics(self, kind):
         return self.ports if kind is Port else self.portgroups
 
+    def nic(self, attachment):
+        nics = (*self.ports, *self.portgroups)
+        return next(each for each in nics if each.uuid == attachment.nic_uuid)
+
+    def switch_ports(self, attachment):
+        """From the inventory, and not from the VIF's links, which are the service's own claim."""
+        nic = attachment.nic_uuid
+        return [
+            port.local_link_connection["port_id"]
+            for port in self.ports
+            if nic and nic in (port.uuid, port.portgroup_uuid)
+        ]
+
 
 class Store:
     """It is the `db` of the service's code. `seams` routes each question to a method here."""
@@ -41,6 +55,7 @@ class Store:
         self.runs = {}
         self.slots_taken = {}
         self.holds = []
+        self.switches = SwitchTables(self)
         self.history = collections.defaultdict(list)
         # Called before and after a commit, the latter with the node before, after and its history.
         self.before_commit = lambda: None
@@ -59,10 +74,14 @@ class Store:
     def load_many(self, uuids):
         return list(map(self.load, uuids))
 
-    def load_nics(self, kind, snapshots):
+    def load_list(self, kind, snapshots):
         for each in snapshots:
-            each._nics[kind] = list(map(_copy, self.nodes[each.node.uuid].nics(kind)))
-            each._remember(each._nics[kind])
+            uuid = each.node.uuid
+            rows = (
+                self.switches.of_node(uuid) if kind is SwitchPort else self.nodes[uuid].nics(kind)
+            )
+            each._lists[kind] = list(map(_copy, rows))
+            each._remember(each._lists[kind])
 
     def save(self, snapshots, not_after=None):
         self.before_commit()
@@ -91,7 +110,8 @@ class Store:
         nodes = {**self.nodes, **{each.node.uuid: each for each in snapshots}}
         records = [record for each in nodes.values() for record in each.attachments]
         keys = [each.vif_id for each in records if each.vif_id]
-        keys += [(nic, each.purpose) for each in records if (nic := each.nic_uuid)]
+        keys += [(nic, each.purpose, each.tag) for each in records if (nic := each.nic_uuid)]
+        keys += self.switches.keys_after(snapshots)
         if len(set(keys)) < len(keys):
             raise ConstraintBroken
 
@@ -105,9 +125,10 @@ class Store:
             ]
         for entry in entries:
             self.append(entry)
+        self.switches.save(saved)
         saved._saved()
         nics = [
-            list(map(_copy, saved._nics[kind])) if kind in saved._nics else before.nics(kind)
+            list(map(_copy, saved._lists[kind])) if kind in saved._lists else before.nics(kind)
             for kind in (Port, Portgroup)
         ]
         after = Stored(_copy(saved.node), list(map(_copy, saved.attachments)), *nics)

@@ -12,6 +12,8 @@ class Command:
     port: str
     vif: str
     network: str
+    # The VLAN of a tagged network, or 0 for the untagged one.
+    tag: int = 0
     # Its `unheard` says that the service could not learn when the command ended.
     cause: object = None
     lagged: bool = False
@@ -26,14 +28,11 @@ class Switch:
 
     def __init__(self, clock, on_change):
         self._clock, self._on_change = clock, on_change
-        # For each switch port that carries a network, the command that plugged it.
+        # For each switch port and tag that carries a network, the command that plugged it.
         self.plugs = {}
         self.pending = []
         # For the next commands of each action: how long they lag, and whether they are refused.
         self.faults = collections.defaultdict(collections.deque)
-
-    def carries(self, port):
-        return self.plugs[port].network if port in self.plugs else None
 
     def send(self, action, links, vif, network, cause=None):
         """From a fiber, configure each link in turn. False if the switch refused."""
@@ -41,7 +40,7 @@ class Switch:
             self.faults[action].popleft() if links and self.faults[action] else (0, False)
         )
         commands = [
-            Command(action, link["port_id"], vif, network, cause, lag > 0) for link in links
+            Command(action, link["port_id"], vif, network, 0, cause, lag > 0) for link in links
         ]
         self.pending += commands
         if lag:
@@ -53,18 +52,25 @@ class Switch:
                 self.land(command)
         return not refused
 
-    def land(self, command):
-        if command.action == PLUG:
-            self.plugs[command.port] = command
-        else:
-            # The network that it names is not checked, so a late one undoes a newer plug.
-            self.plugs.pop(command.port, None)
-        self._on_change(command)
+    def land(self, *commands):
+        """All in one instant."""
+        for command in commands:
+            if command.action == PLUG:
+                self.plugs[command.port, command.tag] = command
+            else:
+                # The network that it names is not checked, so a late one undoes a newer plug.
+                self.plugs.pop((command.port, command.tag), None)
+        self._on_change(commands)
 
 
 class Backend:
     """What lies between one network interface and the switch. `site.BACKENDS` lists them."""
 
+    # The network interface of the nodes.
+    INTERFACE = None
+    BOND_MODES = ("active-backup", "802.3ad")
+    # How long the service may take to find drift by itself.
+    NOTICE_SECONDS = 0
     # The weight of each of its own operations, which are methods that take two small numbers.
     OPERATIONS = ()
 
@@ -81,6 +87,20 @@ class Backend:
 
     def neutron_client(self):
         """For a conductor that starts."""
+
+    def switch_settings(self):
+        """Of the switches that the service drives itself, each through `switch_driver(name)`."""
+        return []
+
+    def may_be_dark(self, attachment, port):
+        """Whether the port lost its configuration, which the service need not know yet."""
+        return False
+
+    def flaw(self, stored, attachment, port):
+        """Why no packet would flow through this port of the VIF, though it is plugged."""
+
+    def drift_is_known(self):
+        """The service has had the time to find it."""
 
     def committed(self, entries):
         """These history entries were stored."""

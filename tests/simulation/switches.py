@@ -1,0 +1,199 @@
+"""Two switches that the service drives itself. They hang, refuse, hang up and reboot empty."""
+
+import collections
+import dataclasses
+
+from ironic_vif.model.switches import Aggregation, Mode, PortState, Settings
+from ironic_vif.switch.base import Refused, SwitchDriver, Unreachable
+from tests.simulation.wire import PLUG, UNPLUG, Backend, Command
+
+NAMES = ["leaf0", "leaf1"]
+UPLINK = "up"
+FACTORY_VLAN, IDLE_VLAN, FIRST_TENANT_VLAN = 1, 999, 100
+SERVICE_VLANS = {"provisioning": 10, "cleaning": 11}
+TIMEOUT, CHECK_INTERVAL = 4, 10
+LATENCY = 0.02
+# The longer ones outlast the timeout.
+LAGS = [0.5, 3, 5, 6]
+PERIODS = [1, 5, 15]
+WRITE_FAULTS = ["hangs", "refuses", "hangs up", "hangs up, then lands"]
+
+
+def _network(vlan):
+    services = {number: purpose for purpose, number in SERVICE_VLANS.items()}
+    return None if vlan in (None, FACTORY_VLAN, IDLE_VLAN) else services.get(vlan, f"tenant-{vlan}")
+
+
+class Switches(Backend):
+    """They can be read back, and make bonds."""
+
+    INTERFACE = "switch"
+    OPERATIONS = (("spoil_change", 10), ("slow_read", 2), ("switch_outage", 1), ("reboot", 1))
+    NOTICE_SECONDS = 3 * CHECK_INTERVAL
+    CAPABLE = True
+
+    def __init__(self, site):
+        super().__init__(site)
+        self.write_faults, self.read_lags = collections.deque(), collections.deque()
+        self.out_until = dict.fromkeys(NAMES, 0)
+        self._rebooted_at = {}
+        self._switch_of = {
+            port: NAMES[number % 2]
+            for own in site.switch_ports.values()
+            for number, port in enumerate(own)
+        }
+        self.states = {name: self._empty(name, IDLE_VLAN) for name in NAMES}
+
+    def _empty(self, name, vlan):
+        ports = {port: PortState(vlan) for port, on in self._switch_of.items() if on == name}
+        return {**ports, UPLINK: PortState(None, is_trunk=True)}
+
+    def switch_settings(self):
+        can = {"reads_back": self.CAPABLE, "makes_bonds": self.CAPABLE, "abbreviates": False}
+        common = ("model", Mode.MANAGE, None, IDLE_VLAN, "100-199", [UPLINK], TIMEOUT)
+        return [Settings(name, *common, **can) for name in NAMES]
+
+    def switch_driver(self, name):
+        return Driver(self, name)
+
+    def vif(self, number):
+        number %= self.site.VIFS
+        vlan = FIRST_TENANT_VLAN + number
+        return {"id": _network(vlan), "vlan": vlan, "tagged": number >= self.site.VIFS // 2}
+
+    def network_of(self, attachment):
+        return attachment.purpose if attachment.temporary else attachment.vif_id
+
+    def may_be_dark(self, attachment, port):
+        return attachment.started_at <= self._rebooted_at.get(self._switch_of[port], 0)
+
+    def flaw(self, stored, attachment, port):
+        ports = stored.switch_ports(attachment)
+        bond_mode = getattr(stored.nic(attachment), "mode", None)
+        states = self.states[self._switch_of[port]]
+        if not states[UPLINK].carries(attachment.vif["vlan"]):
+            return "the uplink lacks its VLAN"
+        bond, near = states[port].bond, tuple(sorted(each for each in ports if each in states))
+        if bond_mode == "802.3ad" and not (bond and bond.aggregation == Aggregation.LACP):
+            return "it does not speak LACP"
+        if bond and (bond.members != near or not bond_mode):
+            return f"it is in a bond of {bond.members}"
+        if bond and bond.aggregation == Aggregation.LACP and bond_mode != "802.3ad":
+            return "it expects LACP"
+        return None
+
+    def may_refuse(self, batch):
+        return True
+
+    def heal(self):
+        self.write_faults.clear()
+        self.read_lags.clear()
+        self.out_until = dict.fromkeys(NAMES, 0)
+
+    def drift_is_known(self):
+        self._rebooted_at.clear()
+
+    def leftovers(self):
+        ports = [each for states in self.states.values() for each in states.items()]
+        return [*self.switch.plugs, *(port for port, state in ports if state.bond)]
+
+    def spoil_change(self, how, length):
+        self.write_faults.append((WRITE_FAULTS[how % 4], LAGS[length % 4], length % 3))
+
+    def slow_read(self, length, _):
+        self.read_lags.append(LAGS[length % 4])
+
+    def switch_outage(self, which, length):
+        self.out_until[NAMES[which % 2]] = self.clock.now + PERIODS[length % 3]
+
+    def reboot(self, which, length):
+        name = NAMES[which % 2]
+        self.switch_outage(which, length)
+        self._rebooted_at[name] = self.clock.now
+        self.set(name, self._empty(name, FACTORY_VLAN))
+
+    def set(self, name, states):
+        """Change these ports in one instant."""
+        commands = []
+        for port, new in states.items():
+            old, self.states[name][port] = self.states[name][port], new
+            lanes = {vlan: vlan in new.tagged and vlan for vlan in old.tagged ^ new.tagged}
+            if old.native != new.native:
+                lanes[0] = new.native
+            for tag, vlan in sorted(lanes.items()) if port != UPLINK else ():
+                network = _network(vlan or None)
+                commands.append(Command(PLUG if network else UNPLUG, port, network, network, tag))
+        self.switch.land(*commands)
+
+
+class BlindSwitches(Switches):
+    """They cannot be read back, so nobody could notice a reboot. They make no bonds."""
+
+    OPERATIONS = tuple(each for each in Switches.OPERATIONS if each[0] != "reboot")
+    BOND_MODES = ("active-backup", "balance-tlb")
+    CAPABLE = False
+
+    def may_refuse(self, batch):
+        """The stated limit: a port that such a switch will not even park is taken not to exist."""
+        return [each.wanted for each in batch.ports] != [PortState(IDLE_VLAN)]
+
+
+class Driver(SwitchDriver):
+    def __init__(self, backend, name):
+        super().__init__(name, {}, TIMEOUT)
+        self._backend, self._clock = backend, backend.clock
+        self._states = backend.states[name]
+
+    def read(self):
+        self._connect()
+        found, lags = dict(self._states), self._backend.read_lags
+        self._clock.sleep(lags.popleft() if lags else 0)
+        return found if self._backend.CAPABLE else {}
+
+    def apply(self, batch):
+        self._connect()
+        batch.check_deadline()
+        faults, clock = self._backend.write_faults, self._clock
+        fault, lag, part = faults.popleft() if faults else (None, 0, 0)
+        if fault == "refuses" and not self._backend.may_refuse(batch):
+            fault = "hangs"
+        # The service relies on no write landing later than this.
+        lag = min(lag, batch.deadline + TIMEOUT / 2 - LATENCY - clock.now)
+        if fault:
+            self._backend.site.counts[f"a switch {fault}"] += 1
+        self._backend.site.note(
+            f"  {self.name} is written to" + (f", and {fault}" if fault else "")
+        )
+        if fault in ("refuses", "hangs up"):
+            self._land(batch, part)
+            raise (Refused if fault == "refuses" else Unreachable)(f"It {fault} in mid-change.")
+        self._backend.switch.pending.append(sent := Command("write", None, None, None))
+        clock.later(lag, self._backend.switch.pending.remove, sent)
+        clock.later(lag, self._land, batch)
+        self._backend.site.cluster.step()
+        if fault == "hangs up, then lands":
+            raise Unreachable("It hung up.")
+        clock.sleep(lag + LATENCY)
+
+    def _connect(self):
+        self._clock.sleep(LATENCY)
+        if self._clock.now < self._backend.out_until[self.name]:
+            raise Unreachable("It refused the connection.")
+
+    def _land(self, batch, count=None):
+        """A bond's ports change together, as no switch has half of a bond."""
+        changes = batch.ports[:count]
+        if any(each.wanted.bond or self._states[each.port_id].bond for each in changes):
+            changes = batch.ports
+        states = {each.port_id: self._after(each) for each in changes}
+        for each in batch.uplinks if count is None else ():
+            tagged = (self._states[UPLINK].tagged | each.add) - each.remove
+            states[UPLINK] = PortState(None, tagged, is_trunk=True)
+        self._backend.set(self.name, states)
+
+    def _after(self, change):
+        """As on a command line, a tagged VLAN goes only if it is named."""
+        named = frozenset().union(*(each.tagged for each in change.before))
+        tagged = (self._states[change.port_id].tagged - named) | change.wanted.tagged
+        bond = change.wanted.bond and dataclasses.replace(change.wanted.bond, name="bond")
+        return PortState(change.wanted.native, tagged, bond)
