@@ -14,7 +14,7 @@ def list_opts() -> list[tuple[str, list[cfg.Opt]]]:
 
 def list_sample_opts() -> list[tuple[str, list[cfg.Opt]]]:
     """For the sample file, which also shows a switch's section."""
-    return [(f"{switch.PREFIX}NAME", switch.SWITCH_OPTIONS)]
+    return [(f"{switch.PREFIX}name", switch.SWITCH_OPTIONS)]
 
 
 for _section, _options in list_opts():

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import defaultdict
 
 from oslo_config import cfg
 
@@ -88,10 +89,10 @@ SWITCH_OPTIONS: list[cfg.Opt] = [
 
 def names(conf: cfg.ConfigOpts) -> list[str]:
     """The configured switches. Their sections are registered by this."""
-    sections = [each for each in conf.list_all_sections() if each.startswith(PREFIX)]
-    for section in sections:
-        conf.register_opts(SWITCH_OPTIONS, section)
-    return [section.removeprefix(PREFIX) for section in sections]
+    found = list(_written(conf))
+    for name in found:
+        conf.register_opts(SWITCH_OPTIONS, PREFIX + name)
+    return found
 
 
 def driver_keys(conf: cfg.ConfigOpts) -> dict[str, dict[str, str]]:
@@ -99,16 +100,26 @@ def driver_keys(conf: cfg.ConfigOpts) -> dict[str, dict[str, str]]:
 
     A driver may take any key, and a password may hold a $, so these are not options.
     """
+    ours = {old.name for each in SWITCH_OPTIONS for old in each.deprecated_opts}
+    ours |= {each.name for each in SWITCH_OPTIONS}
+    return {
+        name: {key: value for key, value in keys.items() if key not in ours}
+        for name, keys in _written(conf).items()
+    }
+
+
+def _written(conf: cfg.ConfigOpts) -> dict[str, dict[str, str]]:
+    """A section without keys, as in the sample file, is no switch."""
+    if not any(each.startswith(PREFIX) for each in conf.list_all_sections()):
+        return {}
     paths = [*conf.config_file]
     for directory in conf.config_dirs:
         paths += sorted(glob.glob(os.path.join(directory, "*.conf")))
-    ours = {old.name for each in SWITCH_OPTIONS for old in each.deprecated_opts}
-    ours |= {each.name for each in SWITCH_OPTIONS}
-    found: dict[str, dict[str, str]] = {name: {} for name in names(conf)}
-    for path in paths if found else ():
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for path in paths:
         sections: dict[str, dict[str, list[str]]] = {}
         cfg.ConfigParser(os.path.expanduser(path), sections).parse()
-        for name, keys in found.items():
-            given = sections.get(PREFIX + name, {})
-            keys.update({key: values[-1] for key, values in given.items() if key not in ours})
-    return found
+        for section in (each for each in sections if each.startswith(PREFIX)):
+            for key, values in sections[section].items():
+                found[section.removeprefix(PREFIX)][key] = values[-1]
+    return dict(found)

@@ -53,6 +53,9 @@ class OpenVSwitch(Daemons):
     def vsctl(self, *arguments):
         return processes.run("ovs-vsctl", "--timeout=60", *arguments, env=self.env).strip()
 
+    def appctl(self, *arguments):
+        return processes.run("ovs-appctl", *arguments, env=self.env)
+
     def add_bridge(self, name):
         # The userspace datapath needs no kernel module.
         self.vsctl("add-br", name, "--", "set", "bridge", name, "datapath_type=netdev")

@@ -4,10 +4,13 @@ import concurrent.futures
 import ctypes
 import os
 import socket
+import subprocess
 
 from tests.support import processes
 from tests.support.lab import fresh_name
 
+# Only an answer that never comes takes this long.
+PATIENCE_SECONDS = 5
 _CLONE_NEWNET = 0x40000000
 
 
@@ -28,7 +31,8 @@ class Host(processes.Managed):
         _ip("netns", "add", self.namespace)
         self.resources.callback(_ip, "netns", "delete", self.namespace)
         # The host's own IP stack must not speak on the lab's cables.
-        self.run("sysctl", "-qew", "net.ipv6.conf.default.disable_ipv6=1")
+        quiet = ("net.ipv6.conf.default.disable_ipv6=1", "net.ipv4.conf.all.arp_ignore=1")
+        self.run("sysctl", "-qew", *quiet)
         self.run("ip", "link", "set", "lo", "up")
         return self
 
@@ -40,6 +44,14 @@ class Host(processes.Managed):
         self.run("ip", "link", "add", "name", nic, "type", "veth", *peer)
         self.run("ip", "link", "set", nic, "up")
         other.run("ip", "link", "set", other_nic, "up")
+
+    def pings(self, address, seconds=PATIENCE_SECONDS):
+        """Whether an echo comes back within this time."""
+        self.run("ip", "neighbour", "flush", "all")
+        ping = (processes.system_command("ping"), "-n", "-c1", "-i0.2", f"-w{seconds}", address)
+        return (
+            subprocess.run([*self.prefix, *ping], capture_output=True, check=False).returncode == 0
+        )
 
     def socket(self, *arguments):
         """A socket on this host, which any thread may then use."""

@@ -11,10 +11,8 @@ import time
 
 from tests.support.lab import fresh_mac
 from tests.support.wire import frames
-from tests.support.wire.hosts import Host
+from tests.support.wire.hosts import PATIENCE_SECONDS, Host
 
-# Only an answer that never comes takes this long.
-PATIENCE_SECONDS = 5
 LINGER_SECONDS = 0.5
 _ALL_PROTOCOLS, _SOL_PACKET, _AUXDATA = 3, 263, 8
 
@@ -79,6 +77,23 @@ class Server(Host):
                 listen(PATIENCE_SECONDS, expect)
             listen(LINGER_SECONDS, None)
         return found
+
+    def broadcast(self, done):
+        """Send about a frame a millisecond, until the event is set."""
+        with self._open() as nic:
+            while not done.wait(0.001):
+                nic.send(frames.arp_probe(_octets(self.mac), None, "192.0.2.1"))
+
+    def count_frames(self, sender, done):
+        """How many frames come from this MAC address, until the event is set."""
+        count = 0
+        with self._open() as nic:
+            while not done.is_set():
+                count += sum(frame[6:12] == _octets(sender) for _, frame in _heard(nic, 0.1))
+        return count
+
+    def add_address(self, cidr):
+        self.run("ip", "address", "add", cidr, "dev", self.NIC)
 
     def _open(self):
         nic = self.socket(socket.AF_PACKET, socket.SOCK_RAW)

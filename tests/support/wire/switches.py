@@ -28,6 +28,14 @@ class Switch(Host):
         self.cable(port, server, server.NIC)
         self.ovs.vsctl("add-port", BRIDGE, port, f"tag={IDLE_VLAN}")
 
+    def add_vlan(self, vlan):
+        """Give the host itself an interface on this VLAN, and return its name."""
+        name = f"vlan{vlan}"
+        internal = ("--", "set", "interface", name, "type=internal")
+        self.ovs.vsctl("add-port", BRIDGE, name, f"tag={vlan}", *internal)
+        self.run("ip", "link", "set", name, "up")
+        return name
+
     def join(self, other):
         """Cable two switches. A port with neither a tag nor trunks carries every VLAN."""
         self.cable(other.name, other, self.name)

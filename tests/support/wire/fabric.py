@@ -1,0 +1,124 @@
+"""Two leaves for the service to manage, and above them a spine that serves DHCP.
+
+servers -- leaf1 --up1-- spine --up1-- leaf2 -- servers
+"""
+
+import json
+
+from tests.support import processes
+from tests.support.fake_switch import SERVICE_VLANS, SWITCH_OPTIONS, UPLINK, UPLINK_VLANS
+from tests.support.lab import fresh_name
+from tests.support.wire.switches import BRIDGE, IDLE_VLAN, Switch
+
+DRIVERS = ("ovsdb", "generic-switch")
+# The spine has the address 10.<VLAN>.0.1/24 on each of these, and gives out leases.
+SERVED_VLANS = (*SERVICE_VLANS.values(), 100, 200)
+
+
+def gateway(vlan):
+    return f"10.{vlan}.0.1"
+
+
+class Leaf(Switch):
+    """It has the methods of ``FakeSwitch`` that the contract tests use."""
+
+    def __init__(self, name, driver):
+        super().__init__(name)
+        self.makes_bonds = driver == "ovsdb"
+        self._driver, self._keys = driver, None
+
+    def start(self):
+        super().start()
+        self._keys = {"connection": self.ovs.address} if self.makes_bonds else self._ssh_keys()
+        return self
+
+    def section(self, **options):
+        own = {"driver": self._driver, "idle_vlan": IDLE_VLAN, "uplinks": UPLINK}
+        return {f"switch:{self.name}": {**own, **self._keys, **options}}
+
+    def add_port(self, vlan=IDLE_VLAN):
+        """A port whose cable leads nowhere."""
+        self.ovs.vsctl("add-port", BRIDGE, name := self._loose_cable(), f"tag={vlan}")
+        return name
+
+    def add_bond(self, members=None):
+        """Return its name and its members."""
+        name = fresh_name("po")[:12]
+        members = tuple(sorted(members or (self._loose_cable(), self._loose_cable())))
+        free = [word for each in members for word in ("--if-exists", "del-port", each, "--")]
+        lacp = ("lacp=active", "other_config:lacp-time=fast", "other_config:lacp-fallback-ab=true")
+        self.ovs.vsctl("--", *free, "add-bond", BRIDGE, name, *members, *lacp, f"tag={IDLE_VLAN}")
+        return name, members
+
+    def set(self, port, native, tagged=()):
+        """Change a port by hand."""
+        mode = "native-untagged" if native and tagged else "access" if native else "trunk"
+        trunks = json.dumps(sorted({*tagged, native} - {None}) if tagged else [])
+        columns = f"vlan_mode={mode}", f"tag={native or []}", f"trunks={trunks}"
+        self.ovs.vsctl("set", "port", self.bond_of(port) or port, *columns)
+
+    def vlans(self, port):
+        """The untagged VLAN, and the set of tagged ones."""
+        row = self.ovs.vsctl(
+            "get", "port", self.bond_of(port) or port, "vlan_mode", "tag", "trunks"
+        )
+        mode, *numbers = row.splitlines()
+        tag, trunks = map(json.loads, numbers)
+        if mode == "access" or (mode == "[]" and tag):
+            return tag, set()
+        native = tag if mode == "native-untagged" else None
+        return native, set(trunks or range(1, 4095)) - {native}
+
+    def bond_of(self, port):
+        interface = self.ovs.vsctl("get", "interface", port, "_uuid")
+        name = self.ovs.vsctl(
+            "--bare", "--columns=name", "find", "port", f"interfaces{{>=}}{interface}"
+        )
+        return None if name == port else name
+
+    def _loose_cable(self):
+        name = fresh_name("p")[:12]
+        self.run(
+            "ip", "link", "add", "name", name, "up", "type", "veth", "peer", "name", f"{name}x"
+        )
+        return name
+
+    def _ssh_keys(self):
+        keys = {key: value for key, value in self.serve_ssh().items() if not key.startswith("ngs_")}
+        known_hosts = self.ovs.directory / "known_hosts"
+        host_key = (self.ovs.directory / "host_key.pub").read_text()
+        known_hosts.write_text(f"[{keys['ip']}]:{keys['port']} {host_key}")
+        return {**keys, "alt_key_file": known_hosts}
+
+
+class Fabric(processes.Managed):
+    """``config`` is what a service needs to manage the ``leaves`` through this driver."""
+
+    def __init__(self, driver):
+        super().__init__()
+        self.driver = driver
+
+    def start(self):
+        keep = self.resources.enter_context
+        self.spine = keep(Switch("spine"))
+        self.leaves = [keep(Leaf(name, self.driver)) for name in ("leaf1", "leaf2")]
+        for leaf in self.leaves:
+            leaf.cable(UPLINK, self.spine, leaf.name)
+            leaf.ovs.vsctl("add-port", BRIDGE, UPLINK, f"trunks={sorted(UPLINK_VLANS)}")
+            self.spine.ovs.vsctl("add-port", BRIDGE, leaf.name)
+        self._serve_dhcp()
+        self.config = processes.merge_config(SWITCH_OPTIONS, *(e.section() for e in self.leaves))
+        return self
+
+    def _serve_dhcp(self):
+        spine = self.spine
+        for vlan in SERVED_VLANS:
+            spine.run("ip", "address", "add", f"{gateway(vlan)}/24", "dev", spine.add_vlan(vlan))
+        ranges = (f"--dhcp-range=10.{vlan}.0.100,10.{vlan}.0.250" for vlan in SERVED_VLANS)
+        argv = [
+            *(*spine.prefix, processes.system_command("dnsmasq"), "--no-daemon", "--port=0"),
+            *("--conf-file=/dev/null", "--no-ping", "--leasefile-ro", "--dhcp-authoritative"),
+            *ranges,
+        ]
+        dnsmasq = self.own_process(processes.Process("dnsmasq", argv, spine.ovs.directory))
+        dnsmasq.wait_until(lambda: "IP range" in dnsmasq.log())
