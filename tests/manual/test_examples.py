@@ -43,11 +43,20 @@ def test_the_controller_takes_a_standalone_node_to_ready(plain):
             lab.set_target(node, "provisioning")
             lab.set_target(node, "tenant")
             assert lab.vif_state("green") == "active"
+            lab.attach(node, "storage", vlan=43, tagged=True).ok()
             assert lab.detach(node, "green").status == 204
+            assert lab.vif_state("storage") == "active"
         finally:
             controller.kill()
-        vlans = [line.split()[-1] for line in controller.stdout if "Eth1/7" in line]
-    assert vlans == ["4000", "None", "42", "None"]
+        changes = [
+            line.partition(": ")[2].strip() for line in controller.stdout if "Eth1/7" in line
+        ]
+    assert changes == [
+        *(f"{verb} untagged VLAN 4000" for verb in ("add", "remove")),
+        "add untagged VLAN 42",
+        "add tagged VLAN 43",
+        "remove untagged VLAN 42",
+    ]
 
 
 def test_the_controller_clears_an_old_switch_port_and_outlives_a_restart(start_service):
@@ -67,7 +76,9 @@ def test_the_controller_clears_an_old_switch_port_and_outlives_a_restart(start_s
         finally:
             controller.kill()
         commands = controller.stdout.read().splitlines()
-    assert commands == ["sw1 old: VLAN 42", "sw1 old: VLAN None", "sw1 new: VLAN 42"]
+    assert commands == [
+        f"sw1 {change} untagged VLAN 42" for change in ("old: add", "old: remove", "new: add")
+    ]
 
 
 def test_an_interface_from_another_package_gets_the_vif_whole(plain):

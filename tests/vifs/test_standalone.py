@@ -36,6 +36,23 @@ def test_events_end_the_attach_and_the_detach(lab, api, node, background):
     assert (detach.result().status, lab.vifs(node)) == (204, [])
 
 
+def test_tagged_vifs_share_the_untagged_ones_nic_and_have_events_of_their_own(
+    lab, api, node, active
+):
+    lab.port(node)
+    first, second = fresh_name("vif"), fresh_name("vif")
+    for vif, vlan in ((first, 200), (second, 201)):
+        lab.attach(node, vif, ASYNC, vlan=vlan, tagged=True).ok()
+    post_events(api, event(first), event(second))
+    assert len({record(api, vif)["port_uuid"] for vif in (active, first, second)}) == 1
+    assert lab.attach(node, fresh_name(), tagged=True).status == 400
+
+    lab.detach(node, first, ASYNC).ok()
+    post_events(api, event(first, "unbind_port", "DOWN"))
+
+    assert [lab.vif_state(vif) for vif in (active, first, second)] == ["active", None, "active"]
+
+
 def test_an_error_event_fails_the_attach(lab, api, node, background):
     vif = fresh_name("vif")
     attach = background(lab.attach, node, vif)

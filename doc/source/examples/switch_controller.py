@@ -27,9 +27,10 @@ def call(path, body=None):
         raise
 
 
-def configure_switch(link, vlan):
-    """Talk to your switch here. A VLAN of None shuts the port. It must be safe to repeat."""
-    print(f"{link.get('switch_info')} {link.get('port_id')}: VLAN {vlan}", flush=True)
+def configure_switch(link, vlan, tagged, on):
+    """Talk to your switch here. It must be safe to repeat, and leave the port's other VLANs."""
+    change = f"{'add' if on else 'remove'} {'tagged' if tagged else 'untagged'} VLAN {vlan}"
+    print(f"{link.get('switch_info')} {link.get('port_id')}: {change}", flush=True)
 
 
 def serve(vif_id):
@@ -38,14 +39,14 @@ def serve(vif_id):
     state = vif and vif["state"]
     if state == "binding":
         name, status = "network.bind_port", "ACTIVE"
-        vlan = vif["vif"].get("vlan", 1) if vif["purpose"] == "tenant" else 4000
     elif state in ("unbinding", "detaching"):
-        name, status, vlan = "network.unbind_port", "DOWN", None
+        name, status = "network.unbind_port", "DOWN"
     else:
         return
+    vlan = vif["vif"].get("vlan", 1) if vif["purpose"] == "tenant" else 4000
     # After a NIC is recabled these are still the old switch ports, until they are reported clear.
     for link in vif["links"]:
-        configure_switch(link, vlan)
+        configure_switch(link, vlan, vif["tagged"], on=state == "binding")
     event = {
         "event": name,
         "status": status,

@@ -30,9 +30,8 @@ class Daemons(processes.Managed):
         """Return the address of a new, empty database."""
         file, socket = self.directory / f"{name}.db", self.directory / f"{name}.sock"
         processes.run(processes.system_command("ovsdb-tool"), "create", file, SCHEMAS / schema)
-        self.launch(name, "ovsdb-server", file, f"--remote=punix:{socket}").wait_until(
-            socket.exists
-        )
+        self.database = self.launch(name, "ovsdb-server", file, f"--remote=punix:{socket}")
+        self.database.wait_until(socket.exists)
         return f"unix:{socket}"
 
 
@@ -47,7 +46,8 @@ class OpenVSwitch(Daemons):
     def start(self):
         self.address = self.serve_database("db", "openvswitch/vswitch.ovsschema")
         self.vsctl("--no-wait", "init")
-        self.launch("switch", "ovs-vswitchd", "--pidfile", "--disable-system", *self._options)
+        options = ("--pidfile", "--disable-system", *self._options)
+        self.daemon = self.launch("switch", "ovs-vswitchd", *options)
         return self
 
     def vsctl(self, *arguments):

@@ -25,16 +25,10 @@ class Leaf(Switch):
     def __init__(self, name, driver):
         super().__init__(name)
         self.makes_bonds = driver == "ovsdb"
-        self._driver, self._keys = driver, None
-
-    def start(self):
-        super().start()
-        self._keys = {"connection": self.ovs.address} if self.makes_bonds else self._ssh_keys()
-        return self
+        self._driver = driver
 
     def section(self, **options):
-        own = {"driver": self._driver, "idle_vlan": IDLE_VLAN, "uplinks": UPLINK}
-        return {f"switch:{self.name}": {**own, **self._keys, **options}}
+        return super().section(self._driver, **{"uplinks": UPLINK, **options})
 
     def add_port(self, vlan=IDLE_VLAN):
         """A port whose cable leads nowhere."""
@@ -82,13 +76,6 @@ class Leaf(Switch):
             "ip", "link", "add", "name", name, "up", "type", "veth", "peer", "name", f"{name}x"
         )
         return name
-
-    def _ssh_keys(self):
-        keys = {key: value for key, value in self.serve_ssh().items() if not key.startswith("ngs_")}
-        known_hosts = self.ovs.directory / "known_hosts"
-        host_key = (self.ovs.directory / "host_key.pub").read_text()
-        known_hosts.write_text(f"[{keys['ip']}]:{keys['port']} {host_key}")
-        return {**keys, "alt_key_file": known_hosts}
 
 
 class Fabric(processes.Managed):

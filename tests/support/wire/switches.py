@@ -16,7 +16,7 @@ class Switch(Host):
     def __init__(self, name):
         super().__init__(name)
         self.name = name
-        self.ovs = None
+        self.ovs = self.sshd = None
 
     def start(self):
         super().start()
@@ -87,7 +87,7 @@ class Switch(Host):
         # sshd confines its unprivileged half there.
         pathlib.Path("/run/sshd").mkdir(exist_ok=True)
         argv = [processes.system_command("sshd"), "-D", "-e", "-f", config]
-        sshd = self.own_process(processes.Process("sshd", argv, home))
+        sshd = self.sshd = self.own_process(processes.Process("sshd", argv, home))
         sshd.wait_until(lambda: "Server listening" in sshd.log())
         return {
             "device_type": "netmiko_ovs_linux",

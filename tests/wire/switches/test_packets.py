@@ -80,11 +80,11 @@ def test_a_server_boots_on_one_member_and_runs_on_the_bond(lab, switch):
         properties = {} if switch.makes_bonds else {"switch_bond": switch.add_bond(members)[0]}
         node = bonded_node(lab, switch, members, properties=properties)
         lab.set_target(node, "provisioning")
-        # A bond that stays picks for itself the member that works without LACP.
+        # A bond that stays waits for LACP in vain, and then picks for itself a member to use.
         if not switch.makes_bonds:
             server.run("ip", "link", "set", "eth1", "down")
         server.run("ip", "address", "add", "10.10.0.9/24", "dev", "eth0")
-        assert server.pings(gateway(SERVICE_VLANS["provisioning"]))
+        eventually(lambda: server.pings(gateway(SERVICE_VLANS["provisioning"])))
         server.run("ip", "address", "flush", "dev", "eth0")
         server.run("ip", "link", "set", "eth1", "up")
         attach(lab, node, 100)

@@ -1,6 +1,7 @@
 """Read Cisco IOS and NX-OS back, through ntc-templates."""
 
 import contextlib
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -14,6 +15,8 @@ from ironic_vif.switch.base import Unreachable
 from ironic_vif.switch.drivers.generic.dialect import Dialect
 
 _SHOW_ADDRESSES = "show mac address-table"
+# A VLAN that the switch lacks forwards nothing. The templates drop the remark that says so.
+_LACKING = re.compile(r"(?<=Mode VLAN: )\d+(?= \((Inactive|Vlan not created)\))")
 
 
 class Ios(Dialect):
@@ -40,7 +43,7 @@ class Ios(Dialect):
     def _show(self, session: Any, command: str) -> list[Json]:
         output = session.send_command(command, read_timeout=self._timeout)
         with contextlib.suppress(ParsingException, TextFSMError):
-            return list(parse_output(self.platform, command, output))
+            return list(parse_output(self.platform, command, _LACKING.sub("0", output)))
         return []
 
 
@@ -59,7 +62,7 @@ def _state(row: Json) -> PortState:
     if configured.startswith("trunk") or (negotiates and row["mode"].startswith("trunk")):
         native = int(row["native_vlan"] or 0)
         return PortState(native if native in allowed else None, allowed, is_trunk=True)
-    access = int(row["access_vlan"]) if row["access_vlan"].isdecimal() else None
+    access = (int(row["access_vlan"]) or None) if row["access_vlan"].isdecimal() else None
     if negotiates:
         return PortState(access, allowed)
     return PortState(access if "access" in configured else None)

@@ -1,0 +1,23 @@
+"""The lab for newcomers does what it and the manual say."""
+
+import re
+import sys
+
+from tests.support import processes
+from tools import lab
+
+
+def test_two_vifs_make_ping_work_and_a_detach_stops_it():
+    commands = re.findall(r"^  (.*)", lab.WELCOME, re.MULTILINE)
+    manual = (processes.PROJECT_ROOT / "doc/source/switches.rst").read_text()
+    assert [each for each in commands if each not in manual] == []
+    script = "".join(f"{each} </dev/null; echo status=$?\n" for each in commands)
+
+    output = processes.run(
+        *(sys.executable, "-m", "tools.lab"),
+        input=f"{script}on leaf1 ovs-vsctl get port p1 tag\n",
+        cwd=processes.PROJECT_ROOT,
+    )
+
+    assert re.findall(r"status=(\d+)", output) == ["0"] * 5 + ["1"]
+    assert output.split()[-1] == "100"
