@@ -133,6 +133,12 @@ query_rack:
   in: query
   required: false
   type: string
+query_reachable:
+  description: |
+    Only the switches that can be reached, or only those that cannot.
+  in: query
+  required: false
+  type: boolean
 query_sort_dir:
   description: |
     ``asc`` or ``desc``.

@@ -64,9 +64,11 @@ def _anew(settings: Settings) -> dict[str, Any]:
     return {"settings": settings, **({} if settings.reads_back else {"reading": None})}
 
 
-def every(db: Database) -> list[Switch]:
+def every(db: Database, reachable: bool | None = None) -> list[Switch]:
+    where = [] if reachable is None else [_table.c.reachable == reachable]
+    statement = _table.select().where(*where).order_by(_table.c.name)
     with db.read() as connection:
-        return [Switch(*row) for row in connection.execute(_table.select().order_by(_table.c.name))]
+        return [Switch(*row) for row in connection.execute(statement)]
 
 
 def named(db: Database, names: Collection[str]) -> dict[str, Switch]:

@@ -1,5 +1,6 @@
 """The configured switches, as their writers last found them."""
 
+from ironic_vif.api import fields
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
@@ -17,11 +18,16 @@ class SwitchesController(Controller):
     def __init__(self) -> None:
         super().__init__(variable=("name", SwitchController()))
 
-    @expose(document("Switches", switches=array(views.SWITCH)), rule="switch:get")
+    @expose(
+        document("Switches", switches=array(views.SWITCH)),
+        rule="switch:get",
+        query={"reachable": fields.BOOLEAN},
+    )
     def get(self, context: RequestContext) -> Json:
         """List the switches that have a section in the configuration."""
-        alive = _writers(context)
-        return {"switches": [views.summary(each, alive) for each in switches.every(context.db)]}
+        alive, wanted = _writers(context), context.query.get("reachable")
+        found = (views.summary(each, alive) for each in switches.every(context.db, wanted))
+        return {"switches": [each for each in found if wanted in (None, each["reachable"])]}
 
 
 class SwitchController(Controller):
