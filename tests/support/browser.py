@@ -111,6 +111,5 @@ class Page:
 
     def await_refresh(self):
         """Wait until a refresh that begins after now has been drawn."""
-        for _ in range(2):
-            self.run("performance.clearResourceTimings()")
-            eventually(lambda: any(url.endswith("attention?limit=1") for url in self.requests()))
+        self.run("performance.clearResourceTimings()")
+        eventually(lambda: sum(url.endswith("attention?limit=1") for url in self.requests()) >= 2)

@@ -1,4 +1,4 @@
-// What needs an operator: failed nodes, stuck work, lost VIFs, and the audit's findings.
+// What needs an operator: unreachable switches, failed nodes, stuck work, lost VIFs and findings.
 
 import { get } from "./api.js";
 import { html } from "./dom.js";
@@ -22,6 +22,7 @@ import {
   findings,
   problemList,
   problemsOf,
+  switchEntry,
   wasAudited,
 } from "./problems.js";
 
@@ -35,6 +36,8 @@ export const attentionView = {
       html("button", { class: "plain", "data-do": "jump", "data-to": id }, text);
     const count = findings("").length;
     const jumps = dotted(
+      data.unreachable.length > 0 &&
+        jump("switches", plural(data.unreachable.length, "switch", "switches")),
       jump("nodes", plural(data.total, "node")),
       count > 0 && jump("findings", plural(count, "finding")),
     );
@@ -44,6 +47,8 @@ export const attentionView = {
         html("span", { class: "quiet" }, jumps),
         auditButton("", "Audit the fleet"),
       ),
+      data.unreachable.length > 0 &&
+        card("switches", "Switches", null, problemList(data.unreachable.map(switchEntry))),
       troubledNodes(place, data),
       auditFindings(place),
     ];

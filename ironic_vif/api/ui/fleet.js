@@ -205,7 +205,12 @@ function row(place, node) {
         .toSorted(byVlan)
         .map((each) => networkChip(each.name || shortIds(each.id ?? ""), each.vlan, each.tagged)),
       // The node's own view has the whole of a long reason.
-      node.reason && html("span", { class: "brief", title: node.reason }, shortIds(node.reason)),
+      node.reason &&
+        html(
+          "span",
+          { class: `brief ${node.state === "ready" ? "warn" : ""}`, title: node.reason },
+          shortIds(node.reason),
+        ),
     ],
   };
 }
@@ -232,8 +237,8 @@ function howToBegin() {
         ),
         step("Enrol its nodes.", command("import", "cabling.csv")),
         step(
-          "Attach a VIF. With Neutron, give the id of a Neutron port.",
-          command("attach", "n1", "my-vif"),
+          "Attach a VIF. With Neutron, give a Neutron port’s name or id, and no VLAN.",
+          command("attach", "n1", "my-vif", "--vlan", "100"),
         ),
         step("Put the node on the tenant network.", command("move", "n1", "tenant")),
       ),

@@ -150,7 +150,8 @@ function row(entry, above, network) {
       [
         span(refused ? "bad toned" : "", ACTIONS[entry.action] ?? entry.action),
         " ",
-        WITH_STATE.includes(entry.action) &&
+        (WITH_STATE.includes(entry.action) ||
+          (entry.action === "attach" && entry.state === "active")) &&
           entry.state &&
           (toneOf(entry.state) === "idle" ? html("strong", {}, entry.state) : badge(entry.state)),
       ],

@@ -1,7 +1,8 @@
 // Chooses the view by the URL's fragment, keeps it fresh, and moves the focus to each result.
 //
 // A view has a `tab`, and three functions of its place, which is the fragment's values:
-// title(place, data), load(place, earlierData) and draw(place, data).
+// title(place, data), load(place, earlierData) and draw(place, data). Every view's data also has
+// the switches that are `unreachable`.
 
 import { Trouble, get, signIn, signOut, signedIn } from "./api.js";
 import { attentionView } from "./attention.js";
@@ -12,7 +13,7 @@ import { nodeView } from "./node.js";
 import { card, href, link, title } from "./parts.js";
 import { audit, forgetAudits } from "./problems.js";
 import { signInForm } from "./signin.js";
-import { switchListView, switchView } from "./switches.js";
+import { switchListView, switchView, unreachable } from "./switches.js";
 
 const REFRESH_MS = 3000;
 const TYPING_MS = 300;
@@ -65,11 +66,12 @@ async function refresh() {
 }
 
 async function read({ view, place, data }) {
-  const [fresh, { total }] = await Promise.all([
+  const [fresh, { total }, down] = await Promise.all([
     view.load(place, data),
     get("attention", { limit: 1 }),
+    unreachable(),
   ]);
-  return { data: fresh, troubled: total };
+  return { data: { ...fresh, unreachable: down }, troubled: total + down.length };
 }
 
 function take(outcome) {

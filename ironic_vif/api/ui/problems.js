@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { div, html, p } from "./dom.js";
-import { ago, badge, button, clock, command, nodeLink, nodeWord, quiet } from "./parts.js";
+import { ago, badge, button, clock, command, link, nodeLink, nodeWord, quiet } from "./parts.js";
 
 // The audit of a large fleet may wait for others, and then take a minute itself.
 const AUDIT_PATIENCE_MS = 300_000;
@@ -17,7 +17,14 @@ const KINDS = {
   stale_mac: "Stale MAC address",
   leaked_port: "Leaked port",
   shared_switch_port: "Shared switch port",
+  other_project: "Another project’s VIF",
+  retired_node: "Retired node",
+  not_idle: "Not idle",
+  miscabled: "Miscabled",
+  switch_unreachable: "Unreachable",
 };
+
+const CHECK_SWITCH = "Check the switch, and its address and credentials in the configuration.";
 
 function entry(key, { kind, detail }, node, when, [advice, ...words]) {
   return html(
@@ -48,6 +55,15 @@ export function problemsOf(node, named) {
   );
 }
 
+export const switchEntry = ({ name, reason, checked_at }) =>
+  entry(
+    name,
+    { kind: "switch_unreachable", detail: reason },
+    link({ switch: name }, name),
+    checked_at && since(checked_at, "Last tried at"),
+    [`${CHECK_SWITCH} The service keeps trying.`],
+  );
+
 function remedy(node, problem) {
   const word = nodeWord(node.uuid, node.name);
   const again = ["move", word, node.target];
@@ -70,15 +86,17 @@ function remedy(node, problem) {
 
 export function findingEntry(finding, named) {
   const word = nodeWord(finding.node_uuid, finding.node_name);
+  const relink = ["To correct a link, export the inventory, edit it, and import it.", "export"];
+  const detach = ["To detach it:", "detach", word, finding.vif];
+  const again = ["audit", word];
   const advice = {
-    shared_switch_port: [
-      "Correct the wrong link in an export of the inventory, and import that.",
-      "export",
-    ],
+    shared_switch_port: relink,
+    miscabled: relink,
+    other_project: detach,
+    retired_node: detach,
+    switch_unreachable: [CHECK_SWITCH, ...again],
     stuck: ["Remove the cause; the work then ends by itself. To wait for that:", "wait", word],
-  }[finding.kind] ?? [
-    "The service cannot safely repair this. Mend it in Neutron, and audit again.",
-  ];
+  }[finding.kind] ?? ["The service cannot safely repair this. Mend it by hand, then:", ...again];
   return entry(
     finding.id,
     finding,
@@ -147,7 +165,7 @@ export function auditOutcome(node) {
         html("strong", {}, "The audit at ", clock(run.failedAt), " failed. "),
         run.failure,
       ),
-    run.running && p("", "Comparing the records with Neutron and with each other…"),
+    run.running && p("", "Comparing the records with Neutron and with the switches…"),
     doneAt > 0 &&
       p(
         "",
@@ -163,7 +181,7 @@ export function auditOutcome(node) {
       !run.failure &&
       p(
         "quiet",
-        "An audit compares the records with Neutron and with each other. It changes nothing, and runs only when you ask.",
+        "An audit compares the records with Neutron and with the switches. It changes nothing, and runs only when you ask.",
       ),
   );
 }

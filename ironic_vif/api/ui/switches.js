@@ -20,6 +20,7 @@ import {
   pager,
   plural,
   quiet,
+  shortIds,
   table,
   title,
   toneOf,
@@ -31,7 +32,8 @@ import {
 const NODES = 500;
 const LEGEND = { good: "active", busy: "changing", bad: "failed", warn: "drift", idle: "idle" };
 
-const configured = async () => (await optional(get("switches")))?.switches ?? [];
+const configured = async (query) => (await optional(get("switches", query)))?.switches ?? [];
+export const unreachable = () => configured({ reachable: "false" });
 const sameName = (a, b) => a.toLowerCase() === b.toLowerCase();
 
 function reachability(known) {
@@ -39,23 +41,20 @@ function reachability(known) {
   return known.reachable ? badge("reachable", "good") : badge("unreachable", "bad");
 }
 
-const roleOf = (known) =>
-  `${known.mode === "manage" ? "Configured" : "Only read"} by the service, through ${known.driver}`;
+const roleOf = (known) => `${known.mode === "manage" ? "managed" : "verified"} by ${known.driver}`;
 
 export const switchListView = {
   tab: "switches",
   title: () => "Switches",
 
-  // Counting cables reads every port of the fleet, so it is done once for each visit.
+  // Listing the switches reads every port of the fleet, so it is done once for each visit.
   async load(place, before) {
-    const [known, cabled] = await Promise.all([
-      configured(),
-      before?.cabled ?? get("cables/switches"),
-    ]);
-    return { known, cabled, countedAt: before?.countedAt ?? Date.now() };
+    if (before) return before;
+    const [known, cabled] = await Promise.all([configured(), get("cables/switches")]);
+    return { known, cabled, countedAt: Date.now() };
   },
 
-  draw(place, { known, cabled, countedAt }) {
+  draw(place, { known, cabled, countedAt, unreachable: down }) {
     const unconfigured = cabled.switches.filter(
       (each) => !known.some(({ name }) => sameName(name, each.name)),
     );
@@ -70,9 +69,9 @@ export const switchListView = {
           [
             span("name", each.name),
             " ",
-            each.driver && reachability(each),
+            down.some(({ name }) => name === each.name) && badge("unreachable", "bad"),
             " ",
-            quiet(dotted(cables && plural(cables, "cable"), each.driver)),
+            quiet(dotted(cables && plural(cables, "cable"), each.driver && roleOf(each))),
           ],
           { class: "tile" },
         ),
@@ -103,34 +102,33 @@ export const switchListView = {
 
 export const switchView = {
   tab: "switches",
-  title: (place) => `Switch ${place.switch}`,
+  title: (place, data) => `Switch ${data?.name ?? place.switch}`,
 
   async load(place) {
-    const [page, all] = await Promise.all([
-      get("cables", { switch: place.switch, marker: place.after, limit: NODES }),
-      configured(),
-    ]);
-    const name = all.find((each) => sameName(each.name, place.switch))?.name;
-    return { page, known: name && (await optional(get(path("switches", name)))) };
+    const page = await get("cables", { switch: place.switch, marker: place.after, limit: NODES });
+    // A link may give a MAC address; the cables have the switch's configured name.
+    const name = page.cables[0]?.switch ?? place.switch;
+    return { page, name, known: await optional(get(path("switches", name))) };
   },
 
-  draw(place, { page, known }) {
+  draw(place, { page, name, known }) {
     const ports = merged(page.cables, known?.ports ?? []);
     const next = page.next && new URL(page.next).searchParams.get("marker");
     const drifted = ports.filter((port) => port.drift).length;
     const about = known
       ? [reachability(known), quiet(roleOf(known))]
-      : quiet("From the inventory. The service does not read this switch, so it cannot see drift.");
+      : quiet("From the service’s records. With no reading of the switch, drift cannot be shown.");
     const columns = {
       port: "Port",
       node: "Node",
       state: "State",
       networks: "Networks",
-      ...(known && { wanted: "Wanted", seen: "Seen", drift: "Drift" }),
+      ...(known && { wanted: "Wanted", seen: known.reachable ? "Seen" : "Last seen" }),
+      ...(drifted > 0 && { drift: "Drift" }),
       nic: "NIC",
     };
     return [
-      title(place.switch, about),
+      title(name, about),
       known?.reason &&
         html(
           "p",
@@ -145,7 +143,8 @@ export const switchView = {
           next && "more follow",
         ),
         [
-          known?.checked_at && quiet("Read at ", clock(known.checked_at)),
+          known?.checked_at &&
+            quiet(known.reachable ? "Read at " : "Last tried at ", clock(known.checked_at)),
           page.cables.length > 0 && link({ on_switch: place.switch }, "List its nodes"),
         ],
         ports.length
@@ -154,7 +153,7 @@ export const switchView = {
               table(
                 "ports",
                 columns,
-                ports.map((port) => row(port, known)),
+                ports.map((port) => row(port, columns)),
               ),
             ]
           : empty("No NIC that you may see is cabled to a switch of this name."),
@@ -189,7 +188,10 @@ const onTheWire = (port) => port.vifs.filter((vif) => vif.state !== "attached");
 
 // Each port's number and VLAN, in a row for each stem such as "Ethernet1/". The table says the same
 // in words, so keyboards and screen readers are spared these.
-function faceplate(ports) {
+function faceplate(all) {
+  // An uplink is not idle, and has too many VLANs to show here.
+  const ports = all.filter((port) => port.role !== "uplink" || port.drift);
+  if (!ports.length) return null;
   const stem = (port) => port.port_id.replace(/\d+$/, "");
   const jack = (port) => {
     const vlans = onTheWire(port)
@@ -232,22 +234,28 @@ function faceplate(ports) {
 
 function vlans(carried) {
   if (!carried) return quiet("unknown");
-  const tagged = carried.tagged_vlans?.length > 0 && `tagged ${carried.tagged_vlans.join(", ")}`;
-  return dotted(carried.native_vlan && String(carried.native_vlan), tagged).join("") || "none";
+  const tagged =
+    carried.tagged_vlans.length > 0 &&
+    `${carried.native_vlan ? "+ " : ""}${carried.tagged_vlans.join(", ")} tagged`;
+  const parts = [carried.native_vlan, tagged].filter(Boolean);
+  return parts.length ? parts.map((each) => [span("vlans", each), " "]) : "none";
 }
 
-function row(port, known) {
+function row(port, columns) {
   const networks = onTheWire(port).map((vif) => [
     networkChip(
-      vif.network?.name || (vif.purpose === "tenant" ? !vif.vlan && vif.id : vif.purpose),
-      vif.vlan,
+      vif.network?.name || (vif.purpose === "tenant" ? shortIds(vif.id) : vif.purpose),
+      !columns.seen && vif.vlan,
       vif.tagged,
     ),
     vif.subports.toSorted(byVlan).map((each) => networkChip(each.network_name, each.vlan, true)),
   ]);
   const drift = port.drift && [
     p("warn toned", port.drift),
-    port.node_uuid && command("repair", "--node", nodeWord(port.node_uuid, port.node_name)),
+    // No repair helps with a port that the switch does not have.
+    port.node_uuid &&
+      port.seen &&
+      command("repair", "--node", nodeWord(port.node_uuid, port.node_name)),
   ];
   return {
     key: `${port.port_id} ${port.port_uuid}`,
@@ -256,7 +264,8 @@ function row(port, known) {
       port.node_uuid && nodeLink(port.node_uuid, port.node_name),
       stateOf(port) && badge(stateOf(port), stateOf(port) === "node failed" ? "bad" : undefined),
       networks,
-      ...(known ? [port.wanted ? vlans(port.wanted) : null, vlans(port.seen), drift] : []),
+      ...(columns.seen ? [port.wanted && vlans(port.wanted), vlans(port.seen)] : []),
+      ...(columns.drift ? [drift] : []),
       port.address && [
         mono(port.address),
         (port.portgroup_uuid || port.bond) && quiet(" in a bond"),

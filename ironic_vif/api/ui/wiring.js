@@ -151,7 +151,7 @@ function vifBox(vif, nodeState) {
       ),
     vif.reason && !unmet.some((each) => each.reason === vif.reason) && p("why", vif.reason),
     unmet.map((each) => p("why", html("strong", {}, lead(each)), each.reason)),
-    meantToBeUp && conditions(vif.conditions),
+    meantToBeUp && conditions(vif),
   );
 }
 
@@ -175,7 +175,9 @@ function subport(each) {
 
 const nameOf = (condition) => CONDITIONS[condition.type] ?? condition.type;
 
-function conditions(all) {
+function conditions({ conditions: all, network }) {
+  // Neutron's conditions are always unknown for a VIF that is not on one of its networks.
+  const applies = (each) => network || each.status !== null || each.type === "switch";
   const sign = (each) => {
     const [tone, mark, words] = VERDICTS.get(each.status);
     return html(
@@ -197,7 +199,7 @@ function conditions(all) {
   return html(
     "details",
     { class: "conditions" },
-    html("summary", {}, all.map(sign)),
+    html("summary", {}, all.filter(applies).map(sign)),
     html("ul", {}, all.map(explained)),
   );
 }

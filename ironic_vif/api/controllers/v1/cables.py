@@ -11,9 +11,10 @@ from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.types import Base, array, document, enum
 from ironic_vif.api.views.vifs import Vif
-from ironic_vif.db import snapshot
+from ironic_vif.db import snapshot, switches
 from ironic_vif.db.queries import fleet, nics
 from ironic_vif.model import links, search
+from ironic_vif.model.placement import Switches
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import NetworkState
 
@@ -54,15 +55,20 @@ class CablesController(Controller):
 
         `limit` and `marker` count nodes, so a node's cables are all on one page.
         """
-        switch, project = context.query.get("switch"), authorization.listed_project(context)
-        wanted = fleet.FleetFilter(switch=switch)
-        nodes = [
-            n.snapshot for n in fleet.page(context.db, project, wanted, paging.requested(context))
-        ]
+        db, project = context.db, authorization.listed_project(context)
+        configured, page = Switches(switches.settings(db)), paging.requested(context)
+        names = _names(configured, context.query.get("switch"))
+        filters = [fleet.FleetFilter(switch=name) for name in names] or [fleet.FleetFilter()]
+        found = {
+            each.snapshot.node.id or 0: each.snapshot
+            for wanted in filters
+            for each in fleet.page(db, project, wanted, page)
+        }
+        nodes = [found[key] for key in sorted(found)[: page.limit]]
         snapshot.load_nics([each for each in nodes if not each.has_read_nics])
         return CablePage(
-            cables=[cable for each in nodes for cable in _cables(each, switch)],
-            **paging.next_link(context, [each.node.uuid for each in nodes]),
+            cables=[cable for each in nodes for cable in _cables(each, configured, names)],
+            **paging.next_link(context, nodes, "node.uuid"),
         )
 
 
@@ -77,19 +83,40 @@ class CabledSwitchesController(Controller):
         It reads every port of the fleet, so do not poll it.
         """
         found = nics.all_links(context.db, authorization.listed_project(context))
-        counts = Counter(filter(None, map(links.switch_name, found)))
+        configured = Switches(switches.settings(context.db))
+        counts = Counter(name for link in found if (name := _far_end(configured, link)[0]))
         return {"switches": [{"name": name, "cables": counts[name]} for name in sorted(counts)]}
 
 
-def _cables(found: snapshot.Snapshot, switch: str | None) -> Iterator[Cable]:
-    node, wanted = found.node, switch and search.Phrase(switch)
+def _names(configured: Switches, given: str | None) -> list[str]:
+    """Links may name a configured switch by its name or by its MAC address."""
+    if given is None:
+        return []
+    spellings = search.Phrase(given).spellings
+    for each in configured.by_name.values():
+        names = [name for name in (each.name, each.mac_address) if name]
+        if not spellings.isdisjoint(map(str.casefold, names)):
+            return names
+    return [given]
+
+
+def _far_end(configured: Switches, link: Json) -> tuple[str | None, str | None]:
+    """The switch and its port, spelt as /v1/switches spells them if it has them."""
+    if place := configured.port_of(link):
+        return place.switch.name, place.port_id
+    return links.switch_name(link), link.get("port_id")
+
+
+def _cables(found: snapshot.Snapshot, configured: Switches, names: list[str]) -> Iterator[Cable]:
+    node, wanted = found.node, list(map(search.Phrase, names))
     for port in found.ports:
-        name = links.switch_name(port.local_link_connection)
-        if name and (not wanted or search.has_value([port], search.Kind.SWITCH, wanted)):
+        name, port_id = _far_end(configured, port.local_link_connection)
+        hits = (search.has_value([port], search.Kind.SWITCH, each) for each in wanted)
+        if name and (not wanted or any(hits)):
             carriers = {port.uuid, port.portgroup_uuid} - {None}
             yield Cable(
                 switch=name,
-                port_id=port.local_link_connection.get("port_id"),
+                port_id=port_id,
                 node_uuid=node.uuid,
                 node_name=node.name,
                 node_state=node.network_state,
