@@ -95,6 +95,19 @@ def test_an_interface_from_another_package_gets_the_vif_whole(plain):
     assert not spooled.exists()
 
 
+def test_a_switch_driver_from_another_package(plain, start_service, tmp_path):
+    (path := tmp_path / "switch.json").write_text('{"p1": [999, []], "up1": [null, [7]]}')
+    section = {"driver": "file", "path": path, "idle_vlan": 999, "uplinks": "up1"}
+    lab = start_service({"switch:sw1": section}, neutron=False, env=plain.env).lab
+    node = lab.node(network_interface="switch")
+    lab.port(node, local_link_connection=link(port_id="p1"))
+    lab.set_target(node, "tenant")
+
+    lab.attach(node, "web", vlan=100).ok()
+
+    assert json.loads(path.read_text()) == {"p1": [100, []], "up1": [None, [7, 100]]}
+
+
 def test_an_event_handler_from_another_package_takes_its_events(plain):
     lab = Lab(plain.api)
     node = lab.node(network_interface="noop")
