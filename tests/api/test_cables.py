@@ -19,7 +19,7 @@ def test_a_switch_has_its_cables_however_the_links_name_it(start_service):
             rest = api.get(first["next"].removeprefix(service.url)).ok()
             found = [(each["switch"], each["port_id"]) for each in first["cables"] + rest["cables"]]
             assert found == [("leaf1", port) for port in ("p0", "p1", "p3", "p4")]
-            assert "next" not in rest
+            assert (first["configured_as"], "next" in rest) == ("leaf1", False)
         assert api.get("/v1/cables/switches").ok()["switches"] == [
             {"name": "leaf1", "cables": 4},
             {"name": "other", "cables": 2},

@@ -106,9 +106,8 @@ export const switchView = {
 
   async load(place) {
     const page = await get("cables", { switch: place.switch, marker: place.after, limit: NODES });
-    // A link may give a MAC address; the cables have the switch's configured name.
-    const name = page.cables[0]?.switch ?? place.switch;
-    return { page, name, known: await optional(get(path("switches", name))) };
+    const known = page.configured_as && (await optional(get(path("switches", page.configured_as))));
+    return { page, name: page.configured_as ?? place.switch, known };
   },
 
   draw(place, { page, name, known }) {

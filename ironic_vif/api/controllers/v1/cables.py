@@ -17,6 +17,7 @@ from ironic_vif.model import links, search
 from ironic_vif.model.placement import Switches
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import NetworkState
+from ironic_vif.model.switches import Settings
 
 
 class Cable(Base):
@@ -37,6 +38,7 @@ class CablePage(Base):
     """The cables of a page of nodes. A full one links to the next."""
 
     cables = wsattr([Cable], mandatory=True)
+    configured_as = wsattr(str)
     next = wsattr(str)
 
 
@@ -57,7 +59,10 @@ class CablesController(Controller):
         """
         db, project = context.db, authorization.listed_project(context)
         configured, page = Switches(switches.settings(db)), paging.requested(context)
-        names = _names(configured, context.query.get("switch"))
+        given = context.query.get("switch")
+        known = _configured(configured, given) if given else None
+        # Links may name a configured switch by its name or by its MAC address.
+        names = [each for each in ((known.name, known.mac_address) if known else [given]) if each]
         filters = [fleet.FleetFilter(switch=name) for name in names] or [fleet.FleetFilter()]
         found = {
             each.snapshot.node.id or 0: each.snapshot
@@ -68,6 +73,7 @@ class CablesController(Controller):
         snapshot.load_nics([each for each in nodes if not each.has_read_nics])
         return CablePage(
             cables=[cable for each in nodes for cable in _cables(each, configured, names)],
+            configured_as=known.name if known else None,
             **paging.next_link(context, nodes, "node.uuid"),
         )
 
@@ -88,16 +94,12 @@ class CabledSwitchesController(Controller):
         return {"switches": [{"name": name, "cables": counts[name]} for name in sorted(counts)]}
 
 
-def _names(configured: Switches, given: str | None) -> list[str]:
-    """Links may name a configured switch by its name or by its MAC address."""
-    if given is None:
-        return []
+def _configured(configured: Switches, given: str) -> Settings | None:
     spellings = search.Phrase(given).spellings
     for each in configured.by_name.values():
-        names = [name for name in (each.name, each.mac_address) if name]
-        if not spellings.isdisjoint(map(str.casefold, names)):
-            return names
-    return [given]
+        if spellings & {each.name.casefold(), each.mac_address}:
+            return each
+    return None
 
 
 def _far_end(configured: Switches, link: Json) -> tuple[str | None, str | None]:
