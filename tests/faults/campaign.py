@@ -11,7 +11,7 @@ import sys
 import time
 import types
 
-from tests.faults import hooks, load
+from tests.faults import hooks, load, switches
 from tests.faults.checker import Checker
 from tests.faults.controller import Controller
 from tests.faults.nemesis import NEUTRON_TIMEOUT, SWITCH_TIMEOUT, Nemesis
@@ -29,6 +29,7 @@ OPTIONS = {
     "neutron": {"timeout": NEUTRON_TIMEOUT, "switch_timeout": SWITCH_TIMEOUT},
     # Only this deadline ends a bind whose refusal was in a reply that got lost.
     "conductor": {"bind_timeout": 60, "poll_interval": 1, "max_binds_per_switch": 8},
+    "switch": {"check_interval": 2},
 }
 
 
@@ -36,16 +37,18 @@ OPTIONS = {
 def _site(database, env):
     with contextlib.ExitStack() as stack:
         neutron = stack.enter_context(FakeNeutron(own_process=True))
-        config, shape, servers = merge_config(neutron_config(neutron.url), OPTIONS), {}, {}
+        managed = stack.enter_context(switches.running(2))
+        config = merge_config(neutron_config(neutron.url), managed.config, OPTIONS)
+        shape, servers = {}, {}
         if database != "sqlite":
             servers["broker"] = stack.enter_context(private_servers.RabbitMQ())
             servers["database"] = stack.enter_context(private_servers.DATABASES[database]())
             config["DEFAULT"] = {"transport_url": servers["broker"].url}
             config["database"] = {"connection": servers["database"].url}
             shape = {"mode": "split", "apis": 2, "conductors": 3}
-        service = stack.enter_context(Service(config, env=env, **shape))
+        service = stack.enter_context(Service(config, env=managed.env | env, **shape))
         neutron.configure(notify=service.url, bind_delay=0.02, ovn=True)
-        yield service, neutron, servers
+        yield service, neutron, managed, servers
 
 
 def _afflict(nemesis, clients, seed, operations, faults, pool):
@@ -72,7 +75,9 @@ def _afflict(nemesis, clients, seed, operations, faults, pool):
 @contextlib.contextmanager
 def _controlled(service, seed, fleets):
     controller = Controller(service.clients, random.Random(f"{seed} controller"))
-    nodes = {beliefs.node for fleet in fleets for beliefs in fleet if beliefs.standalone}
+    nodes = {
+        beliefs.node for fleet in fleets for beliefs in fleet if beliefs.interface == "standalone"
+    }
     with concurrent.futures.ThreadPoolExecutor(1) as pool:
         running = pool.submit(controller.run, nodes)
         try:
@@ -82,15 +87,18 @@ def _controlled(service, seed, fleets):
     running.result()
 
 
-def run(operations, faults, seed=0, database="mariadb", without=None, only=None):
-    """With SQLite, one embedded process runs, and only Neutron fails."""
+def run(operations, faults, seed=0, database="mariadb", without=None, only=None, interfaces=None):
+    """With SQLite, one embedded process runs, and only Neutron and the switches fail."""
     with contextlib.ExitStack() as stack:
-        env = without and hooks.environment(f"without_{without}")
-        service, neutron, servers = stack.enter_context(_site(database, env))
+        env = hooks.environment(f"without_{without}") if without else {}
+        service, neutron, managed, servers = stack.enter_context(_site(database, env))
         lab, began = Lab(service.api, neutron), time.monotonic()
-        fleets, nemesis = load.enrol(lab, CLIENTS), Nemesis(service, neutron, servers, only)
+        interfaces = interfaces or load.NODES_PER_CLIENT
+        fleets = load.enrol(lab, managed, CLIENTS, interfaces)
+        in_use = managed.members if "switch" in interfaces else []
+        nemesis = Nemesis(service, neutron, in_use, servers, only)
         controller = stack.enter_context(_controlled(service, seed, fleets))
-        judge = Checker(lab, controller, nemesis.lost_replies)
+        judge = Checker(lab, controller, nemesis.lost_replies, managed)
         clients = load.Load(service.clients, judge)
         with concurrent.futures.ThreadPoolExecutor(CLIENTS + FAULTS_AT_ONCE) as pool:
             workers = [
@@ -109,6 +117,7 @@ def run(operations, faults, seed=0, database="mariadb", without=None, only=None)
         service.start()
         everyone = [beliefs for fleet in fleets for beliefs in fleet]
         time.sleep(max(max(each.rest_until for each in everyone) - time.monotonic(), 0))
+        managed.wait_until_reboots_are_known()
         judge.at_the_end(everyone, service.config["database"]["connection"])
         return types.SimpleNamespace(
             violations=judge.violations,
@@ -131,6 +140,13 @@ def main():
     )
     parser.add_argument("--without", choices=hooks.SAFEGUARDS, help="remove this safeguard")
     parser.add_argument("--only", action="append", metavar="FAULT", help="use no other faults")
+    parser.add_argument(
+        "--interface",
+        action="append",
+        dest="interfaces",
+        choices=load.NODES_PER_CLIENT,
+        help="enrol no other nodes",
+    )
     parser.add_argument("--log", type=argparse.FileType("w"), help="write the service's logs here")
     options = vars(parser.parse_args())
     log = options.pop("log")
@@ -138,13 +154,16 @@ def main():
     result = run(**options)
     if log:
         log.write(result.log)
-    for title, counts in (("Answers", result.load.answers), ("Faults", result.faults)):
+    for title, counts in (
+        ("Answers", result.load.answers),
+        ("Faults", result.faults),
+        ("Ready nodes judged by their switch ports", result.judged),
+        ("Switch ports that were wrong within a stated limit", result.excused),
+    ):
         print(title, *(f"{count:8,} {name}" for name, count in sorted(counts.items())), sep="\n")
     print(
         f"{result.load.operations:,} operations and {result.faults.total()} faults in "
         f"{result.seconds:.0f} s. The slowest request took {result.load.longest:.0f} s. "
-        f"{result.judged:,} ready nodes were judged by their switch ports, and {result.excused} "
-        "times a port was still plugged within the limit after a lost reply. "
         f"Violations: {len(result.violations)}",
         *result.violations,
         sep="\n",

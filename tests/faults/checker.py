@@ -1,6 +1,7 @@
 """Compare what clients were told with the store, with Neutron and with the switches."""
 
 import collections
+import json
 import math
 import threading
 import time
@@ -8,6 +9,7 @@ import time
 import sqlalchemy as sa
 
 from tests.faults.controller import network_of
+from tests.faults.switches import DirectWire
 from tests.faults.wire import Wire
 from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.fake_neutron.binding import is_bound
@@ -24,12 +26,13 @@ NEUTRONS_OWN_MACS = "fa:16:"
 class Beliefs:
     """One node's. Only one client works on a node, so its answers have an order."""
 
-    def __init__(self, node, vifs, cables, standalone=False):
-        self.node = node
+    def __init__(self, node, vifs, cables, interface="neutron"):
+        """``vifs`` gives, for each id, the other fields with which that VIF is attached."""
+        self.node, self.interface, self.fields = node, interface, vifs
         self.vifs = dict.fromkeys(vifs, ABSENT)
         # Every switch port that the node is ever cabled to.
         self.cables = cables
-        self.standalone = standalone
+        self.in_neutron = interface == "neutron"
         self.targets = {"none"}
         # Its ports by UUID, or None after a change whose outcome must be read.
         self.ports = None
@@ -41,15 +44,15 @@ class Beliefs:
 class Checker:
     """Each method that takes a reply takes None for a request that got no answer."""
 
-    def __init__(self, lab, controller=None, lost_replies=()):
+    def __init__(self, lab, controller=None, lost_replies=(), switches=None):
         self.lab = lab
         self.violations = []
-        # How often a switch port was left plugged within the limit after a lost reply.
-        self.excused = 0
-        self.ready_nodes_judged = 0
+        # By network interface, how often a switch port was wrong within a stated limit.
+        self.excused = collections.Counter()
+        self.ready_nodes_judged = collections.Counter()
         # For each VIF that was ever disabled, when that ended.
         self.disabled_until = {}
-        self._controller = controller
+        self._controller, self._switches = controller, switches
         self._lost_replies = lost_replies
         self._lock = threading.Lock()
         self._holders = {}
@@ -83,13 +86,13 @@ class Checker:
             where = f"{vif} on {beliefs.node}"
             self.expect(reply.status == 204 or before != ATTACHED, "lost attach", where)
             beliefs.vifs[vif] = ABSENT
-            if not beliefs.standalone:
+            if beliefs.in_neutron:
                 host = self.lab.neutron_port(vif)["binding:host_id"]
                 self.expect(host != beliefs.node, "leaked port", f"{where}, after its detach")
             wire = self._wire(beliefs)
             for trace in wire.traces_of(vif):
                 self.expect(False, "still plugged", f"{where}, after its detach: {trace}")
-            self._count(wire)
+            self._count(beliefs, wire)
         elif reply.error["code"] == "detach_pending":
             beliefs.vifs[vif] = LEAVING
 
@@ -115,10 +118,12 @@ class Checker:
         beliefs.ready_at = time.time()
         wired = network["vifs"] if target == "tenant" else network["service_ports"]
         self.expect(wired or target in ("none", "tenant"), "not ready", f"{node} has no port")
-        if beliefs.standalone:
-            networks = {item["id"]: network_of(item) for item in wired}
-        else:
+        wire = self._wire(beliefs)
+        if beliefs.in_neutron:
             networks = self._check_neutron(node, target, wired)
+        else:
+            name = wire.network_of if beliefs.interface == "switch" else network_of
+            networks = {item["id"]: name(item) for item in wired}
         # From the inventory, and not from the VIF's links, which are the service's own claim.
         wanted = [
             (port["local_link_connection"], networks.get(item["id"], "its network"))
@@ -127,10 +132,9 @@ class Checker:
             if item["port_uuid"] == port["uuid"]
             or (item["portgroup_uuid"] and item["portgroup_uuid"] == port["portgroup_uuid"])
         ]
-        wire = self._wire(beliefs)
         for difference in wire.differences(wanted):
             self.expect(False, "wrong wire", f"{node} is ready at {target}, but {difference}")
-        self._count(wire, ready=True)
+        self._count(beliefs, wire, ready=True)
 
     def _check_neutron(self, node, target, wired):
         """Return the network that each VIF should be on."""
@@ -144,8 +148,8 @@ class Checker:
         return {port["id"]: SERVICE_NETWORK_IDS.get(target, port["network_id"]) for port in bound}
 
     def _may_fail(self, beliefs):
-        """Only a refusal by its switch or a disabled VIF, since the node was last ready."""
-        return self._wire(beliefs).refused_since(beliefs.ready_at - NOTICE_SECONDS) or any(
+        """Only if its switch refused or rebooted, or a VIF was disabled, since it was ready."""
+        return self._wire(beliefs).failed_since(beliefs.ready_at - NOTICE_SECONDS) or any(
             self._disabled_since(vif, beliefs.ready_at) for vif in beliefs.vifs
         )
 
@@ -153,13 +157,15 @@ class Checker:
         return self.disabled_until.get(vif, 0) >= moment - NOTICE_SECONDS
 
     def _wire(self, beliefs):
-        switch = self._controller if beliefs.standalone else self.lab.neutron.switch
+        if beliefs.interface == "switch":
+            return DirectWire(self._switches, beliefs)
+        switch = self.lab.neutron.switch if beliefs.in_neutron else self._controller
         return Wire(switch, beliefs.cables, self._lost_replies)
 
-    def _count(self, wire, ready=False):
+    def _count(self, beliefs, wire, ready=False):
         with self._lock:
-            self.excused += wire.excused
-            self.ready_nodes_judged += ready
+            self.excused[beliefs.interface] += wire.excused
+            self.ready_nodes_judged[beliefs.interface] += ready
 
     def disable(self, vif):
         self.disabled_until[vif] = math.inf
@@ -202,7 +208,7 @@ class Checker:
             self.listed(beliefs, lab.vifs(beliefs.node))
             for record in network["vifs"] + network["service_ports"]:
                 records[record["id"]].append(record)
-                found = beliefs.standalone or lab.neutron_port(record["id"])
+                found = not beliefs.in_neutron or lab.neutron_port(record["id"])
                 self.expect(found, "lost port", record["id"])
         for vif, found in records.items():
             self.expect(len(found) == 1, "VIF on two NICs", vif)
@@ -215,6 +221,9 @@ class Checker:
             self.expect(False, "node on two networks", violation)
         with sa.create_engine(database_url, poolclass=sa.NullPool).connect() as connection:
             slots = connection.scalar(sa.text("SELECT COUNT(*) FROM switch_slots"))
+            rows = connection.scalars(sa.text("SELECT vifs FROM switch_ports")).all()
+        for vif in {vif for row in rows for vif in json.loads(row)} - records.keys():
+            self.expect(False, "leaked port", f"a switch port is still kept for {vif}")
         self.expect(slots == 0, "stuck", f"{slots} switch slots are still taken")
 
     def _leaks(self, records):

@@ -2,16 +2,18 @@
 
 import os
 import pathlib
+import threading
 import time
 
-from ironic_vif.conductor import network_events
-from ironic_vif.db import snapshot
+from ironic_vif.conductor import network_events, switch_writer
+from ironic_vif.db import snapshot, switches
 from ironic_vif.network import progress
 from ironic_vif.network.interfaces.neutron import late_writes
 from ironic_vif.neutron import session
+from ironic_vif.switch.device import Device
 from tests.support import forking
 
-SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation")
+SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation", "switch_write_hold")
 
 
 def environment(function, argument=""):
@@ -22,13 +24,15 @@ def environment(function, argument=""):
 def crash_at_a_step(path):
     """The file holds how many more steps may pass. A step is the start or the end of a write."""
     counter = pathlib.Path(path)
+    counting = threading.Lock()
 
     def step():
-        if counter.exists():
-            if (left := int(counter.read_text())) == 0:
-                counter.unlink()
-                os._exit(9)
-            counter.write_text(str(left - 1))
+        with counting:
+            if counter.exists():
+                if (left := int(counter.read_text())) == 0:
+                    counter.unlink()
+                    os._exit(9)
+                counter.write_text(str(left - 1))
 
     def stepped(function, is_write=lambda *arguments: True):
         def run(*arguments, **options):
@@ -43,6 +47,8 @@ def crash_at_a_step(path):
 
     snapshot.save = stepped(snapshot.save)
     session.Session.request = stepped(session.Session.request, lambda _, url, verb: verb != "GET")
+    switches.store = stepped(switches.store)
+    Device.call = stepped(Device.call, lambda _, work, when_late=None: when_late)
 
 
 def without_if_match():
@@ -69,6 +75,12 @@ def without_holding_on():
 def without_switch_port_hold():
     """After a lost reply, the next bind on that switch port goes out at once."""
     late_writes.behind_a_hold = lambda *arguments: None
+
+
+def without_switch_write_hold():
+    """A write to a managed switch is forgotten when its time is up."""
+    switch_writer.LATE_WRITE_FACTOR = 0
+    switch_writer.Round._have_rewritten = lambda *arguments: None
 
 
 def without_generation():

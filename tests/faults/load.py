@@ -1,14 +1,18 @@
 """Clients that attach, detach, move, rewire and read, and tell the checker every answer."""
 
 import collections
+import itertools
 import threading
 import time
 
 from tests.faults import checker
 from tests.support.lab import fresh_name, link
 
-NODES_PER_CLIENT = 6
+# How many nodes of each network interface a client has.
+NODES_PER_CLIENT = {"neutron": 5, "standalone": 1, "switch": 2}
 VIFS_PER_PAIR = 5
+UNTAGGED_PER_PAIR = 3
+FIRST_VLAN = 100
 SPARE_CABLES = 2
 BOND_MODES = ["active-backup", "802.3ad", "balance-xor"]
 TARGETS = ["none", "tenant", "tenant", "tenant", "provisioning", "cleaning"]
@@ -18,28 +22,38 @@ SWITCHES = ["52:00:00:00:00:0a", "52:00:00:00:00:0b"]
 STATUSES = {200, 202, 204, 400, 409, 502, 503, 504}
 
 
-def enrol(lab, clients):
-    """For each client, its nodes, of which the last is standalone.
+def enrol(lab, switches, clients, interfaces):
+    """For each client, its nodes.
 
     Each node shares its VIFs with one of another client's. Those VIFs are on different
     networks, so that a switch port shows which of them it carries.
     """
     fleets = [[] for _ in range(clients)]
     networks = [lab.network() for _ in range(VIFS_PER_PAIR)]
-    pairs = clients * NODES_PER_CLIENT // 2
-    for pair in range(pairs):
-        standalone = pair >= pairs - clients // 2
-        vifs = [fresh_name("vif") if standalone else lab.vif(network_id=n) for n in networks]
-        for side in (0, 1):
-            fleets[(2 * pair + side) % clients].append(_node(lab, side, vifs, standalone))
+    vlans = itertools.count(FIRST_VLAN)
+
+    def new_vif(interface, number):
+        if interface == "neutron":
+            return lab.vif(network_id=networks[number]), {}
+        fields = {"vlan": next(vlans), "tagged": number >= UNTAGGED_PER_PAIR}
+        return fresh_name("vif"), fields if interface == "switch" else {}
+
+    for interface in interfaces:
+        for pair in range(clients * NODES_PER_CLIENT[interface] // 2):
+            vifs = dict(new_vif(interface, number) for number in range(VIFS_PER_PAIR))
+            for side in (0, 1):
+                node = _node(lab, switches, side, vifs, interface)
+                fleets[(2 * pair + side) % clients].append(node)
     return fleets
 
 
-def _node(lab, side, vifs, standalone):
-    node = lab.node(network_interface="standalone" if standalone else "neutron")
-    switches = [SWITCHES[side], *SWITCHES, *[SWITCHES[side]] * SPARE_CABLES]
-    cables = [link(switch_id=switch) for switch in switches]
-    beliefs = checker.Beliefs(node, vifs, cables, standalone)
+def _node(lab, switches, side, vifs, interface):
+    node = lab.node(network_interface=interface)
+    cables = [
+        switches.new_link(number) if interface == "switch" else link(switch_id=SWITCHES[number])
+        for number in (side, 0, 1, *[side] * SPARE_CABLES)
+    ]
+    beliefs = checker.Beliefs(node, vifs, cables, interface)
     lab.port(node, local_link_connection=cables[0])
     beliefs.bond = lab.group(node)
     for cable in cables[1:3]:
@@ -115,7 +129,8 @@ class Load:
 
     def _attach(self, chance, beliefs):
         vif = self._vif(chance, beliefs, held=False)
-        self._judge.attached(beliefs, vif, self._send(chance, beliefs, "POST", "vifs", {"id": vif}))
+        reply = self._send(chance, beliefs, "POST", "vifs", {"id": vif, **beliefs.fields[vif]})
+        self._judge.attached(beliefs, vif, reply)
 
     def _detach(self, chance, beliefs):
         vif = self._vif(chance, beliefs, held=True)
@@ -167,7 +182,7 @@ class Load:
 
     def _toggle(self, chance, beliefs):
         """As a tenant would, in Neutron. Seldom disable, as a disabled VIF excuses a failure."""
-        if beliefs.standalone:
+        if not beliefs.in_neutron:
             return
         with self._tenant:
             if disabled := list(filter(self._judge.is_disabled, beliefs.vifs)):

@@ -7,6 +7,8 @@ import math
 import threading
 import time
 
+from tests.faults.switches import FaultySwitch
+
 # Pauses straddle the lease's 8 s and the 5 s after which an API counts conductors as gone.
 SECONDS = [0.3, 1, 1, 2, 3, 6, 10]
 LEASE_SECONDS = 8
@@ -16,11 +18,18 @@ SWITCH_TIMEOUT = 1
 LATE_WRITE_TIMEOUT = 5 * SWITCH_TIMEOUT
 LONGEST_LAG = LATE_WRITE_TIMEOUT - 1.5
 PROXY_TIMEOUT = 0.3
+SWITCH_FAULTS = {
+    "a managed switch hangs": (2, FaultySwitch.hang),
+    "a managed switch refuses": (2, FaultySwitch.refuse),
+    "a managed switch hangs up in mid-change": (2, FaultySwitch.hang_up),
+    "a managed switch is out": (1, FaultySwitch.go_out),
+    "a managed switch reboots empty": (1, FaultySwitch.reboot),
+}
 
 
 class Nemesis:
-    def __init__(self, service, neutron, servers, only=None):
-        """``servers`` maps a name to a private server. With none, only Neutron fails.
+    def __init__(self, service, neutron, switches, servers, only=None):
+        """``servers`` maps a name to a private server. With none, no process fails.
 
         ``only`` names the kinds of fault to use.
         """
@@ -45,12 +54,14 @@ class Nemesis:
             },
             "Neutron hangs, then acts": (2, self._hang),
             "Neutron hangs behind a proxy": (3, functools.partial(self._hang, proxy=True)),
-            "the switch lags": (3, self._lag),
-            "the switch lags behind a proxy": (4, functools.partial(self._lag, proxy=True)),
-            "the switch refuses": (2, self._refuse),
+            "Neutron's switch lags": (3, self._lag),
+            "Neutron's switch lags behind a proxy": (4, functools.partial(self._lag, proxy=True)),
+            "Neutron's switch refuses": (2, self._refuse),
             "Neutron is out": (1, self._outage),
             "Neutron sends no events": (1, self._silence),
         }
+        for name, (weight, fault) in SWITCH_FAULTS.items() if switches else ():
+            self._faults[name] = weight, functools.partial(self._on_one_of, switches, fault)
         kinds = {"conductor": (service.conductors, 4), "API": (service.apis, 2)} if servers else {}
         kinds.update({name: ([server.process], 1) for name, server in servers.items()})
         for name, (processes, weight) in kinds.items():
@@ -114,6 +125,10 @@ class Nemesis:
             self._neutron.configure(proxy_timeout=PROXY_TIMEOUT if proxy else None)
             yield
             self._neutron.configure(proxy_timeout=None)
+
+    def _on_one_of(self, switches, fault, chance):
+        with self._one_of(switches, chance) as victim:
+            fault(victim, chance)
 
     def _kill(self, processes, chance):
         with self._one_of(processes, chance) as victim:

@@ -4,35 +4,44 @@ from tests.faults import campaign
 
 pytestmark = pytest.mark.servers
 
-EMBEDDED = {"operations": 1500, "faults": 20, "seed": 1, "database": "sqlite"}
-LOST_REPLIES = ["the switch lags behind a proxy"]
+NEUTRON = {"interfaces": ["neutron"]}
+LOST_REPLIES = {**NEUTRON, "only": ["Neutron's switch lags behind a proxy"], "faults": 12}
+LATE_EVENTS = {"interfaces": ["standalone"], "faults": 0, "operations": 800}
+HANGS = {"interfaces": ["switch"], "only": ["a managed switch hangs"], "faults": 6}
+
+
+def embedded(case, without=None):
+    options = {"operations": 1500, "faults": 20, "seed": 1, "database": "sqlite", **case}
+    return campaign.run(**options, without=without)
 
 
 def test_a_short_campaign_loses_nothing():
-    result = campaign.run(operations=600, faults=20, seed=1)
+    result = campaign.run(operations=800, faults=25, seed=1)
 
     assert result.violations == []
-    assert len(result.faults) == 20
+    assert len(result.faults) == 25
+    assert all(result.judged[each] for each in ("neutron", "standalone", "switch"))
 
 
 @pytest.mark.parametrize(
-    ("safeguard", "symptoms", "faults"),
+    ("safeguard", "symptoms", "case"),
     [
-        ("holding_on", {"leaked port"}, None),
-        ("if_match", {"leaked port", "not ready", "node on two networks", "failed"}, None),
+        ("holding_on", {"leaked port"}, NEUTRON),
+        ("if_match", {"leaked port", "not ready", "node on two networks", "failed"}, NEUTRON),
         ("switch_port_hold", {"wrong wire"}, LOST_REPLIES),
-        ("generation", {"wrong wire", "still plugged"}, None),
+        ("generation", {"wrong wire", "still plugged"}, LATE_EVENTS),
+        ("switch_write_hold", {"wrong wire"}, HANGS),
     ],
 )
-def test_the_checker_notices_a_missing_safeguard(safeguard, symptoms, faults):
-    result = campaign.run(**EMBEDDED, without=safeguard, only=faults)
+def test_the_checker_notices_a_missing_safeguard(safeguard, symptoms, case):
+    result = embedded(case, without=safeguard)
 
     assert symptoms & {violation.partition(":")[0] for violation in result.violations}
 
 
-@pytest.mark.parametrize("faults", [None, LOST_REPLIES])
-def test_with_every_safeguard_the_same_campaign_loses_nothing(faults):
-    result = campaign.run(**EMBEDDED, only=faults)
+@pytest.mark.parametrize("case", [NEUTRON, LOST_REPLIES, LATE_EVENTS, HANGS])
+def test_with_every_safeguard_the_same_campaign_loses_nothing(case):
+    result = embedded(case)
 
     assert result.violations == []
-    assert result.judged > 100
+    assert result.judged.total() > 50

@@ -1,14 +1,15 @@
-"""The process dies before and after each write to the store or to Neutron, in turn."""
+"""The process dies before and after each write to the store, Neutron or a switch, in turn."""
 
 import contextlib
 import itertools
 
 import pytest
 
-from tests.faults import hooks
+from tests.faults import hooks, switches
 from tests.faults.checker import UNSURE, Beliefs, Checker, by_uuid
 from tests.support.http import eventually
-from tests.support.lab import link
+from tests.support.lab import fresh_name, link
+from tests.support.processes import merge_config
 
 pytestmark = pytest.mark.slow
 
@@ -16,20 +17,58 @@ OPTIONS = {
     "conductor": {"poll_interval": 0.1, "sweep_interval": 0},
     # A crash loses a reply, and the switch port is then held for this long.
     "neutron": {"switch_timeout": 2, "late_write_timeout": 2},
+    "switch": {"check_interval": 0},
 }
 MOVES = [
     *itertools.permutations(["none", "tenant", "provisioning"], 2),
     ("provisioning", "cleaning"),
 ]
 CHANGES = [*itertools.product(["none", "tenant"], ["attach", "detach"]), *MOVES]
+ON_A_WIRE = [("tenant", "attach"), ("tenant", "detach")]
+CASES = [
+    *(("neutron", *each) for each in CHANGES),
+    *(("untagged", *each) for each in ON_A_WIRE),
+    *(("tagged", *each) for each in ON_A_WIRE),
+    *(("tagged", *each) for each in itertools.permutations(["tenant", "provisioning"])),
+]
+
+
+@pytest.fixture
+def managed():
+    with switches.running(1, timeout=2) as running:
+        yield running
+
+
+def enrol(lab, judge, managed, kind):
+    """A node and its VIF. A tagged one shares a bond with an untagged VIF, which must stay."""
+    interface = "neutron" if kind == "neutron" else "switch"
+    node = lab.node(network_interface=interface)
+    if kind == "neutron":
+        vifs, cables = {lab.vif(): {}}, [link()]
+    else:
+        tags = [False, True] if kind == "tagged" else [False]
+        vifs = {fresh_name("vif"): {"vlan": 100 + tag, "tagged": tag} for tag in tags}
+        cables = [managed.new_link(0) for _ in tags]
+    bond = lab.group(node, mode="802.3ad") if kind == "tagged" else None
+    for cable in cables:
+        pxe = cable is cables[0]
+        lab.port(node, local_link_connection=cable, portgroup_uuid=bond, pxe_enabled=pxe)
+    beliefs = Beliefs(node, vifs, cables, interface)
+    beliefs.ports = by_uuid(lab.api.get(f"/v1/nodes/{node}/ports/detail"))
+    *staying, vif = vifs
+    for each in staying:
+        change(lab, judge, beliefs, each, "attach")
+    return beliefs, vif
 
 
 def change(lab, judge, beliefs, vif, what):
     """Ask, and tell the checker what the answer was, if one came."""
     reply = None
     with contextlib.suppress(OSError):
-        if what in ("attach", "detach"):
-            reply = getattr(lab, what)(beliefs.node, vif)
+        if what == "attach":
+            reply = lab.attach(beliefs.node, vif, **beliefs.fields[vif])
+        elif what == "detach":
+            reply = lab.detach(beliefs.node, vif)
         else:
             reply = lab.api.put(f"/v1/nodes/{beliefs.node}/network", {"target": what})
     assert reply is None or reply.status in (202, 204), reply.text
@@ -41,18 +80,18 @@ def change(lab, judge, beliefs, vif, what):
         judge.moved(beliefs, what, reply)
 
 
-@pytest.mark.parametrize(("start", "what"), CHANGES)
-def test_it_ends_whole_or_undone(start_service, tmp_path, start, what):
+@pytest.mark.parametrize(("kind", "start", "what"), CASES)
+def test_it_ends_whole_or_undone(start_service, tmp_path, managed, kind, start, what):
     steps_left = tmp_path / "steps"
     env = hooks.environment("crash_at_a_step", steps_left)
-    service = start_service(OPTIONS, env=env, mode="embedded")
-    lab, judge, everyone = service.lab, Checker(service.lab), []
+    config = merge_config(managed.config if kind != "neutron" else {}, OPTIONS)
+    service = start_service(config, env=managed.env | env, mode="embedded")
+    lab, judge, everyone = service.lab, Checker(service.lab, switches=managed), []
 
     for step in itertools.count():
-        node, vif, cable = lab.node(), lab.vif(), link()
-        lab.port(node, local_link_connection=cable)
-        everyone.append(beliefs := Beliefs(node, [vif], [cable]))
-        beliefs.ports = by_uuid(lab.api.get(f"/v1/nodes/{node}/ports/detail"))
+        beliefs, vif = enrol(lab, judge, managed, kind)
+        node = beliefs.node
+        everyone.append(beliefs)
         for before in [start] if what == "attach" else ["attach", start]:
             change(lab, judge, beliefs, vif, before)
         lab.node_network(node, wait="ready")
@@ -70,10 +109,10 @@ def test_it_ends_whole_or_undone(start_service, tmp_path, start, what):
         network = lab.node_network(node, wait="ready")
         assert network["state"] == "ready", (step, network)
         judge.saw_network(beliefs, network)
-        if beliefs.vifs[vif] == UNSURE and vif not in lab.vifs(node):
+        if beliefs.in_neutron and beliefs.vifs[vif] == UNSURE and vif not in lab.vifs(node):
             lab.assert_unbound(vif)
 
     judge.at_the_end(everyone, service.config["database"]["connection"])
     assert judge.violations == []
-    # At the least: around the stored intent, around one write to Neutron, and before the result.
+    # At the least: around the stored intent, around one write outside, and before the result.
     assert step >= 5

@@ -43,7 +43,7 @@ class Wire:
             )
         ]
 
-    def refused_since(self, moment):
+    def failed_since(self, moment):
         commands = (each for port in self._ports.values() for each in port["commands"])
         return any(each["refused"] and each["landed"] >= moment for each in commands)
 

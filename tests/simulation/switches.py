@@ -24,6 +24,12 @@ def _network(vlan):
     return None if vlan in (None, FACTORY_VLAN, IDLE_VLAN) else services.get(vlan, f"tenant-{vlan}")
 
 
+def _made(bond):
+    """A server's bond that asks nothing of the switch gets none there."""
+    needed = bond and bond.aggregation != Aggregation.NONE
+    return dataclasses.replace(bond, name="bond") if needed else None
+
+
 class Switches(Backend):
     """They can be read back, and make bonds."""
 
@@ -153,6 +159,7 @@ class Driver(SwitchDriver):
     def apply(self, batch):
         self._connect()
         batch.check_deadline()
+        self._check_bonds(batch)
         faults, clock = self._backend.write_faults, self._clock
         fault, lag, part = faults.popleft() if faults else (None, 0, 0)
         if fault == "refuses" and not self._backend.may_refuse(batch):
@@ -175,6 +182,13 @@ class Driver(SwitchDriver):
             raise Unreachable("It hung up.")
         clock.sleep(lag + LATENCY)
 
+    def _check_bonds(self, batch):
+        named = {each.port_id for each in batch.ports}
+        for each in batch.ports:
+            bonds = {each.before[0].bond, _made(each.wanted.bond)}
+            if len(bonds) > 1 and any(bond and not named >= set(bond.members) for bond in bonds):
+                self._backend.site.checker.fail("half a bond", f"{sorted(named)} for {bonds}")
+
     def _connect(self):
         self._clock.sleep(LATENCY)
         if self._clock.now < self._backend.out_until[self.name]:
@@ -195,5 +209,5 @@ class Driver(SwitchDriver):
         """As on a command line, a tagged VLAN goes only if it is named."""
         named = frozenset().union(*(each.tagged for each in change.before))
         tagged = (self._states[change.port_id].tagged - named) | change.wanted.tagged
-        bond = change.wanted.bond and dataclasses.replace(change.wanted.bond, name="bond")
+        bond = _made(change.wanted.bond)
         return PortState(change.wanted.native, tagged, bond)

@@ -31,8 +31,9 @@ def enable():
 
 
 def can_run(argv, env):
-    """``env`` holds the added variables. Those for Python itself need a new interpreter."""
-    return argv[0] in _OURS and not any(name.startswith("PYTHON") for name in env or ())
+    """``env`` holds the added variables. Most of those for Python itself need a new interpreter."""
+    names = set(env or ()) - {"PYTHONPATH"}
+    return argv[0] in _OURS and not any(name.startswith("PYTHON") for name in names)
 
 
 class Fork:
@@ -66,6 +67,7 @@ def _run(script, argv, streams, cwd, env):
     os.environ.clear()
     os.environ.update(env)
     sys.argv = argv
+    sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(os.pathsep))
     if HOOK in env:
         function, *arguments = env[HOOK].split(maxsplit=1)
         pkgutil.resolve_name(function)(*arguments)
