@@ -4,6 +4,7 @@ import types
 
 import pytest
 
+from tests.support import browser
 from tests.support.http import Client, eventually
 from tests.support.lab import Lab, fresh_name
 from tests.support.peers.ironic import with_plugin
@@ -32,6 +33,7 @@ def member(keystone, neutron, service):
         credentials = keystone.member()
         their_neutron = types.SimpleNamespace(api=keystone.client(neutron.url, credentials))
         lab = Lab(keystone.client(service.url, credentials), their_neutron)
+        lab.credentials = credentials
         lab.project = keystone.project_id(credentials)
         lab.own_vif = lab.vif(network_id=lab.network(physical_network=None))
         return lab
@@ -120,6 +122,41 @@ def test_the_plugin_checks_the_callers_right_to_the_port(lab, ironic, member):
     caller.attach(node, owner.own_vif).ok()
     assert caller.vifs(node) == lab.vifs(node) == [owner.own_vif]
     assert lab.neutron_port(owner.own_vif)["binding:host_id"] == node
+
+
+def test_the_page_shows_a_project_its_own_until_its_token_expires(
+    lab, service, keystone, member, live_node
+):
+    owner, other = member(), member()
+    node, foreign = live_node(owner), live_node(other)
+    network = lab.network(name="payroll", project_id=owner.project, physical_network=None)
+    owner.attach(node, lab.vif(network_id=network, project_id=owner.project)).ok()
+
+    with browser.chromium() as driver:
+        page = browser.Page(driver)
+        page.open(service.url)
+        page.press("not-a-token", browser.ENTER)
+        page.sees(".notice", "That token was not accepted.")
+        page.press(owner.api.headers["X-Auth-Token"], browser.ENTER)
+        page.sees("td.networks", "payroll")
+        assert page.texts("td.node") == [node]
+
+        page.all("#find")[0].send_keys(foreign, browser.ENTER)
+        page.sees(".empty", "No node matches")
+        page.click("nav a", "Fleet")
+        page.click("td.node a", node)
+        page.sees(".vif.good", "payroll")
+        page.click("button", "Audit")
+        page.is_focused_on("#audit-outcome", "found nothing")
+
+        page.click("#sign-out")
+        page.press(keystone.brief_token(owner.credentials, 10), browser.ENTER)
+        page.sees(".vif.good", "payroll")
+        page.sees(".notice", "Your token has expired")
+        assert "payroll" not in driver.page_source
+
+        page.press(owner.api.headers["X-Auth-Token"], browser.ENTER)
+        page.is_focused_on("h1", node)
 
 
 def test_no_secret_reaches_the_log(service, keystone, member, live_node):

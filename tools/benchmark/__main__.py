@@ -17,6 +17,7 @@ from tools.benchmark import (
     chart,
     events,
     fleet_tools,
+    page,
     real_neutron,
     recovery,
     scale,
@@ -38,6 +39,7 @@ SECTIONS = {
         recovery.recovery,
         fleet_tools.bulk_import,
         fleet_tools.audit,
+        page.page,
     )
 }
 RATE = ", requests a second"

@@ -2,6 +2,7 @@
 
 import base64
 import secrets
+from datetime import UTC, datetime, timedelta
 
 from tests.support import processes, servers
 from tests.support.http import Client, query
@@ -80,6 +81,19 @@ class Keystone(processes.Managed):
         reply.ok()
         token = reply.headers["X-Subject-Token"]
         return Client(url, headers={"X-Auth-Token": token}, **options)
+
+    def brief_token(self, credentials, seconds):
+        """A token that expires this soon, as its application credential does."""
+        own = self.client(self.url, credentials)
+        ends = datetime.now(UTC) + timedelta(seconds=seconds)
+        wanted = {"name": fresh_name("brief"), "expires_at": f"{ends:%Y-%m-%dT%H:%M:%S}"}
+        path = f"/v3/users/{self._find('user', credentials['username'])}/application_credentials"
+        made = own.post(path, {"application_credential": wanted}).ok()["application_credential"]
+        proof = {"id": made["id"], "secret": made["secret"]}
+        identity = {"methods": ["application_credential"], "application_credential": proof}
+        reply = Client(self.url).post("/v3/auth/tokens", {"auth": {"identity": identity}})
+        reply.ok()
+        return reply.headers["X-Subject-Token"]
 
     def register(self, service_type, url):
         """Put an endpoint in the catalog, in place of any of that type."""
