@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.http import eventually
-from tests.support.lab import Lab, fresh_name
+from tests.support.lab import Lab, fresh_mac, fresh_name
 from tests.support.peers.ovn import OvnNeutron
 from tests.support.relay import Relay
 from tests.support.service import Service
@@ -116,3 +116,28 @@ def test_a_trunk_is_on_the_switch_when_it_is_active_and_may_grow(lab, neutron, g
     lab.set_target(bind.node, "tenant")
     eventually(lambda: len(bind.wait_for("active")["subports"]) == 2, 90)
     assert "delete" not in bind.verbs()
+
+
+def test_ovn_finds_the_keys_of_a_vtep(lab, neutron):
+    vtep = {"vtep-logical-switch": "ls1", "vtep-physical-switch": "tor1"}
+    node, vif = lab.node(driver_info={"wait_for_active": False}), lab.vif()
+    port = {"node_uuid": node, "address": fresh_mac(), "local_link_connection": lab.link(**vtep)}
+    lab.api.post("/v1/ports", port, version="1.90").ok()
+    lab.set_target(node, "tenant")
+
+    lab.attach(node, vif).ok()
+
+    assert neutron.central.nbctl("lsp-get-type", vif) == "vtep"
+    options = neutron.central.nbctl("lsp-get-options", vif).split()
+    assert set(options) >= {f"{key}={value}" for key, value in vtep.items()}
+
+
+def test_a_service_port_gets_four_stateful_ipv6_addresses(lab, gateway):
+    network = lab.network()
+    lab.subnet(network, "2001:db8::/64", ip_version=6, ipv6_address_mode="dhcpv6-stateful")
+    node = lab.live_node(driver_info={"cleaning_network": network})
+
+    lab.set_target(node, "cleaning")
+
+    [port] = lab.neutron_ports(host=node)
+    assert len({each["ip_address"] for each in port["fixed_ips"]}) == 4

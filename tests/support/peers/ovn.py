@@ -18,6 +18,9 @@ class Central(Daemons):
         self.launch("northd", "ovn-northd", f"--ovnnb-db={self.north}", f"--ovnsb-db={self.south}")
         return self
 
+    def nbctl(self, *arguments):
+        return processes.run("ovn-nbctl", f"--db={self.north}", *arguments, env=self.env).strip()
+
 
 class Gateway(OpenVSwitch):
     """A chassis that may serve DHCP to bare-metal ports. Its switch carries no packets."""
