@@ -72,7 +72,8 @@ def reach(ironic, node, state):
 
 
 def deployed(nova, ironic, node, *vifs):
-    instance = nova.instance(ironic.url, node)
+    # Ironic makes the instance's project the node's lessee, which the audit holds ports to.
+    instance = nova.instance(ironic.url, node, ironic.lab.neutron_port(vifs[0])["project_id"])
     instance.prepare_for_spawn()
     instance.prepare_networks(*vifs)
     instance.spawn(*vifs)

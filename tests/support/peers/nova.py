@@ -43,18 +43,18 @@ class Nova(processes.Managed):
         self.process.wait_until(lambda: self._bridge.get("/").ok())
         return self
 
-    def instance(self, endpoint, node):
+    def instance(self, endpoint, node, project="project"):
         """A new instance on a node of the bare-metal API at ``endpoint``."""
-        return Instance(self._bridge, endpoint, node)
+        return Instance(self._bridge, endpoint, node, project)
 
 
 class Instance:
     """Each method is the driver's, and takes the ids of Neutron ports."""
 
-    def __init__(self, bridge, endpoint, node):
+    def __init__(self, bridge, endpoint, node, project):
         self.uuid = str(uuid.uuid4())
         self._bridge = bridge
-        self._where = {"endpoint": endpoint, "node": node}
+        self._where = {"endpoint": endpoint, "node": node, "project": project}
 
     def prepare_for_spawn(self):
         self._call("prepare_for_spawn")

@@ -4,12 +4,12 @@ from tests.support.wire import frames
 
 
 class Machine:
-    """``networks`` are the wire's served networks by name."""
+    """``networks`` are the wire's served networks by name. ``link`` changes the link data."""
 
-    def __init__(self, lab, server, networks):
+    def __init__(self, lab, server, networks, **link):
         self.lab, self.server, self.networks = lab, server, networks
         self.node = lab.node()
-        lab.port(self.node, address=server.mac, local_link_connection=server.link)
+        lab.port(self.node, address=server.mac, local_link_connection=server.link | link)
 
     def remove(self):
         """Leave the server free for another node."""
@@ -21,6 +21,8 @@ class Machine:
         """An unbound port of Nova's that stayed would hold the DHCP agent up for seconds."""
         for vif in self.lab.vifs(self.node):
             self.lab.detach(self.node, vif).ok()
+            if trunk := self.lab.neutron_port(vif).get("trunk_details"):
+                self.lab.neutron.api.delete(f"/v2.0/trunks/{trunk['trunk_id']}").ok()
             self.lab.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
 
     def address(self):

@@ -1,7 +1,7 @@
 """Lets tests call Nova's IronicDriver: nova_bridge.py CONFIG PORT.
 
 Only Nova's database is replaced. ``POST /<call>`` takes the ``endpoint``, the
-``node``, the ``instance`` id and the ``vifs``.
+``node``, the ``instance`` id, its ``project`` and the ``vifs``.
 """
 
 # Nova must be patched before the rest of it is imported.
@@ -37,7 +37,7 @@ def driver_for(endpoint):
     return driver
 
 
-def instance_on(node, uuid):
+def instance_on(node, uuid, project):
     flavor = objects.Flavor(
         name="metal",
         flavorid="1",
@@ -55,7 +55,7 @@ def instance_on(node, uuid):
         host="compute",
         display_name="server",
         flavor=flavor,
-        project_id="project",
+        project_id=project,
         user_id="user",
         image_ref=uuid,
         config_drive="",
@@ -71,11 +71,11 @@ def vif_model(ident):
     return model.VIF(id=ident, address="fa:16:3e:00:00:00", network=network, type="other")
 
 
-def call(name, endpoint, node, instance, vifs):
+def call(name, endpoint, node, project, instance, vifs):
     with CONNECTING:
         driver = driver_for(endpoint)
     admin = context.get_admin_context()
-    server = instance_on(node, instance)
+    server = instance_on(node, instance, project)
     networks = model.NetworkInfo([vif_model(vif) for vif in vifs])
     image = objects.ImageMeta.from_dict({"id": instance, "disk_format": "raw"})
     arguments = {
