@@ -22,6 +22,7 @@ from tools.benchmark import (
     recovery,
     scale,
     storm,
+    switches,
     throughput,
     waiters,
 )
@@ -32,6 +33,7 @@ SECTIONS = {
         throughput.embedded,
         throughput.split,
         real_neutron.real_neutron,
+        switches.switches,
         waiters.waiters,
         scale.scale,
         events.events,

@@ -3,9 +3,8 @@
 import collections
 import contextlib
 
-from tests.support.http import eventually
 from tests.support.lab import PHYSNET, Lab, fresh_mac, link
-from tests.support.peers.ironic import Ironic
+from tests.support.peers.ironic import Ironic, adopt
 from tests.support.peers.neutron import Neutron
 from tests.support.relay import Relay
 from tests.support.service import Service
@@ -33,7 +32,7 @@ class Bench:
             lab.port(self._flat)
             self._live = lab.node(uuid=self._live)
             lab.port(self._live, address=self._mac, local_link_connection=self._link)
-            _adopt(service.api, self._live)
+            adopt(service.api, self._live)
         self._network = self._lab.network()
         neutron.wait_for_agent(self._live)
 
@@ -83,17 +82,6 @@ class Bench:
         yield vif
         # A port that keeps the NIC's MAC address would block the next one.
         self.neutron.api.delete(f"/v2.0/ports/{vif}").ok()
-
-
-def _adopt(api, node):
-    """Make the node active, as only then Ironic binds at an attach."""
-    for verb, state in (("manage", "manageable"), ("adopt", "active")):
-        api.put(f"/v1/nodes/{node}/states/provision", {"target": verb}).ok()
-        eventually(lambda state=state: _rests_in(api.get(f"/v1/nodes/{node}").ok(), state))
-
-
-def _rests_in(node, state):
-    return node["provision_state"] == state and not node.get("reservation")
 
 
 @contextlib.contextmanager

@@ -8,13 +8,14 @@ import sys
 
 from tests.support import processes
 
+GENERIC_SWITCH = "networking-generic-switch==10.2.0"
 REQUIREMENTS = {
     "ironic": ("ironic==39.0.0", "pymysql"),
     "keystone": ("keystone==30.0.0", "gunicorn", "pymysql"),
     "neutron": (
         "neutron==29.0.0",
         "networking-baremetal==8.1.0",
-        "networking-generic-switch==10.2.0",
+        GENERIC_SWITCH,
         # Neutron imports it without declaring it.
         "eventlet",
         "gunicorn",

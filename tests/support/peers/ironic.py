@@ -1,9 +1,11 @@
 """Ironic itself, to compare with and to plug into."""
 
 import os
+import socket
 import types
 
 from tests.support import processes
+from tests.support.http import eventually
 from tests.support.peers import environments
 from tests.support.service import Service
 
@@ -60,6 +62,74 @@ class Ironic(Service):
             *("--config-file", self.config_file, "create_schema"),
             env=self.env,
         )
+
+
+class IronicNetworking(Ironic):
+    """Ironic with its ``ironic-networking`` service, which drives one switch through NGS.
+
+    ``switch`` holds networking-generic-switch's options. Links name it by ``switch_id``.
+    """
+
+    def __init__(self, switch, switch_id):
+        config = {
+            "DEFAULT": {
+                "enabled_network_interfaces": "ironic-networking",
+                "default_network_interface": "ironic-networking",
+            },
+            "ironic_networking": {
+                "rpc_transport": "json-rpc",
+                "enabled_switch_drivers": "generic-switch",
+                "idle_network": f"access/native_vlan={switch['ngs_port_default_vlan']}",
+            },
+            "ironic_networking_json_rpc": {"host_ip": "127.0.0.1", "port": processes.free_port()},
+        }
+        super().__init__(config, packages=[environments.GENERIC_SWITCH])
+        kept = {key: switch[key] for key in ("device_type", "port", "username", "key_file")}
+        named = {"driver_type": "generic-switch", "address": switch["ip"], "mac_address": switch_id}
+        self._switches = {"switch:lab": kept | named}
+
+    def start(self, wait=True):
+        super().start(wait)
+        drivers = self.directory / "drivers"
+        drivers.mkdir()
+        own = {
+            "DEFAULT": {"rpc_transport": "json-rpc"},
+            "ironic_networking": {
+                "driver_config_dir": drivers,
+                "switch_config_file": processes.write_config(
+                    self.directory / "switches.ini", self._switches
+                ),
+            },
+        }
+        config = self.directory / "networking.conf"
+        processes.write_config(config, processes.merge_config(self.config, own))
+        argv = [
+            self._command("ironic-networking"),
+            "--config-file",
+            config,
+            "--config-dir",
+            drivers,
+        ]
+        networking = self.own_process(processes.Process("networking", argv, self.directory))
+        address = ("127.0.0.1", self.config["ironic_networking_json_rpc"]["port"])
+        networking.wait_until(lambda: _is_listening(address))
+        return self
+
+
+def _is_listening(address):
+    with socket.socket() as probe:
+        return probe.connect_ex(address) == 0
+
+
+def adopt(api, node):
+    """Make the node active, as only then Ironic wires a tenant network."""
+    for verb, state in (("manage", "manageable"), ("adopt", "active")):
+        api.put(f"/v1/nodes/{node}/states/provision", {"target": verb}).ok()
+        eventually(lambda state=state: _rests_in(api.get(f"/v1/nodes/{node}").ok(), state))
+
+
+def _rests_in(node, state):
+    return node["provision_state"] == state and not node.get("reservation")
 
 
 def with_plugin(config, service_url):

@@ -60,6 +60,25 @@ class Switch(Host):
         finally:
             hidden.rename(key)
 
+    @contextlib.contextmanager
+    def committing_in(self, seconds):
+        """Each ``ovs-vsctl`` that sets something over SSH takes so much longer."""
+        slow = self.ovs.directory / "bin" / "ovs-vsctl"
+        slow.parent.mkdir(exist_ok=True)
+        slow.write_text(
+            f'#!/bin/sh\ncase " $* " in *" set "*) sleep {seconds};; esac\n'
+            f'exec {processes.system_command("ovs-vsctl")} "$@"\n'
+        )
+        slow.chmod(0o755)
+        try:
+            yield
+        finally:
+            slow.unlink()
+
+    def commits(self):
+        """How many changes the switch daemon has been asked to apply."""
+        return int(self.ovs.vsctl("get", "open", ".", "next_cfg"))
+
     @functools.cached_property
     def ssh(self):
         """networking-generic-switch's options. The first use starts sshd on loopback."""
@@ -69,7 +88,9 @@ class Switch(Host):
         host_key = (home / "host_key.pub").read_text()
         (home / "known_hosts").write_text(f"[127.0.0.1]:{port} {host_key}")
         variables = {**self.ovs.env, "HOME": home, "HISTFILE": "/dev/null"}
-        shell = [*self.prefix, "env", f"PS1={self.name}#", "bash", "--norc", "--noediting"]
+        # With +h, the shell looks for a command each time, and so finds one that is new in bin.
+        bash = ["bash", "--norc", "--noediting", "+h"]
+        shell = [*self.prefix, "env", f"PS1={self.name}#", f"PATH={home}/bin:$PATH", *bash]
         settings = {
             "ListenAddress": f"127.0.0.1:{port}",
             "HostKey": home / "host_key",
