@@ -97,6 +97,12 @@ query_lessee:
   in: query
   required: false
   type: string
+query_interrupt:
+  description: |
+    If false, each node whose traffic would be interrupted is a problem.
+  in: query
+  required: false
+  type: boolean
 query_limit:
   description: |
     Items on a page: at most, and by default, 1,000.
@@ -308,7 +314,7 @@ body_nodes:
   description: |
     At most 500, with 5,000 NICs. Each has ``ports`` and ``portgroups``; a port's ``portgroup`` is
     an index in the latter. ``mirror``, with ``target`` and ``vifs``, makes the node an observed
-    copy, and leaves a managed node alone.
+    copy, and leaves a managed node alone. ``rack`` sets ``extra.rack`` and keeps the other keys.
   in: body
   required: true
   type: array

@@ -27,6 +27,13 @@ def switch_identity(link: Json) -> str | None:
     return link.get("switch_id") or link.get("hostname") or link.get("switch_info")
 
 
+def agree(some: Json, other: Json) -> bool:
+    """Whether they give one switch port, though either may leave out the switch's id or name."""
+    shared = [key for key in SWITCH_KEYS if some.get(key) and other.get(key)]
+    keys = [*shared, "port_id"] if shared and some.get("port_id") else []
+    return bool(keys) and all(str(some[k]).lower() == str(other.get(k)).lower() for k in keys)
+
+
 def whole_or_empty(link: Json | None) -> Json:
     """Ironic's inspection stores half of a link as well. It binds nothing, and we refuse it."""
     return dict(link) if link and is_whole(link) else {}

@@ -128,6 +128,21 @@ def physnet_problem(port: Port, required: Requirements) -> str | None:
     return None
 
 
+def doubt(
+    candidates: Sequence[Candidate], ports: Sequence[Port], required: Requirements
+) -> str | None:
+    """A warning if only the NICs' order decides on which physical network the VIF lands."""
+    usable = [each for each in candidates if each.reason is None]
+    cables = [port for each in usable for port in each.new_members or members(each.nic, ports)]
+    networks = list(dict.fromkeys(filter(None, (port.physical_network for port in cables))))
+    if required.physical_networks or len(networks) < 2:
+        return None
+    return (
+        f"The free NICs are on the physical networks {' and '.join(networks)}, and the VIF names "
+        f"none. It goes on {label(usable[0].nic)}, unless you name a NIC."
+    )
+
+
 def explain(candidates: Sequence[Candidate], required: Requirements) -> str:
     """Why no NIC will do."""
     if not candidates:

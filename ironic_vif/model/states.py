@@ -74,4 +74,5 @@ class Action(StrEnum):
     PROVISION_STATE = "provision_state"
     MANAGED = "managed"
     REPAIR = "repair"
+    INVENTORY = "inventory"
     NODE_DELETED = "node_deleted"

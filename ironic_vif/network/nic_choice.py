@@ -64,7 +64,7 @@ def choose(task: Task, vif: Json, required: Requirements) -> Nic:
     return best.nic
 
 
-def report(candidates: list[Candidate]) -> list[Json]:
+def report(candidates: list[Candidate], warning: str | None) -> list[Json]:
     """The candidates as a dry run shows them."""
     return [
         {
@@ -75,6 +75,7 @@ def report(candidates: list[Candidate]) -> list[Json]:
             "chosen": place == 0 and candidate.reason is None,
             "reason": candidate.reason
             or (f"ranks below {selection.label(candidates[0].nic)}" if place else None),
+            **({"warning": warning} if warning and not place else {}),
         }
         for place, candidate in enumerate(candidates)
     ]

@@ -63,10 +63,11 @@ class RecordingInterface(NetworkInterface):
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """Rank the NICs as an attach would."""
-        candidates = nic_choice.rank(task, vif, self._requirements(task, vif))
+        required = self._requirements(task, vif)
+        candidates = nic_choice.rank(task, vif, required)
         if nic_choice.has_usable(candidates) and not candidates[0].new_members:
             self.check_nic(task, candidates[0].nic, vif)
-        return nic_choice.report(candidates)
+        return nic_choice.report(candidates, selection.doubt(candidates, task.ports, required))
 
     def _requirements(self, task: Task, vif: Json) -> selection.Requirements:
         _refuse_if_observed(task)

@@ -137,3 +137,15 @@ def test_audit_and_repair_through_clouds_yaml(lab, neutron, tmp_path):
     assert [each["result"] for each in cli.rows("repair", "--node", node)] == ["repaired"]
     assert lab.neutron_port(vif)["status"] == "ACTIVE"
     cli.ok("audit", node)
+
+
+def test_attach_warns_when_nothing_says_which_physical_network(cli, lab):
+    node = lab.node(network_interface="standalone")
+    for physical_network in ("data", "storage", "backup"):
+        lab.port(node, physical_network=physical_network)
+
+    told = cli("attach", node, fresh_name(), "--set", "physical_network=backup")
+    guessed, last = (cli("attach", node, fresh_name()) for _ in range(2))
+
+    assert "physical networks data and storage" in guessed.stderr
+    assert (told.stderr, last.stderr, len(lab.vifs(node))) == ("", "", 3)

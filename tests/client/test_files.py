@@ -1,12 +1,15 @@
 """Files as people save them read the same as clean ones; what is ambiguous is named."""
 
+import datetime
+import io
 import pathlib
 
 import hypothesis
+import openpyxl
 import pytest
 from hypothesis import strategies as st
 
-from ironic_vif.client.inventory import export, files
+from ironic_vif.client.inventory import dates, export, files
 
 SAMPLES = pathlib.Path(__file__).with_name("samples")
 SHEET = (SAMPLES / "cabling.csv").read_text()
@@ -94,6 +97,9 @@ def test_yaml_keeps_the_spelling_of_what_looks_like_a_number():
         (SHEET.replace("leaf-b", '"leaf-b'), 4, "quotes"),
         (SHEET.replace("pxe_enabled", "MAC Address"), 1, "both mean mac"),
         (SHEET.replace("node,", "rack,"), 1, "no column 'node'"),
+        ("node,mac,bond\nb1,52:54:00:00:05:01,данные", 2, "'данные' cannot be kept"),
+        ("Name,Device,MAC\nsrv1,r640,52:54:00:00:05:01", 1, "'Name' or 'Device' could be"),
+        ("Name,MAC\neno1,52:54:00:00:05:01", 1, "names NICs"),
         ("nodes:\n- name: a\n  name: b\n", 3, "already given on line 2"),
         ('{"nodes": [{"name": "a"}\n{"name": "b"}]}', 2, "not valid JSON"),
     ],
@@ -136,3 +142,103 @@ def test_exported_text_is_read_back_as_it_was(form, text):
 
     assert (read["description"], read["extra"]) == (text, {"k": text})
     assert read["ports"][0]["description"] == text
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"), [("Device,Name", "srv{},eno{}"), ("Name,Device", "srv{},eth{}")]
+)
+def test_the_node_is_told_from_the_name_of_its_nic(header, cells):
+    rows = [f"{cells.format(n, i)},bond0,52:54:00:00:0{n}:0{i}" for n in (1, 2) for i in (1, 2)]
+
+    inventory = files.read("\n".join([f"{header},LAG,MAC address", *rows]).encode())
+
+    assert [(node["name"], len(node["ports"])) for node in inventory.nodes] == [
+        ("srv1", 2),
+        ("srv2", 2),
+    ]
+    assert "could be the node" in inventory.warnings[0][1]
+
+
+DATES = (
+    "1/1/1949|01.01.1949|1949/1/1|2026-01-04 00:00:00|01.01.49|04. Mrz|04-janv|4 févr.|04-ene|"
+    "04.янв|04/jan|Jan-49|Mrz 49|janv.-49|ene-49|sty.49|04.jan|1月4日|1949年1月1日|01월 04일|"
+    "01:04:00|1:04|1:04 AM|25:01:00|4-Jan-49|4 de enero"
+)
+PORTS = (
+    "1/1/49|1/4|1:4|1:12|1/1/1:2|1/g1|1/A1|49|10101|1.1|Eth 1|eth-12|port 12|Port-1|swp1|Gi 1|"
+    "ge-0/0/1|xe-0/0/1:2|Ethernet 1|Ethernet1/4|lan 1|lag-1|ten 1|gig 1|sfp-1|qsfp 2|порт 4|A1"
+)
+
+
+def test_a_date_is_told_from_a_switch_port():
+    assert [each for each in DATES.split("|") if not dates.is_date(each)] == []
+    assert [each for each in PORTS.split("|") if dates.is_date(each)] == []
+
+
+def saved(*tables, change=lambda sheet: None):
+    book = openpyxl.Workbook()
+    for number, rows in enumerate(tables):
+        sheet = book.create_sheet(f"rack{number}")
+        for row in rows:
+            sheet.append(row)
+        change(sheet)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+TABLE = [["Rack 4"], [], *(line.split(",") for line in SHEET.splitlines())]
+
+
+def test_a_workbook():
+    def merge(sheet):
+        sheet.merge_cells("A1:H1")
+        sheet.merge_cells("A4:A6")
+        sheet.merge_cells("G5:G6")
+        sheet["H4"] = True
+
+    assert nodes_in(saved(TABLE, change=merge)) == nodes_in(SHEET)
+    assert files.read(saved(TABLE[:4], TABLE), "rack1").nodes == nodes_in(SHEET)
+
+
+def cell(place, value):
+    return lambda sheet: sheet.__setitem__(place, value)
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "cause"),
+    [
+        (saved(TABLE, change=cell("F5", datetime.date(2026, 1, 4))), 5, "took for a date"),
+        (saved(TABLE, change=cell("F5", datetime.timedelta(hours=25))), 5, "took for a date"),
+        (saved(TABLE, change=cell("B5", 5.254e25)), 5, "saved as a number"),
+        (saved(TABLE, change=cell("ZZ100000", "far")), 0, "2,000,000 cells"),
+        (saved(TABLE, change=lambda sheet: sheet.merged_cells.add("J1:ZZ100000")), 0, "cells"),
+        (saved(TABLE, TABLE), 0, "--sheet"),
+        (saved(TABLE)[:900], 0, "no whole .xlsx"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_a_problem_in_a_workbook(content, line, cause):
+    ((found_line, message),) = files.read(content).problems
+
+    assert (found_line, cause in message) == (line, True), message
+
+
+def test_metal3_hosts():
+    inventory = files.read((SAMPLES.parent / "metal3.yaml").read_bytes())
+
+    cable = {"switch_info": "leaf-a", "port_id": "Ethernet1/1"}
+    assert {node["name"]: node["ports"] for node in inventory.nodes} == {
+        "m-1": [{"address": "52:54:00:00:06:01", "pxe_enabled": True}],
+        "m-2": [
+            {"address": "52:54:00:00:06:02", "pxe_enabled": True, "local_link_connection": cable},
+            {"address": "52:54:00:00:06:03", "pxe_enabled": False},
+        ],
+    }
+    assert (inventory.problems, inventory.secrets_dropped) == ([], 1)
+
+
+def test_windows_1252_is_read_with_a_warning():
+    inventory = files.read(SHEET.replace("leaf-b", "Zürich").encode("cp1252"))
+
+    assert inventory.nodes == nodes_in(SHEET.replace("leaf-b", "Zürich"))
+    assert "Windows-1252" in inventory.warnings[0][1]

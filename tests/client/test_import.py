@@ -1,10 +1,14 @@
 import csv
 import io
+import os
+import subprocess
 
 import pytest
 
+from ironic_vif.client.inventory import waves
 from tests.api.common import every_page
 from tests.client.test_files import HEADER, SAMPLES
+from tests.support import processes
 from tests.support.cli import Cli
 from tests.support.lab import fresh_mac, fresh_name
 
@@ -118,3 +122,115 @@ def test_the_route_stores_all_or_nothing(api, bad):
     assert reply.status == 400
     assert reply.error["faultstring"].startswith("nodes/1")
     assert api.get(f"/v1/nodes/{name}").status == 404
+
+
+def test_an_old_driver_a_rack_and_a_switch_known_by_name(cli, lab, api):
+    old, new = fresh_name(), fresh_name()
+    lab.node(name=old, extra={"asset": 7})
+    rows = [f"{name},{fresh_mac()},pxe_ssh,r4,leaf-a,{name}" for name in (old, new)]
+    text = "\n".join(["hostname,mac,driver,rack,switch,switch port", *rows])
+
+    done = cli("import", "--driver", "redfish", "-", input=text)
+
+    assert (done.returncode, done.stderr.count("'ssh' is not enabled")) == (0, 2), done.stderr
+    stored = [api.get(f"/v1/nodes/{name}").ok() for name in (old, new)]
+    assert [(node["driver"], node["extra"]) for node in stored] == [
+        ("fake-hardware", {"asset": 7, "rack": "r4"}),
+        ("redfish", {"rack": "r4"}),
+    ]
+    assert lab.links(new) == [{"switch_info": "leaf-a", "port_id": new}]
+
+
+def test_a_repeated_mac_is_one_problem(cli):
+    mac = fresh_mac()
+
+    done = cli("import", "-", input=sheet(row(fresh_name(), mac), row(fresh_name(), mac)))
+
+    assert done.stderr.splitlines()[-1] == "Nothing was imported: - has 1 problem."
+
+
+def test_a_new_mac_on_a_known_switch_port_replaces_the_old(cli, lab, api):
+    name, (kept, old, new, more) = fresh_name(), (fresh_mac() for _ in range(4))
+
+    def members(*pairs):
+        rows = (row(name, mac, "bond0", port_id=f"{name}/{port}") for mac, port in pairs)
+        cli.ok("import", "-", input=sheet(*rows))
+        ports = api.get(f"/v1/portgroups/{name}-bond0/ports").ok()["ports"]
+        return {port["address"]: port["uuid"] for port in ports}
+
+    before = members((kept, 1), (old, 2))
+
+    assert members((kept, 1), (new, 2)) == {kept: before[kept], new: before[old]}
+    (entry,) = lab.history(node=name, action="inventory")
+    assert (entry["port_uuid"], f"from {old} to {new}" in entry["reason"]) == (before[old], True)
+    # The partitions of one NIC do share a switch port.
+    assert members((new, 2), (more, 2)).keys() == {kept, new, more}
+
+
+class LiveRack:
+    def __init__(self, lab, count):
+        self.lab, self.name = lab, fresh_name()
+        self.macs = {f"{self.name}-{number}": fresh_mac() for number in range(count)}
+        for number, (name, mac) in enumerate(self.macs.items()):
+            node = lab.node(name=name)
+            lab.port(node, address=mac, local_link_connection=self.link(number))
+            lab.set_target(node, "tenant")
+            lab.attach(node, lab.vif()).ok()
+
+    def link(self, port):
+        port_id = "fail" if port == "fail" else f"{self.name}/{port}"
+        return {"switch_id": "52:00:00:00:00:0a", "switch_info": "sw1", "port_id": port_id}
+
+    def sheet(self, *ports):
+        pairs = zip(self.macs.items(), map(self.link, ports), strict=True)
+        return sheet(*(row(*nic, port_id=link["port_id"]) for nic, link in pairs))
+
+    def is_on(self, *ports):
+        return [self.lab.links(node)[0] for node in self.macs] == list(map(self.link, ports))
+
+
+def test_live_nodes_are_named_and_rewired_a_few_at_a_time(cli, lab):
+    rack = LiveRack(lab, 4)
+    first, _, third, fourth = rack.macs
+
+    dry = cli("import", "--dry-run", "-", input=rack.sheet("a", 1, "c", "d"))
+    assert f"3 live nodes: {first}, {third}, {fourth}." in dry.stderr
+    refused = cli("import", "--no-interrupt", "-", input=rack.sheet("a", 1, 2, 3))
+    assert (refused.returncode, f"-:2: Node {first}: Its traffic" in refused.stderr) == (1, True)
+    assert rack.is_on(0, 1, 2, 3)
+
+    stopped = cli("import", "--parallel", "2", "-", input=rack.sheet("fail", "b", "c", "d"))
+    assert (stopped.returncode, "before 2 live nodes" in stopped.stderr) == (1, True)
+    assert rack.is_on("fail", "b", 2, 3)
+
+    # Those that swap their cables go together.
+    cli.ok("import", "--parallel", "1", "-", input=rack.sheet("fail", "b", 3, 2))
+    for node in (third, fourth):
+        assert lab.node_network(node, wait="ready")["state"] == "ready"
+        assert lab.neutron.switch.carries(lab.links(node)[0]).untagged
+
+
+def test_on_a_terminal_it_asks_first(cli, lab, tmp_path):
+    rack = LiveRack(lab, 1)
+    (tmp_path / "new.csv").write_text(rack.sheet("new"))
+    argv = [processes.command("ironic-vif"), "import", tmp_path / "new.csv"]
+
+    for answer, status, port in ((b"\n", 1, 0), (b"y\n", 0, "new")):
+        ours, theirs = os.openpty()
+        with open(ours, "r+b", 0) as keyboard, open(theirs, "r+b", 0) as terminal:
+            keyboard.write(answer)
+            streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+            done = subprocess.run(argv, env=cli.env, timeout=120, check=False, **streams)
+        assert (done.returncode, rack.is_on(port)) == (status, True)
+
+
+def test_a_node_is_rewired_no_earlier_than_the_one_whose_port_it_takes():
+    def live(name, old, new):
+        cables = [{"switch_info": "sw1", "port_id": port} for port in (old, new)]
+        return waves.Live({"ports": [{"local_link_connection": cables[1]}]}, "", name, cables[:1])
+
+    moves = ["a12", "b23", "c34", "x78", "y87"]
+
+    found = waves.of([live(*move) for move in moves], 1)
+
+    assert ["".join(node.label for node in wave) for wave in found] == ["c", "b", "xy", "a"]

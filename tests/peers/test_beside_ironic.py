@@ -101,6 +101,10 @@ def test_an_instances_life_goes_through_the_service(lab, nova, ironic, enrol):
     assert [port["status"] for port in lab.neutron_ports(host=node)] == ["ACTIVE", "ACTIVE"]
     links = {link.get("vif_id"): link for link in instance.network_metadata(first, second)["links"]}
     assert (links[first]["type"], links[second]["type"]) == ("bond", "phy")
+    booted = ironic.api.get(f"/v1/nodes/{node}").ok()["driver_internal_info"]["network_data"]
+    served = {e["vif"] for e in lab.history(node=node) if e["purpose"] == "provisioning"}
+    assert {link["vif_id"] for link in booted["links"]} == served - {None}
+    assert booted["networks"][0]["ip_address"].startswith("10.0.")
 
     instance.detach_interface(second)
     lab.assert_unbound(second)

@@ -18,9 +18,11 @@ from tools.benchmark import (
     events,
     fleet_tools,
     page,
+    racks,
     real_neutron,
     recovery,
     scale,
+    search,
     storm,
     switches,
     throughput,
@@ -42,6 +44,9 @@ SECTIONS = {
         fleet_tools.bulk_import,
         fleet_tools.audit,
         page.page,
+        racks.apply_rack,
+        racks.apply_scale,
+        search.search,
     )
 }
 RATE = ", requests a second"

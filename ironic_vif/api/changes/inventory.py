@@ -59,6 +59,8 @@ class EntryReader:
         with self._noting(place):
             values = schemas.NODE.validate(given)
             entry["mirror"] = values.pop("mirror", None)
+            if "rack" in values:
+                entry["rack"] = values.pop("rack")
             values = {
                 field: value
                 for field, value in values.items()

@@ -28,6 +28,7 @@ NODE = Schema(
     "ImportedNode",
     "A node",
     **{name: nodes.NEW.fields[name] for name in _NODE_FIELDS.split()},
+    rack=fields.TEXT,
     managed=fields.BOOLEAN,
     traits=nodes.TRAITS,
     mirror=Schema(None, "mirror", ("target", "vifs"), target=network.TARGET, vifs=network.RECORDS),

@@ -140,11 +140,13 @@ class NodeVifs(Base):
 
 _CANDIDATE = document(
     "Candidate",
+    ["warning"],
     kind=enum("port", "portgroup"),
     uuid=str,
     name=nullable(str),
     address=nullable(str),
     chosen=bool,
+    warning=str,
     reason=nullable(str),
 )
 DRY_RUN = document("AttachDryRun", chosen=nullable(_CANDIDATE), nics=array(_CANDIDATE))

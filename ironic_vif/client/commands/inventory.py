@@ -6,6 +6,7 @@ from collections import Counter
 
 from ironic_vif.client import clouds, text
 from ironic_vif.client.commands import base
+from ironic_vif.client.failure import Failure
 from ironic_vif.client.inventory import export, files, mirror, upload
 
 
@@ -18,15 +19,29 @@ class Import(base.Command):
             "file",
             metavar="FILE",
             nargs="?",
-            help="a cabling sheet, a `baremetal create` file, a Bifrost inventory or "
-            "instackenv.json; - for standard input",
+            help="a cabling sheet or workbook, a `baremetal create` file, a Bifrost inventory, "
+            "instackenv.json or Metal3 hosts; - for standard input",
         )
         source.add_argument(
             "--from-cloud", metavar="NAME", help="observe the nodes of this cloud's Ironic"
         )
         parser.add_argument("--dry-run", action="store_true", help="change nothing")
-        parser.add_argument("--driver", help="for new nodes that name none")
+        parser.add_argument("--driver", help="for new nodes that name none, or an unknown one")
         parser.add_argument("--network-interface", help="for new nodes that name none")
+        parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook to read")
+        live = parser.add_mutually_exclusive_group()
+        live.add_argument(
+            "--no-interrupt", action="store_true", help="refuse to interrupt a node's traffic"
+        )
+        live.add_argument("--yes", action="store_true", help="interrupt traffic without asking")
+        parser.add_argument(
+            "--parallel",
+            type=base.positive,
+            default=upload.REWIRED_AT_ONCE,
+            metavar="N",
+            help=f"live nodes to rewire at once (default: {upload.REWIRED_AT_ONCE})",
+        )
+        base.add_timeout(parser, "seconds to wait for those")
 
     def take_action(self, parsed_args: base.Args) -> None:
         args, name = parsed_args, parsed_args.file or parsed_args.from_cloud
@@ -35,16 +50,31 @@ class Import(base.Command):
             inventory = mirror.read(clouds.ironic(args.from_cloud), args.from_cloud)
             counts = mirror.prune(self.api, inventory, args.from_cloud, dry_run=args.dry_run)
         else:
-            inventory = files.read(base.content(args.file))
+            inventory = files.read(base.content(args.file), args.sheet)
         defaults = {"driver": args.driver, "network_interface": args.network_interface}
-        counts += upload.send(self.api, inventory, defaults, dry_run=args.dry_run)
+        sending = upload.Upload(self.api, inventory, defaults, interrupt=not args.no_interrupt)
+        changes = sending.check()
         self.report(name, inventory, "Nothing was imported")
+        if sending.live:
+            self._announce(args, [node.label for node in sending.live])
+        if +changes and not args.dry_run:
+            changes = sending.store(args.parallel, args.timeout)
+        counts += changes
         if inventory.ignored:
             self.warn(f"Ignored: {', '.join(sorted(inventory.ignored))}.")
         if inventory.secrets_dropped:
             self.warn(f"Dropped {text.count(inventory.secrets_dropped, 'password')}.")
         summary = upload.describe(len(inventory.nodes), counts)
         self.say(f"Dry run. {summary}" if args.dry_run else summary)
+
+    def _announce(self, args: base.Args, live: list[str]) -> None:
+        nodes = text.count(len(live), "live node")
+        self.warn(f"This interrupts the traffic of {nodes}: {', '.join(live)}.")
+        on_terminal = sys.stdin.isatty() and sys.stderr.isatty()
+        if on_terminal and not (args.dry_run or args.yes):
+            print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise Failure("Nothing was imported.")
 
 
 class Export(base.Command):

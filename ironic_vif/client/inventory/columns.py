@@ -23,6 +23,7 @@ COLUMNS: dict[str, Column] = {
     "port_id": Column("link", "port_id", fields.word),
     "portgroup": Column("portgroup", "local_name", fields.word),
     "pxe_enabled": Column("port", "pxe_enabled", fields.flag),
+    "rack": Column("node", "rack", fields.word),
     "link_hostname": Column("link", "hostname", fields.word),
     "link_network_type": Column("link", "network_type", fields.word),
 }
@@ -46,6 +47,7 @@ _SYNONYMS = {
     "port_id": "switch_port switch_port_id switch_port_name switch_interface remote_port",
     "portgroup": "bond bond_name bond_id lag lag_name port_channel",
     "pxe_enabled": "pxe pxe_boot",
+    "rack": "rack_name rack_id cabinet",
     "port_name": "",
     "port_is_smartnic": "is_smartnic smartnic",
     "portgroup_mode": "bond_mode bonding_mode lag_mode",
@@ -65,6 +67,7 @@ _BY_SPELLING = {
 _VAGUE = {
     "name": "node",
     "device": "node",
+    "devicename": "node",
     "address": "mac",
     "switch": "switch_info",
     "port": "port_id",
@@ -72,9 +75,18 @@ _VAGUE = {
 }
 
 
+def _spelling(cell: str) -> str:
+    return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", cell[:100]).lower()
+
+
+def may_be_node(cell: str) -> bool:
+    """Whether a column with this title could hold the nodes' names, or as well their NICs'."""
+    return _VAGUE.get(_spelling(cell)) == "node"
+
+
 def name_columns(header: list[str]) -> list[str | None]:
     """The name in COLUMNS of each cell of a header row; None if it has none."""
-    spellings = [re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", cell[:100]).lower() for cell in header]
+    spellings = list(map(_spelling, header))
     names = [_BY_SPELLING.get(spelling) for spelling in spellings]
     for vague, meaning in _VAGUE.items():
         if vague in spellings and meaning not in names:

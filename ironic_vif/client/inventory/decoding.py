@@ -11,7 +11,6 @@ _ENCODINGS = [
     *(f"utf_{bits}{order}" for bits in (16, 32) for order in ("", "_le", "_be")),
 ]
 _BINARY = {
-    b"PK\x03\x04": "a workbook or a ZIP archive. Save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook. Save it as .xlsx or as CSV",
     b"\x1f\x8b": "compressed. Unpack it first",
     b"$ANSIBLE_VAULT": "encrypted with Ansible Vault. Decrypt it first",

@@ -51,6 +51,8 @@ class Inventory(Notes):
     nodes: list[Entry] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)
     secrets_dropped: int = 0
+    # The ids of the entries that share a value with another, which is already a problem.
+    repeated: set[int] = field(default_factory=set)
 
     def add_node(self, node: Entry) -> Entry:
         node.update(portgroups=[], ports=[])

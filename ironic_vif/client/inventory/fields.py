@@ -136,6 +136,7 @@ NODE: dict[str, Convert] = {
     "lessee": word,
     "conductor_group": word,
     "shard": word,
+    "rack": word,
     "description": exact,
     "managed": flag,
     "traits": words,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ironic_vif.client.inventory import decoding, documents, entries, nested, sheet
+from ironic_vif.client.inventory import decoding, documents, entries, nested, sheet, workbook
 from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
 
 _REMARKS = r"(?:\s|//[^\n]*+|#[^\n]*+|/\*.*?\*/)*+"
@@ -14,10 +14,15 @@ _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
 _PASTED_SPACE = re.compile(r"^([ -]*[\w.-]+:)\u00a0", re.MULTILINE)
 
 
-def read(data: bytes) -> Inventory:
+def read(data: bytes, sheet_name: str | None = None) -> Inventory:
     inventory = Inventory()
     try:
-        _parse(inventory, decoding.text(inventory, data))
+        if data.startswith(workbook.START):
+            workbook.read(inventory, data, sheet_name)
+        elif sheet_name is not None:
+            raise Unreadable(0, "This is no workbook, so it has no sheets to choose from.")
+        else:
+            _parse(inventory, decoding.text(inventory, data))
     except Unreadable as error:
         inventory.problem(error.line, str(error))
         inventory.nodes.clear()
@@ -70,13 +75,14 @@ def _check_unique(inventory: Inventory) -> None:
 def _each_once(
     inventory: Inventory, noun: str, values: Iterable[tuple[Entry, str, str | None]]
 ) -> None:
-    first: dict[str, int] = {}
+    first: dict[str, Entry] = {}
     for entry, key, value in values:
         if value in first:
-            message = f"The {noun} {value!r} is already on line {first[value]}."
+            message = f"The {noun} {value!r} is already on line {first[value].line_of(key)}."
             inventory.problem(entry.line_of(key), message)
+            inventory.repeated |= {id(entry), id(first[value])}
         elif value:
-            first[value] = entry.line_of(key)
+            first[value] = entry
 
 
 def _check_cables(inventory: Inventory) -> None:
@@ -84,7 +90,7 @@ def _check_cables(inventory: Inventory) -> None:
     first: dict[tuple[str | None, ...], Entry] = {}
     for port in entries.nics(inventory.nodes, "ports"):
         link = port.get("local_link_connection", {})
-        if link.get("switch_id") and link.get("port_id"):
+        if (link.get("switch_id") or link.get("switch_info")) and link.get("port_id"):
             place = tuple(link.get(key) for key in ("switch_id", "switch_info", "port_id"))
             other = first.setdefault(place, port)
             if other["address"] != port["address"]:

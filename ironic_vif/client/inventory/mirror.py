@@ -132,9 +132,11 @@ def hand_over(api: Api, ironic: Api, cloud: str, ident: str) -> str:
             return "managed already"
         _prune_node(api, listing.one_node(api, node["uuid"]), entry, dry_run=False)
     inventory = Inventory([entry])
-    upload.send(api, inventory, {}, dry_run=False)
+    sending = upload.Upload(api, inventory, {})
+    sending.check()
     if inventory.problems:
         raise Failure(" ".join(message for _, message in inventory.problems))
+    sending.store()
     again = listing.one_node(ironic, ident)
     _require_at_rest(again)
     if _entry(again, cloud) != entry:

@@ -1,10 +1,10 @@
-"""The formats written in YAML or JSON: baremetal create, instackenv.json and Bifrost."""
+"""The formats written in YAML or JSON: baremetal create, instackenv.json, Bifrost and Metal3."""
 
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from ironic_vif.client.inventory import fields
+from ironic_vif.client.inventory import fields, metal3
 from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
 
 # TripleO puts every port that names no physical network on this one.
@@ -17,6 +17,11 @@ _SIGNS_OF_A_NODE = {*_NIC_LISTS, "portgroups", "driver", "driver_info", "uuid", 
 
 
 def read(inventory: Inventory, document: Any) -> None:
+    objects = document if isinstance(document, list) else [document]
+    if all(map(metal3.is_object, objects)):
+        for each in objects:
+            metal3.read(inventory, each)
+        return
     if isinstance(document, list):
         _read_nodes(inventory, Entry(1, nodes=document))
         return

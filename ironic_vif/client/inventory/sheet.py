@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ironic_vif.client.inventory import fields
-from ironic_vif.client.inventory.columns import COLUMNS, name_columns
+from ironic_vif.client.inventory import dates, fields
+from ironic_vif.client.inventory.columns import COLUMNS, may_be_node, name_columns
 from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable, label
 from ironic_vif.client.text import unguard_cell
 from ironic_vif.model import addresses
@@ -18,19 +18,22 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 PLACEHOLDERS = {"-", "--", "\u2013", "\u2014", "n/a", "na", "none", "null", "nan", "\\n"}
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-# What a spreadsheet makes of a switch port such as 1/12.
-_DATE = re.compile(
-    rf"\d\d?[-. ]+{_MONTH}(?:[- ]\d+)?|{_MONTH}[- ]\d+"
-    r"|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]20\d\d",
+_NIC_NAME = re.compile(
+    r"(?:eth|en[opsx]|em|ib\w*|p\d+p|bond|nic|lom|ocp|slot|port|vmnic|\w*ethernet)[ ._-]?\d.*"
+    r"|ipmi|bmc|idrac|ilo|mgmt\d?",
     re.IGNORECASE,
 )
+_BOND_NAME = re.compile(r"(?=.*[A-Za-z0-9])[ -~]+")
 _ERROR_CELL = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|#+)|=.+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _RULE = re.compile(r"[-=+:| ]*")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # Bifrost's former CSV: MAC, BMC user, password and address, five more cells, UUID, name.
 _OLD_BIFROST: list[str | None] = ["mac", *[None] * 8, "node_uuid", "node"]
+
+
+# A row with the number of its first line.
+Record = tuple[int, list[str]]
 
 
 class Layout(NamedTuple):
@@ -49,13 +52,17 @@ def _lines(text: str) -> list[str]:
     return list(io.StringIO(text, newline=""))
 
 
+def _is_header(cells: list[str]) -> bool:
+    names = name_columns(cells)
+    return "mac" in names and ("node" in names or "node_uuid" in names)
+
+
 def find_layout(text: str) -> Layout | None:
     """Where the header is, if this text is a sheet."""
     lines = _lines(text[:100_000])[:HEADER_WITHIN_LINES]
     for skip, separator in itertools.product(range(len(lines)), SEPARATORS):
         header = next(_rows(lines[skip:], separator))
-        names = name_columns(header)
-        if "mac" in names and ("node" in names or "node_uuid" in names):
+        if _is_header(header):
             return Layout(separator, skip, header)
     for skip, line in enumerate(lines):
         cells = next(_rows([line], ","))
@@ -80,8 +87,8 @@ def explain_no_header(text: str) -> Unreadable:
     )
 
 
-def _records(text: str, layout: Layout) -> list[tuple[int, list[str]]]:
-    """Each row with its first line. Strict, as an open quote would swallow the rows after it."""
+def _records(text: str, layout: Layout) -> list[Record]:
+    """Strict, as an open quote would swallow the rows after it."""
     padding = re.compile(rf'(?<=[^"]") +(?=[{layout.separator}\r\n]|\Z)')
     for attempt in (text, padding.sub("", text)):
         reader = _rows(_lines(attempt)[layout.skip :], layout.separator, strict=True)
@@ -97,26 +104,54 @@ def _records(text: str, layout: Layout) -> list[tuple[int, list[str]]]:
     raise failure
 
 
+def header_among(records: list[Record]) -> int | None:
+    rows = enumerate(records[:HEADER_WITHIN_LINES])
+    return next((place for place, (_, cells) in rows if _is_header(cells)), None)
+
+
 def read(inventory: Inventory, text: str, layout: Layout) -> None:
     records = _records(text, layout)
-    for number, above in enumerate(_lines(text)[: layout.skip], 1):
-        cells = above.split(layout.separator)
-        if not above.startswith("#") and any(addresses.parse_mac(c.strip('"')) for c in cells):
-            inventory.problem(number, "This row has a MAC address but stands above the header.")
-    if layout.header is None:
-        names = _OLD_BIFROST + [None] * max(len(cells) for _, cells in records)
-        inventory.secrets_dropped += len(records)
-    else:
-        names = _read_header(inventory, *records.pop(0))
-        _tell_switch_id_from_name(names, records)
+    above = [line.split(layout.separator) for line in _lines(text)[: layout.skip]]
+    if layout.header is not None:
+        read_table(inventory, list(enumerate(above, 1)), records, layout.separator)
+        return
+    names = _OLD_BIFROST + [None] * max(len(cells) for _, cells in records)
+    inventory.secrets_dropped += len(records)
+    _check_above(inventory, list(enumerate(above, 1)))
+    _read_rows(inventory, names, records, layout.separator)
+
+
+def read_table(
+    inventory: Inventory, above: list[Record], records: list[Record], separator: str = ","
+) -> None:
+    """`records` begin with the header, which a long sheet may repeat."""
+    _check_above(inventory, above)
+    line, header = records[0]
+    rows = [record for record in records if record[1] != header]
+    names = name_columns(header)
+    _choose_node_column(inventory, records[0], names, rows)
+    _check_header(inventory, line, header, names)
+    _tell_switch_id_from_name(names, rows)
+    _read_rows(inventory, names, rows, separator)
+
+
+def _check_above(inventory: Inventory, above: list[Record]) -> None:
+    for line, cells in above:
+        if any(addresses.parse_mac(c.strip('"')) for c in cells) and not cells[0].startswith("#"):
+            inventory.problem(line, "This row has a MAC address but stands above the header.")
+
+
+def _read_rows(
+    inventory: Inventory, names: list[str | None], records: list[Record], separator: str
+) -> None:
     builder = _Builder(inventory, "portgroup" in names)
     for line, cells in records:
         filled = [cell.strip(fields.INVISIBLE) for cell in cells if cell.strip(fields.INVISIBLE)]
-        if not filled or cells == layout.header or _is_remark(filled):
+        if not filled or _is_remark(filled):
             continue
         if any(cell.strip() for cell in cells[len(names) :]):
             message = f"This row has {len(cells)} cells, but the header has {len(names)}."
-            inventory.problem(line, f"{message} Quote a value that holds {layout.separator!r}.")
+            inventory.problem(line, f"{message} Quote a value that holds {separator!r}.")
         else:
             builder.add(line, {n: cell for n, cell in zip(names, cells, strict=False) if n})
 
@@ -126,8 +161,41 @@ def _is_remark(filled: list[str]) -> bool:
     return comment or all(map(_RULE.fullmatch, filled))
 
 
-def _read_header(inventory: Inventory, line: int, header: list[str]) -> list[str | None]:
-    names = name_columns(header)
+def _values(records: list[Record], place: int) -> list[str]:
+    return [
+        cell.strip() for _, cells in records for cell in cells[place : place + 1] if cell.strip()
+    ]
+
+
+def _choose_node_column(
+    inventory: Inventory, header: Record, names: list[str | None], records: list[Record]
+) -> None:
+    """In a list of interfaces, such as NetBox's, "Device" is the node and "Name" its NIC."""
+    line, titles = header
+    vague = [place for place, title in enumerate(titles) if may_be_node(title)]
+    if "node" not in names or names.index("node") not in vague:
+        return
+
+    def holds_nics(place: int) -> bool:
+        values = _values(records, place)
+        return 2 * sum(bool(_NIC_NAME.fullmatch(each)) for each in values) > len(values)
+
+    likely = [place for place in vague if not holds_nics(place)]
+    said = " or ".join(repr(titles[place].strip()) for place in vague)
+    if len(likely) != 1:
+        doubt = "could be the node" if likely else "names NICs, not nodes"
+        raise Unreadable(line, f"The column {said} {doubt}. Give the nodes' column the title node.")
+    for place in vague:
+        names[place] = "node" if place in likely else None
+    if len(vague) > 1:
+        taken = titles[likely[0]].strip()
+        message = f"The column {said} could be the node. {taken!r} is taken, as the other has NICs."
+        inventory.warnings.append((line, message))
+
+
+def _check_header(
+    inventory: Inventory, line: int, header: list[str], names: list[str | None]
+) -> None:
     for place, (cell, name) in enumerate(zip(header, names, strict=True)):
         if name is None and re.fullmatch(
             r"(nic)?\d*mac(address)?\d*", re.sub(r"[\W_]", "", cell.lower())
@@ -138,17 +206,13 @@ def _read_header(inventory: Inventory, line: int, header: list[str]) -> list[str
         elif name and name in names[:place]:
             first = header[names.index(name)]
             raise Unreadable(line, f"The columns {first!r} and {cell!r} both mean {name}.")
-    return names
 
 
-def _tell_switch_id_from_name(
-    names: list[str | None], records: list[tuple[int, list[str]]]
-) -> None:
+def _tell_switch_id_from_name(names: list[str | None], records: list[Record]) -> None:
     """A sheet's only switch column is the id if it holds nothing but MAC addresses."""
     if "switch_info" in names and "switch_id" not in names:
         place = names.index("switch_info")
-        values = {cell.strip() for _, cells in records for cell in cells[place : place + 1]}
-        if all(map(addresses.parse_mac, values - {""})):
+        if all(map(addresses.parse_mac, set(_values(records, place)))):
             names[place] = "switch_id"
 
 
@@ -163,9 +227,9 @@ def cell_text(cell: str, name: str) -> str | None:
         return None
     if _ERROR_CELL.fullmatch(text):
         raise ValueError(f"{text[:80]!r} is a spreadsheet's formula or error, not a value.")
-    if name == "port_id" and _DATE.fullmatch(text):
+    if name == "port_id" and dates.is_date(text):
         raise ValueError(
-            f"{text!r} looks like a port that a spreadsheet took for a date. "
+            f"{text!r} looks like a port that a spreadsheet took for a date or a time. "
             "Type it again with an apostrophe in front."
         )
     return text
@@ -233,6 +297,11 @@ class _Builder:
         keys = [key for key in ("local_name", "name", "uuid") if key in given]
         if not keys:
             self._inventory.problem(line, "This row describes a bond, but its portgroup is empty.")
+            return None
+        local = given.get("local_name", "")
+        if keys[0] == "local_name" and "name" not in given and not _BOND_NAME.fullmatch(local):
+            message = f"portgroup: {local[:80]!r} cannot be kept. Name it in ASCII, such as bond0."
+            self._inventory.problem(line, message)
             return None
         for place, bond in enumerate(bonds):
             if any(bond.get(key, "").casefold() == given[key].casefold() for key in keys):

@@ -3,16 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tqdm import tqdm
-
-from ironic_vif.client import text
+from ironic_vif.client import many, text
 from ironic_vif.client.api import Api
-from ironic_vif.client.inventory import entries
+from ironic_vif.client.failure import Failure
+from ironic_vif.client.inventory import entries, waves
 from ironic_vif.client.inventory.entries import Entry, Inventory
+from ironic_vif.client.inventory.waves import Live
+from ironic_vif.client.selector import label
+from ironic_vif.client.waiting import DEFAULT_SECONDS, Waiter
 from ironic_vif.model.records import Json
 
 # Small enough that one transaction holds up no attach for long.
 RECORDS_PER_REQUEST = 1000
+REWIRED_AT_ONCE = 4
 
 
 def _batches(nodes: list[Entry]) -> Iterator[list[Entry]]:
@@ -40,37 +43,95 @@ def _as_sent(node: Entry) -> Json:
     return {**node, "portgroups": groups}
 
 
-def _note(inventory: Inventory, batch: list[Entry], problem: Json) -> None:
-    place, message = problem["place"], problem["message"]
-    node = batch[place[0]]
-    entry = node[place[1]][place[2]] if len(place) > 1 else node
-    # A message about a field has its name as the first or second word.
-    field = next((word for word in message.split()[:2] if word in entry), "")
-    if field and str(entry[field])[:40] not in message:
-        message += f" It is {entry[field]!r:.100}."
-    inventory.problem(entry.line_of(field), f"Node {entries.label(node)}: {message}")
+class Upload:
+    """The service's objections are added to the inventory's problems."""
 
+    def __init__(
+        self, api: Api, inventory: Inventory, defaults: Json, *, interrupt: bool = True
+    ) -> None:
+        self._api, self._inventory = api, inventory
+        self._defaults, self._interrupt = defaults, interrupt
+        self.live: list[Live] = []
 
-def _pass(api: Api, inventory: Inventory, defaults: Json, *, dry_run: bool) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    verb = "Checking" if dry_run else "Importing"
-    with tqdm(desc=verb, total=len(inventory.nodes), unit=" nodes", disable=None) as progress:
-        for batch in _batches(inventory.nodes):
-            body = {"nodes": list(map(_as_sent, batch)), "defaults": defaults}
-            result = api.send("POST", "inventory", body, dry_run=dry_run)
-            counts.update(result["counts"])
-            for problem in result["problems"]:
-                _note(inventory, batch, problem)
-            progress.update(len(batch))
-    return counts
-
-
-def send(api: Api, inventory: Inventory, defaults: Json, *, dry_run: bool) -> Counter[str]:
-    """What changed, or would. The service's objections are added to the inventory's problems."""
-    counts = _pass(api, inventory, defaults, dry_run=True)
-    if dry_run or inventory.problems or not +counts:
+    def check(self) -> Counter[str]:
+        """What would change. It also finds the live nodes."""
+        counts: Counter[str] = Counter()
+        with many.progress("Checking", len(self._inventory.nodes)) as bar:
+            for batch in _batches(self._inventory.nodes):
+                result = self._post(batch, dry_run=True)
+                if self._replace_drivers(batch, result["problems"]):
+                    result = self._post(batch, dry_run=True)
+                counts.update(result["counts"])
+                for problem in result["problems"]:
+                    self._note(batch, problem)
+                self.live += (
+                    Live(batch[each["place"]], each["uuid"], label(each), each["links"])
+                    for each in result["interrupted"]
+                )
+                bar.update(len(batch))
         return counts
-    return _pass(api, inventory, defaults, dry_run=False)
+
+    def store(
+        self, at_once: int = REWIRED_AT_ONCE, seconds: float = DEFAULT_SECONDS
+    ) -> Counter[str]:
+        """Live nodes come last, each wave when the one before it is on the wire again."""
+        counts: Counter[str] = Counter()
+        live = {id(each.entry) for each in self.live}
+        with many.progress("Importing", len(self._inventory.nodes)) as bar:
+
+            def send(nodes: list[Entry]) -> None:
+                for batch in _batches(nodes):
+                    counts.update(self._post(batch, dry_run=False)["counts"])
+                    bar.update(len(batch))
+
+            send([node for node in self._inventory.nodes if id(node) not in live])
+            left = len(self.live)
+            for wave in waves.of(self.live, at_once):
+                send([each.entry for each in wave])
+                if left := left - len(wave):
+                    self._wait(wave, seconds, left)
+        return counts
+
+    def _wait(self, wave: list[Live], seconds: float, left: int) -> None:
+        waiter = Waiter(self._api, seconds)
+        try:
+            many.each("Rewiring", lambda node: waiter.network(node.label), wave)
+        except Failure as failure:
+            rest = f"The import stopped before {text.count(left, 'live node')}"
+            raise Failure(f"{failure} {rest}. Run it again to go on.", failure.status) from None
+
+    def _post(self, batch: list[Entry], *, dry_run: bool) -> Json:
+        body = {"nodes": list(map(_as_sent, batch)), "defaults": self._defaults}
+        return self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=self._interrupt)
+
+    def _replace_drivers(self, batch: list[Entry], problems: list[Json]) -> bool:
+        """A driver is only a label here, so one that is long gone is no reason to refuse a node."""
+        pairs = [(batch[p["place"][0]], p["message"]) for p in problems if len(p["place"]) == 1]
+        unknown = [node for node, message in pairs if _field(node, message) == "driver"]
+        instead = self._defaults.get("driver") or "the default"
+        for node in unknown:
+            line, driver = node.line_of("driver"), node.pop("driver")
+            message = (
+                f"The driver {driver!r:.80} is not enabled. A new node gets {instead} instead."
+            )
+            self._inventory.warnings.append((line, message))
+        return bool(unknown)
+
+    def _note(self, batch: list[Entry], problem: Json) -> None:
+        place, message = problem["place"], problem["message"]
+        node = batch[place[0]]
+        entry = node[place[1]][place[2]] if len(place) > 1 else node
+        if not self._inventory.repeated.isdisjoint({id(node), id(entry)}):
+            return
+        field = _field(entry, message)
+        if field and str(entry[field])[:40] not in message:
+            message += f" It is {entry[field]!r:.100}."
+        self._inventory.problem(entry.line_of(field), f"Node {entries.label(node)}: {message}")
+
+
+def _field(entry: Entry, message: str) -> str:
+    """A message about a field has its name as the first or second word."""
+    return next((word for word in message.split()[:2] if word in entry), "")
 
 
 def describe(nodes: int, counts: Counter[str]) -> str:

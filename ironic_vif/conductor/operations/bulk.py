@@ -12,9 +12,10 @@ from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
-from ironic_vif.model import errors
+from ironic_vif.model import errors, links
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
+from ironic_vif.model.states import Goal
 from ironic_vif.network import saving
 from ironic_vif.network.task import Services, Task, Thread
 from ironic_vif.rpc.messages import Context
@@ -35,6 +36,8 @@ def run(services: Services, context: Context, request: Json) -> Json:
     while services.db.now() < context.deadline:
         batch = _Batch(services, context.caller, request["defaults"])
         batch.merge(request["nodes"])
+        if not request.get("interrupt", True):
+            batch.refuse_interruptions()
         if batch.tasks and not batch.problems and not request["dry_run"]:
             batch.tasks[0].store_by = context.deadline
             try:
@@ -42,7 +45,7 @@ def run(services: Services, context: Context, request: Json) -> Json:
                 saving.save(batch.tasks)
             except (snapshot.Stale, ConstraintBroken):
                 continue
-        return {"counts": batch.counts, "problems": batch.problems}
+        return {"counts": batch.counts, "problems": batch.problems, "interrupted": batch.live}
     raise errors.Overloaded("The nodes could not be stored in time. Nothing was changed.")
 
 
@@ -71,6 +74,32 @@ def _match(nics: Sequence[N], values: Json, fields: Sequence[str]) -> N | None:
     return next((nic for nic in nics if field and getattr(nic, field) == values[field]), None)
 
 
+def _with_replaced_nics(task: Task, given: Sequence[Json]) -> list[Json]:
+    """A new MAC address on the switch port of a NIC that is no longer listed is that NIC's."""
+    known = [_match(task.ports, each["values"], ("uuid", "address")) for each in given]
+    unlisted = [port for port in task.ports if port not in known]
+    ports = []
+    for port, match in zip(given, known, strict=True):
+        link = port["values"].get("local_link_connection") or {}
+        there = [each for each in unlisted if links.agree(link, each.local_link_connection)]
+        if there and not (match or port["values"].get("uuid")):
+            if len(there) > 1:
+                raise errors.Invalid(
+                    f"{port['values']['address']} could replace any of {len(there)} NICs on its "
+                    "switch port. List those that stay as well."
+                )
+            unlisted.remove(there[0])
+            port = {**port, "values": {**port["values"], "uuid": there[0].uuid}}
+        ports.append(port)
+    return ports
+
+
+def _with_rack(extra: Json, rack: str | None) -> Json:
+    if rack:
+        return extra if str(extra.get("rack")) == rack else {**extra, "rack": rack}
+    return {key: value for key, value in extra.items() if key != "rack"}
+
+
 def _changes(record: Node | Port | Portgroup, values: Json) -> Json:
     if "extra" in values and not isinstance(record, Node) and LEGACY_KEY in record.extra:
         values = {**values, "extra": {**values["extra"], LEGACY_KEY: record.extra[LEGACY_KEY]}}
@@ -93,6 +122,8 @@ class _Batch:
         self.tasks: list[Task] = []
         self.counts: Counter[str] = Counter()
         self.problems: list[Json] = []
+        # The nodes whose traffic is interrupted.
+        self.live: list[Json] = []
 
     def merge(self, entries: Sequence[Json]) -> None:
         db = self._services.db
@@ -106,13 +137,24 @@ class _Batch:
                 task = self._merge_node(entry, known.get(uuid or ""))
                 seen.add(task.node.uuid)
                 if task.snapshot.dirty:
-                    goals.update(task)
-                    self.tasks.append(task)
+                    self._follow(entry["place"], task)
         for (kind, field), claims in self._claims.items():
             for value, holder in inventory.holders(db, kind, field, claims).items():
                 noun = kind.__name__.lower()
                 where = holder.uuid if kind is Node else f"{holder.uuid} of node {holder.node_uuid}"
                 self._note(claims[value], f"The {field} {value} belongs to {noun} {where}.")
+
+    def _follow(self, place: int, task: Task) -> None:
+        wired = [(a, a.links) for a in task.attachments if a.wired and a.goal == Goal.WIRED]
+        goals.update(task)
+        self.tasks.append(task)
+        if cut := [cables for each, cables in wired if each.goal != Goal.WIRED]:
+            node, left = task.node, [link for cables in cut for link in cables]
+            self.live.append({"place": place, "uuid": node.uuid, "name": node.name, "links": left})
+
+    def refuse_interruptions(self) -> None:
+        for each in self.live:
+            self._note((each["place"],), "Its traffic would be interrupted.")
 
     def _note(self, place: Place, message: str) -> None:
         self.problems.append({"place": place, "message": message})
@@ -130,13 +172,18 @@ class _Batch:
         self.counts[f"{kind.__name__.lower()}s_created"] += 1
         for field in _UNIQUE[kind]:
             if value := values.get(field):
-                claims = self._claims.setdefault((kind, field), {})
-                if claims.setdefault(value, place) != place:
-                    self._note(place, f"The {field} {value} is given twice.")
+                self._claim(place, kind, field, value)
+
+    def _claim(self, place: Place, kind: type, field: str, value: str) -> None:
+        if self._claims.setdefault((kind, field), {}).setdefault(value, place) != place:
+            self._note(place, f"The {field} {value} is given twice.")
 
     def _merge_node(self, entry: Json, known: snapshot.Snapshot | None) -> Task:
         place, values, mirror = (entry["place"],), dict(entry["values"]), entry.get("mirror")
         traits = values.pop("traits", None)
+        if "rack" in entry:
+            extra = values.get("extra", known.node.extra if known else {})
+            values["extra"] = _with_rack(extra, entry["rack"])
         if known is None:
             node = Node(**{**self._defaults, "managed": not mirror, **values})
             self._created(place, Node, values)
@@ -161,11 +208,12 @@ class _Batch:
 
     def _merge_nics(self, task: Task, entry: Json) -> None:
         groups: dict[int, str] = {}
+        ports = _with_replaced_nics(task, entry["ports"])
         for index, values in enumerate(entry["portgroups"]):
-            members = [port["values"] for port in entry["ports"] if port.get("portgroup") == index]
+            members = [port["values"] for port in ports if port.get("portgroup") == index]
             with self._noting(place := (entry["place"], "portgroups", index)):
                 groups[index] = self._merge_portgroup(task, place, values, members)
-        for index, port in enumerate(entry["ports"]):
+        for index, port in enumerate(ports):
             values = dict(port["values"])
             if "portgroup" in port:
                 values["portgroup_uuid"] = groups.get(port["portgroup"])
@@ -202,6 +250,8 @@ class _Batch:
         if changes := _changes(port, values):
             self.counts["ports_updated"] += 1
             _at_once(task, nics.port_update(task, port.uuid, changes, {}))
+            if "address" in changes:
+                self._claim(place, Port, "address", port.address)
 
     def _mirror(self, task: Task, mirror: Json) -> None:
         held = {(each.vif_id, each.nic_uuid) for each in task.attachments}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from ironic_vif.conductor.operations import legacy_key
+from ironic_vif.conductor.operations import legacy_key, nic_history
 from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
@@ -39,6 +39,7 @@ def add_port(task: Task, values: Json) -> Postponed | None:
         port.pxe_enabled = values.get("pxe_enabled", group.standalone_ports_supported)
         _share_physnet(task, port, group)
     task.ports.append(port)
+    nic_history.added(task, port)
     task.interface.port_changed(task, port)
     return legacy_key.follow(task, port, None)
 
@@ -75,6 +76,7 @@ def port_delete(task: Task, uuid: str) -> Postponed | None:
     if postponed := _free(task, nics, "delete the port"):
         return postponed
     task.ports.remove(port)
+    nic_history.deleted(task, port)
     task.interface.port_changed(task, port)
     return None
 
@@ -87,6 +89,7 @@ def portgroup_create(task: Task, values: Json) -> Postponed | None:
 def add_portgroup(task: Task, values: Json) -> Postponed | None:
     group = Portgroup(**values)
     task.portgroups.append(group)
+    nic_history.added(task, group)
     task.interface.portgroup_changed(task, group)
     return legacy_key.follow(task, group, None)
 
@@ -115,6 +118,7 @@ def portgroup_delete(task: Task, uuid: str) -> Postponed | None:
     if postponed := _free(task, [group], "delete the portgroup"):
         return postponed
     task.portgroups.remove(group)
+    nic_history.deleted(task, group)
     task.interface.portgroup_changed(task, group)
     return None
 
@@ -209,8 +213,10 @@ def _clear_the_way(task: Task, nic: Nic, changes: Json) -> Postponed | None:
 
 def _change(task: Task, nic: Nic, changes: Json) -> Task:
     """Make the changes. Returns the task of the node that has the NIC afterwards."""
+    home = task.include_node(changes.get("node_uuid", nic.node_uuid))
+    for each in dict.fromkeys((task, home)):
+        nic_history.changing(each, nic, changes)
     assign(nic, changes)
-    home = task.include_node(nic.node_uuid)
     if home is not task:
         task.snapshot.give(nic, home.snapshot)
     return home

@@ -21,6 +21,9 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
     require_unchanged(node, expected)
     _check_update(task, changes)
     labels_before = node.labels
+    if interface := changes.get("network_interface"):
+        reason = f"The network_interface changed from {node.network_interface} to {interface}."
+        task.note(Action.INVENTORY, reason=reason)
     assign(node, changes)
     if not node.maintenance:
         node.maintenance_reason = None

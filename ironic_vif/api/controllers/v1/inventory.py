@@ -6,7 +6,8 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.schemas.inventory import IMPORT
-from ironic_vif.api.types import array, document
+from ironic_vif.api.types import array, document, nullable
+from ironic_vif.api.views.vifs import SWITCH_PORT, switch_ports
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.rpc.rpcapi import ConductorAPI
@@ -18,6 +19,11 @@ _RESULT = document(
     "ImportResult",
     counts={"type": "object", "additionalProperties": int},
     problems=array(document("ImportProblem", place=array({"anyOf": [int, str]}), message=str)),
+    interrupted=array(
+        document(
+            "InterruptedNode", place=int, uuid=str, name=nullable(str), links=array(SWITCH_PORT)
+        )
+    ),
 )
 
 
@@ -25,7 +31,7 @@ class InventoryController(Controller):
     @expose(
         _RESULT,
         rule="inventory:import",
-        query={"dry_run": fields.BOOLEAN},
+        query={"dry_run": fields.BOOLEAN, "interrupt": fields.BOOLEAN},
         body=IMPORT,
         raises=[errors.Conflict, errors.NeutronRefused],
     )
@@ -33,6 +39,7 @@ class InventoryController(Controller):
         """Import many nodes with their NICs, all or none.
 
         It deletes nothing, and a field that is left out stays. A dry run lists every problem.
+        With `interrupt=false`, each node whose traffic it would interrupt is a problem.
         """
         context.minor = versions.MAXIMUM
         if len(body["nodes"]) > MOST_NODES:
@@ -44,6 +51,7 @@ class InventoryController(Controller):
         dry_run = bool(context.query.get("dry_run") or reader.problems)
         defaults = changes.defaults(context, body.get("defaults") or {})
         request: Json = {"nodes": entries, "defaults": defaults, "dry_run": dry_run}
+        request["interrupt"] = context.query.get("interrupt") is not False
         result = context.conductors.call(
             context.caller, ConductorAPI.inventory_import, request, writes=not dry_run
         )
@@ -53,4 +61,5 @@ class InventoryController(Controller):
             raise errors.Invalid(
                 f"nodes/{place}: {problems[0]['message']} A dry run lists all problems."
             )
-        return {"counts": result["counts"], "problems": problems}
+        live = [{**e, "links": switch_ports(e["links"])} for e in result.get("interrupted", ())]
+        return {"counts": result["counts"], "problems": problems, "interrupted": live}

@@ -13,6 +13,9 @@ class Deploy(fake.FakeDeploy):
         network = task.driver.network
         network.unconfigure_tenant_networks(task)
         network.add_provisioning_network(task)
+        # A boot from virtual media puts this in the ramdisk.
+        task.node.set_driver_internal_info("network_data", network.get_node_network_data(task))
+        task.node.save()
         network.remove_provisioning_network(task)
         network.configure_tenant_networks(task)
 

@@ -1,0 +1,5 @@
+groups:
+- rack: r1
+  set_lessee: null
+  target: none
+  vifs: []

@@ -1,0 +1,6 @@
+groups:
+- rack: r1
+  set_lessee: beta
+  target: tenant
+  vifs:
+  - network: green

@@ -1,0 +1,60 @@
+"""The order in which live nodes are rewired. All pure."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ironic_vif.client.inventory.entries import Entry
+from ironic_vif.model import links
+from ironic_vif.model.records import Json
+
+
+class Live(NamedTuple):
+    """A node whose traffic the import interrupts."""
+
+    entry: Entry
+    uuid: str
+    label: str
+    # The switch ports that its VIFs leave.
+    links: list[Json]
+
+
+def of(nodes: Sequence[Live], size: int) -> Iterator[list[Live]]:
+    """A node goes no earlier than those whose switch ports it takes, so a wave may be larger."""
+    before = _predecessors(nodes)
+    done: set[int] = set()
+    wave: list[int] = []
+    for group in sorted((_closure(place, before) for place in range(len(nodes))), key=len):
+        new = sorted(group - done)
+        if wave and len(wave) + len(new) > size:
+            yield [nodes[place] for place in wave]
+            wave = []
+        wave += new
+        done |= group
+    if wave:
+        yield [nodes[place] for place in wave]
+
+
+def _predecessors(nodes: Sequence[Live]) -> list[set[int]]:
+    left: dict[str | None, list[tuple[int, Json]]] = defaultdict(list)
+    for place, node in enumerate(nodes):
+        for link in node.links:
+            left[link.get("port_id")].append((place, link))
+    return [
+        {
+            place
+            for link in (port.get("local_link_connection", {}) for port in node.entry["ports"])
+            for place, old in left[link.get("port_id")]
+            if links.agree(link, old)
+        }
+        for node in nodes
+    ]
+
+
+def _closure(start: int, before: list[set[int]]) -> set[int]:
+    found, open_ = {start}, [start]
+    while open_:
+        new = before[open_.pop()] - found
+        found |= new
+        open_ += new
+    return found
