@@ -11,17 +11,14 @@ from ironic_vif.api.auth.basic import HttpBasic
 from ironic_vif.api.auth.identity import Authenticator
 from ironic_vif.api.auth.keystone import Keystone
 from ironic_vif.api.auth.noauth import NoAuth
-from ironic_vif.api.conductor_client import ConductorClient
 from ironic_vif.api.context import Backend
 from ironic_vif.api.middleware import ContextMiddleware
 from ironic_vif.api.renderer import JsonRenderer
 from ironic_vif.api.routes import ROOT
-from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
-from ironic_vif.db.engine import Database
 
 
-def build(db: Database, conductors: ConductorClient, waiters: Waiters) -> WSGIApplication:
+def build(backend: Backend) -> WSGIApplication:
     app: WSGIApplication = pecan.Pecan(
         ROOT,
         # Pecan runs these from the top before the handler, and from the bottom after it.
@@ -42,7 +39,7 @@ def build(db: Database, conductors: ConductorClient, waiters: Waiters) -> WSGIAp
         # Pecan's own guards each attribute against bad UTF-8, which the middleware never shows it.
         request_cls=webob.Request,
     )
-    app = ContextMiddleware(app, Backend(db, conductors, waiters))
+    app = ContextMiddleware(app, backend)
     if CONF.oslo_middleware.enable_proxy_headers_parsing:
         app = HTTPProxyToWSGI(app, CONF)
     return app

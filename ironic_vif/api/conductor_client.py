@@ -15,10 +15,11 @@ from ironic_vif.api.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
+from ironic_vif.model.checks import Check
 from ironic_vif.model.records import Caller
 from ironic_vif.rpc.announcements import Listener
 from ironic_vif.rpc.messages import Context, Reply
-from ironic_vif.rpc.rpcapi import ConductorAPI
+from ironic_vif.rpc.rpcapi import DOCTOR_SECONDS, ConductorAPI
 from ironic_vif.rpc.transport import Transport
 
 LOG = log.getLogger(__name__)
@@ -45,6 +46,7 @@ class ConductorClient:
         self._outcomes = Outcomes(db, waiters)
         self._limiter = Limiter(CONF.api.max_waiters, "changes are in progress")
         self._in_flight = threading.Semaphore(CHANGES_IN_FLIGHT)
+        self.in_process = transport.in_process
         self._listener = None
         if not transport.in_process:
             self._listener = Listener(transport, waiters.wake)
@@ -65,6 +67,12 @@ class ConductorClient:
         """Call a method whose reply is its whole answer."""
         rpc_call = self._bind(method, *arguments)
         return self._call(rpc_call, self._context(caller), writes=writes).unwrap()
+
+    def examine(self, caller: Caller, host: str) -> list[Check]:
+        """The checks of one conductor."""
+        context = Context(caller, self._db.now() + DOCTOR_SECONDS)
+        reply = self._call(self._bind(ConductorAPI.doctor, host), context, writes=False)
+        return [Check(*fields) for fields in reply.unwrap()]
 
     def change(
         self,

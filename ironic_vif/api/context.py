@@ -14,6 +14,7 @@ from ironic_vif.api.auth.identity import Identity
 from ironic_vif.api.conductor_client import ConductorClient
 from ironic_vif.api.waiters import Waiters
 from ironic_vif.db.engine import Database
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model.records import Caller, Json, Nic, Node
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ class Backend:
     db: Database
     conductors: ConductorClient
     waiters: Waiters
+    monitor: Monitor
 
 
 class RequestContext:
@@ -39,6 +41,7 @@ class RequestContext:
 
     def __init__(self, backend: Backend, environ: WSGIEnvironment) -> None:
         self.db, self.conductors, self.waiters = backend.db, backend.conductors, backend.waiters
+        self.monitor = backend.monitor
         # The request as it was sent. Pecan sees less of it; middleware.py says why.
         self.environ = environ
         self.began = time.monotonic()

@@ -114,6 +114,8 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "audit:list_all": (_FLEET_READER, "Audit every node."),
     "audit:repair": (_OWNER_MANAGER, "Repair what the audit finds on a node."),
     "inventory:import": (_system("admin", "service"), "Create and change nodes and NICs in bulk."),
+    "doctor:get": (_FLEET_READER, "Run the doctor's checks."),
+    "doctor:probe": (_FLEET_MEMBER, "Have the doctor make and delete a Neutron port."),
     "metrics:get": (_FLEET_READER, "Read the Prometheus metrics."),
 }
 

@@ -6,10 +6,12 @@ from wsgiref.types import WSGIApplication
 
 from ironic_vif.api import app
 from ironic_vif.api.conductor_client import ConductorClient
+from ironic_vif.api.context import Backend
 from ironic_vif.api.waiters import Waiters
 from ironic_vif.cmd import common
 from ironic_vif.db import migration
 from ironic_vif.db.engine import Database
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.httpd.server import Server
 from ironic_vif.model import errors
 from ironic_vif.rpc.transport import Transport
@@ -21,7 +23,11 @@ def build(db: Database, waiters: Waiters) -> WSGIApplication:
     # Neutron cannot start without our version discovery, which needs no database.
     with contextlib.suppress(errors.DatabaseUnavailable):
         migration.check(db)
-    return app.build(db, ConductorClient(db, Transport(in_process=False), waiters), waiters)
+    transport = Transport(in_process=False)
+    monitor = Monitor(db, transport, serves_api=True)
+    built = app.build(Backend(db, ConductorClient(db, transport, waiters), waiters, monitor))
+    monitor.start()
+    return built
 
 
 def main() -> None:

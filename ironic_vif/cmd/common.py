@@ -11,12 +11,15 @@ from collections.abc import Iterator, Sequence
 from importlib import metadata
 from typing import NoReturn
 
+import prometheus_client
 from oslo_config import cfg
 from oslo_log import log
 
 from ironic_vif.conf import CONF, checks
 from ironic_vif.db.engine import Database
 from ironic_vif.db.migration import WrongSchema
+from ironic_vif.doctor import fleet_metrics
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
 from ironic_vif.network.registry import Misconfigured
 from ironic_vif.rpc import transport
@@ -51,6 +54,13 @@ def starting(program: str) -> Iterator[None]:
         yield
     except (cfg.Error, Misconfigured, WrongSchema, errors.Error, OSError, ValueError) as problem:
         sys.exit(f"{program}: {problem}")
+
+
+def serve_metrics(db: Database, monitor: Monitor) -> None:
+    """On a port that needs no token, as Prometheus cannot get one from Keystone."""
+    if port := CONF.conductor.metrics_port:
+        registry = fleet_metrics.registry(db, monitor)
+        prometheus_client.start_http_server(port, CONF.conductor.metrics_host_ip, registry)
 
 
 def wait_for_signal() -> None:

@@ -2,13 +2,11 @@
 
 import sys
 
-import prometheus_client
-
 from ironic_vif.cmd import common
 from ironic_vif.conductor.manager import Manager
-from ironic_vif.conf import CONF
 from ironic_vif.db import migration
 from ironic_vif.db.engine import Database
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport
 
@@ -22,9 +20,9 @@ def main() -> None:
         migration.check(db)
         transport = Transport(in_process=False)
         announcer = Announcer(transport)
-        manager = Manager(db, transport, announcer.announce)
-        if port := CONF.conductor.metrics_port:
-            prometheus_client.start_http_server(port, CONF.conductor.metrics_host_ip)
+        monitor = Monitor(db, transport, serves_api=False)
+        manager = Manager(db, transport, announcer.announce, monitor)
+        common.serve_metrics(db, monitor)
         manager.start()
         announcer.start()
     common.wait_for_signal()

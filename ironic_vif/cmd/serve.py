@@ -6,11 +6,13 @@ from oslo_log import log
 
 from ironic_vif.api import app
 from ironic_vif.api.conductor_client import ConductorClient
+from ironic_vif.api.context import Backend
 from ironic_vif.api.waiters import Waiters
 from ironic_vif.cmd import common
 from ironic_vif.conductor.manager import Manager
 from ironic_vif.db import migration
 from ironic_vif.db.engine import Database
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.httpd.server import Server
 from ironic_vif.rpc.announcements import Announcer
 from ironic_vif.rpc.transport import Transport, broker_is_configured
@@ -32,8 +34,11 @@ def main(argv: Sequence[str]) -> None:
         transport = Transport(in_process=not broker_is_configured())
         waiters = Waiters()
         announcer = None if transport.in_process else Announcer(transport)
-        manager = Manager(db, transport, announcer.announce if announcer else waiters.wake)
-        server = Server(app.build(db, ConductorClient(db, transport, waiters), waiters))
+        monitor = Monitor(db, transport, serves_api=True)
+        manager = Manager(db, transport, announcer.announce if announcer else waiters.wake, monitor)
+        conductors = ConductorClient(db, transport, waiters)
+        server = Server(app.build(Backend(db, conductors, waiters, monitor)))
+        common.serve_metrics(db, monitor)
         manager.start()
         if announcer:
             announcer.start()

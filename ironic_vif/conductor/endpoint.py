@@ -14,7 +14,9 @@ from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import EventContext, EventRouter
 from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
+from ironic_vif.doctor import events as probe
 from ironic_vif.model import errors
+from ironic_vif.model.checks import Check
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Services, Task
 from ironic_vif.rpc import rpcapi
@@ -26,7 +28,14 @@ LOG = log.getLogger(__name__)
 class Endpoint:
     target = oslo_messaging.Target(version=rpcapi.VERSION)
 
-    def __init__(self, services: Services, admission: Admission, dispatcher: Dispatcher) -> None:
+    def __init__(
+        self,
+        services: Services,
+        admission: Admission,
+        dispatcher: Dispatcher,
+        examine: Callable[[], list[Check]],
+    ) -> None:
+        self._examine = examine
         self._services = services
         self._admission = admission
         self._dispatcher = dispatcher
@@ -98,11 +107,26 @@ class Endpoint:
                 return self._admission.admit(Request(asked, ident, change)).unwrap()
 
             event_context = EventContext(
-                asked.caller, self._services.db, change_node, self._dispatcher.hint
+                asked.caller,
+                self._services.db,
+                change_node,
+                self._dispatcher.hint,
+                self._note_event,
             )
             return Reply(self._router.route(event_context, events))
 
         return _answer(context, route)
+
+    def _note_event(self) -> None:
+        if neutron := self._services.neutron:
+            neutron.notifier.event_at = self._services.db.now()
+
+    def doctor(self, context: Json) -> Json:
+        return _answer(context, lambda _: Reply(self._examine()))
+
+    def probe_events(self, context: Json) -> Json:
+        services = self._services
+        return _answer(context, lambda _: Reply(probe.provoke(services.db, services.neutron)))
 
     def inventory_import(self, context: Json, request: Json) -> Json:
         return _answer(context, lambda asked: Reply(bulk.run(self._services, asked, request)))

@@ -27,6 +27,8 @@ class EventContext:
     change_node: Callable[[str, Callable[[Task], None]], object]
     # Have these nodes reconciled soon, reading the VIFs named for each.
     hint: Callable[[dict[str, Hints]], None]
+    # Record that Neutron's notifier has reached us.
+    heard_neutron: Callable[[], None] = lambda: None
 
 
 class EventHandler(abc.ABC):

@@ -17,6 +17,7 @@ from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
 from ironic_vif.db import history, holds
 from ironic_vif.db.engine import Database
+from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, utcnow
 from ironic_vif.network import registry
@@ -36,12 +37,15 @@ AFTER_FAILURE_SECONDS = 0.5
 
 
 class Manager:
-    def __init__(self, db: Database, transport: Transport, announce: Callable[[str], None]) -> None:
+    def __init__(
+        self, db: Database, transport: Transport, announce: Callable[[str], None], monitor: Monitor
+    ) -> None:
         """`announce` is told the UUID of each node that has changed, to wake its waiters."""
         registry.default_name()
         steering.check_file()
         self._db = db
         self._announce = announce
+        self._monitor = monitor
         self._notifications = Notifications(transport)
         self._membership = Membership(db)
         self._neutron = NeutronClient() if session.configured() else None
@@ -53,19 +57,21 @@ class Manager:
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
         admission = Admission(services, self._queue, self._membership)
-        endpoint = Endpoint(services, admission, self._dispatcher)
+        endpoint = Endpoint(services, admission, self._dispatcher, monitor.run)
         self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
         self._stopping = threading.Event()
 
     def start(self) -> None:
         self._membership.join()
-        self._repeat(self._membership.beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
+        self._repeat(self._beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
         self._repeat(self._dispatcher.step, 0)
         self._writers.start()
         self._repeat(self._writers.step, TICK_SECONDS)
         self._repeat(self._do_chores, CHORE_SECONDS)
         if CONF.conductor.sweep_interval:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
+        # Before the server, which blocks while the broker is away.
+        self._monitor.start()
         self._server.start()
 
     def stop(self) -> None:
@@ -76,6 +82,13 @@ class Manager:
         self._notifications.flush()
         with contextlib.suppress(errors.Unavailable):
             self._membership.leave()
+
+    def _beat(self) -> None:
+        if self._neutron:
+            me, watch = self._membership.me, self._neutron.notifier
+            me.event_at = watch.event_at or me.event_at
+            me.event_owed_since = watch.owed_since(self._db.now()) or me.event_owed_since
+        self._membership.beat()
 
     def _committed(self, node_uuid: str, entries: list[HistoryEntry], freed_slots: bool) -> None:
         self._announce(node_uuid)

@@ -54,6 +54,8 @@ class NetworkEvents(EventHandler):
                 context.caller,
                 others[subport]["event"],
             )
+        if len(events) > sum(map(len, trusted.values())):
+            context.heard_neutron()
         if hints:
             context.hint(hints)
         for node_uuid, batch in trusted.items():

@@ -61,11 +61,11 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
             cfg.HostAddressOpt(
                 "metrics_host_ip",
                 default="127.0.0.1",
-                help="Address on which ironic-vif-conductor serves its metrics.",
+                help="Address on which a conductor serves metrics, with no login.",
             ),
             cfg.PortOpt(
                 "metrics_port",
-                help="Port on which ironic-vif-conductor serves its metrics. Default: none.",
+                help="Port on which a conductor serves metrics, with no login. Default: none.",
             ),
             cfg.FloatOpt(
                 "history_days",

@@ -37,6 +37,13 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 "or else the first one enabled.",
             ),
             cfg.FloatOpt(
+                "doctor_interval",
+                default=60,
+                min=0,
+                help="Seconds between two runs of the doctor's checks, whose results go to the log "
+                "and the metrics. With 0 they run only at the start and on request.",
+            ),
+            cfg.FloatOpt(
                 "rpc_call_timeout",
                 default=15,
                 min=1,

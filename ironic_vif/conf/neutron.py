@@ -32,6 +32,13 @@ _OPTIONS: list[cfg.Opt] = [
         "with wait_for_active in its driver_info.",
     ),
     cfg.FloatOpt(
+        "event_timeout",
+        default=10,
+        min=0,
+        help="Seconds within which Neutron's notifier must tell of a port that became ACTIVE, or "
+        "the doctor's events check fails. Set it to 0 if the notifier is off on purpose.",
+    ),
+    cfg.FloatOpt(
         "subport_wait",
         default=20,
         min=0,

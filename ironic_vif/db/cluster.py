@@ -31,6 +31,8 @@ def join(db: Database, me: Conductor) -> None:
     """Replace this host's earlier run, which ends its leases at once."""
 
     def write(connection: sa.Connection) -> None:
+        for earlier in connection.execute(_ALL.where(_table.c.host == me.host)).all():
+            me.event_at, me.event_owed_since = earlier.event_at, earlier.event_owed_since
         connection.execute(_table.delete().where(_table.c.host == me.host))
         connection.execute(_table.insert(), schema.insert_values(me))
 
@@ -41,11 +43,18 @@ def beat(db: Database, me: Conductor, seen_at: float) -> None:
     me.seen_at = seen_at
 
     def write(connection: sa.Connection) -> None:
-        update = _table.update().where(_table.c.uuid == me.uuid).values(seen_at=seen_at)
-        if not connection.execute(update).rowcount:
+        update = _table.update().where(_table.c.uuid == me.uuid)
+        news = {key: getattr(me, key) for key in ("seen_at", "event_at", "event_owed_since")}
+        if not connection.execute(update, news).rowcount:
             connection.execute(_table.insert(), schema.insert_values(me))
 
     db.write(write)
+
+
+def try_writing(db: Database) -> None:
+    """It changes no row, but needs all that a change needs."""
+    update = _table.update().where(_table.c.uuid == "").values(seen_at=0)
+    db.write(lambda connection: connection.execute(update))
 
 
 def conductors(db: Database) -> list[Conductor]:

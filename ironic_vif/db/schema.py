@@ -355,6 +355,8 @@ conductors = sa.Table(
     _required("host", NAME),
     _required("started_at", SECONDS),
     _required("seen_at", SECONDS),
+    sa.Column("event_at", SECONDS),
+    sa.Column("event_owed_since", SECONDS),
 )
 
 TABLE_OF: dict[type, sa.Table] = {

@@ -394,3 +394,6 @@ class Conductor:
     host: str
     started_at: float
     seen_at: float
+    # When it last got an event from Neutron, and made the last change whose event is due.
+    event_at: float | None = None
+    event_owed_since: float | None = None

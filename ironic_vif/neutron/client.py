@@ -9,6 +9,7 @@ import functools
 import time
 from collections.abc import Collection, Iterator
 from typing import Literal
+from urllib.parse import quote
 
 from openstack import exceptions
 from openstack.network.v2.port import Port
@@ -17,8 +18,9 @@ from oslo_utils import uuidutils
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.neutron import port as port_module
-from ironic_vif.neutron.failures import PortGone, translated, understood
+from ironic_vif.neutron.failures import NOT_NEUTRON, PortGone, is_neutrons, translated, understood
 from ironic_vif.neutron.networks import Networks
+from ironic_vif.neutron.notifier import NotifierWatch
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.neutron.session import Session, waiting_at_most
 from ironic_vif.neutron.slow_writes import SlowWrites
@@ -38,7 +40,27 @@ class NeutronClient:
         self._session = Session()
         self.networks = Networks(self._session)
         self.slow_writes = SlowWrites()
+        self.notifier = NotifierWatch()
         self._no_trunks_until = 0.0
+
+    def close(self) -> None:
+        self._session.close()
+
+    def extensions(self) -> set[str]:
+        body = self._read("/extensions", {})
+        with translated():
+            return {each["alias"] for each in body["extensions"]}
+
+    def roles(self) -> list[str] | None:
+        with translated():
+            return self._session.roles()
+
+    def has_security_group(self, group_id: str) -> bool:
+        try:
+            self._read(f"/security-groups/{quote(group_id, safe='')}", {"fields": "id"})
+        except errors.NeutronRefused:
+            return False
+        return True
 
     def port(self, port_id: str) -> NeutronPort | None:
         if not uuidutils.is_uuid_like(port_id):
@@ -60,6 +82,8 @@ class NeutronClient:
             authenticated=False,
             allow_reauth=False,
         )
+        if response.status_code == 404 and not is_neutrons(response):
+            raise errors.NeutronRefused(f"Neutron refused the request with 404. {NOT_NEUTRON}")
         return response.status_code == 200
 
     def ports(self, port_ids: Collection[str]) -> dict[str, NeutronPort]:

@@ -9,15 +9,33 @@ from keystoneauth1.exceptions import ClientException
 from openstack import exceptions
 from oslo_log import log
 
+from ironic_vif import login
+from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 
 LOG = log.getLogger(__name__)
 T = TypeVar("T")
 
 LONGEST_MESSAGE = 500
+ADDRESS_REMEDY = (
+    "Correct [neutron] endpoint_override, or the network service's endpoint in Keystone's catalog."
+)
+NOT_NEUTRON = "What answers at Neutron's address may not be Neutron."
 
 
 class NeutronTimedOut(errors.NeutronUnavailable):
+    pass
+
+
+class Misconfigured(errors.NeutronUnavailable):
+    """The request did not get to Neutron, for a cause that is not an outage of Neutron."""
+
+    def __init__(self, text: str, remedy: str = "") -> None:
+        super().__init__(text)
+        self.remedy = remedy
+
+
+class LoginFailed(Misconfigured):
     pass
 
 
@@ -50,14 +68,21 @@ def translated() -> Iterator[None]:
         yield
     except exceptions.HttpException as failure:
         raise _refusal(failure) from None
-    except (ClientException, exceptions.SDKException) as failure:
+    except ClientException as failure:
         # Building a resource may fetch a token, before the request or after it.
+        LOG.warning("The login for Neutron failed: %s", failure)
+        raise login_failed(failure) from None
+    except exceptions.SDKException as failure:
         LOG.warning("A call to Neutron failed: %s", failure)
         raise errors.NeutronUnavailable("Neutron could not be reached.") from None
     except (AttributeError, LookupError, TypeError, ValueError) as failure:
         # The SDK does not check the shape of an answer.
         LOG.warning("Neutron's answer could not be understood: %r", failure)
         raise _not_understood() from None
+
+
+def login_failed(failure: BaseException) -> LoginFailed:
+    return LoginFailed(*login.explain(failure, CONF.neutron.auth_section or "neutron"))
 
 
 def _refusal(failure: exceptions.HttpException) -> Exception:
@@ -68,12 +93,22 @@ def _refusal(failure: exceptions.HttpException) -> Exception:
     if failure.status_code == 412 and failure.method in ("PUT", "DELETE"):
         return Superseded()
     if failure.status_code == 401:
-        return errors.NeutronUnavailable("Neutron does not accept this service's credentials.")
+        return LoginFailed(
+            "Neutron does not accept this service's credentials.",
+            "Give [neutron] a user of the Keystone with which Neutron checks its tokens.",
+        )
+    if failure.status_code in (404, 405) and not kind:
+        message = NOT_NEUTRON
     if kind == "MacAddressInUse":
         return errors.MacInUse("Another Neutron port on that network holds the MAC address.")
     return errors.NeutronRefused(
         f"Neutron refused the request with {failure.status_code}. {message}".strip()
     )
+
+
+def is_neutrons(response: requests.Response) -> bool:
+    """Whether an error's answer has the form that Neutron gives it."""
+    return _neutron_error(response) is not None
 
 
 def _neutron_error(response: requests.Response | None) -> tuple[str, str] | None:
@@ -93,4 +128,4 @@ def understood(value: T | None) -> T:
 
 
 def _not_understood() -> errors.NeutronUnavailable:
-    return errors.NeutronUnavailable("Neutron's answer could not be understood.")
+    return errors.NeutronUnavailable(f"Neutron's answer could not be understood. {NOT_NEUTRON}")

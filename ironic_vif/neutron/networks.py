@@ -107,6 +107,14 @@ class Networks:
             found = getattr(self._session, kind)(id=sorted(ids)) if ids else ()
             return {each.id: each.to_dict(computed=False, original_names=True) for each in found}
 
+    def named(self, name: str) -> list[str]:
+        with translated():
+            return [each.id for each in self._session.networks(name=name, fields="id")]
+
+    def has_subnet(self, network_id: str) -> bool:
+        with translated():
+            return any(True for _ in self._session.subnets(network_id=network_id))
+
     def forget(self) -> None:
         with self._lock:
             self._facts.clear()
@@ -181,10 +189,10 @@ class Networks:
         return {each.physical_network for each in segments if each.physical_network}
 
     def _find(self, name: str) -> str:
-        found = list(self._session.networks(name=name, fields="id"))
+        found = self.named(name)
         if len(found) != 1:
             raise errors.Invalid(f"Neutron has {len(found)} networks named {name!r}, not one.")
-        return str(found[0].id)
+        return found[0]
 
 
 def _any(agents: Iterable[object]) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import requests
-from keystoneauth1 import exceptions, loading, noauth, session
+from keystoneauth1 import exceptions, identity, loading, noauth, session
 from keystoneauth1.loading import adapter
 from openstack.connection import Connection
 from openstack.network.v2 import Proxy
@@ -22,7 +22,7 @@ from ironic_vif import metrics
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.neutron.failures import NeutronTimedOut, server_error
+from ironic_vif.neutron import failures
 
 LOG = log.getLogger(__name__)
 
@@ -128,22 +128,54 @@ class Session(Proxy):
             # The catalog, authentication and transport each raise from another family.
             metrics.NEUTRON_CALLS.labels(method, "no_reply").inc()
             LOG.warning("Neutron did not answer %s %s: %s", method, url, failure)
+            cause = self._misconfiguration(failure)
             slow = time.monotonic() - began >= request_timeout()
             if not (slow or isinstance(failure, exceptions.ConnectTimeout)):
                 self._timeouts_in_a_row = 0
-                raise _Unreachable("Neutron could not be reached.") from None
+                raise cause or _Unreachable("Neutron could not be reached.") from None
             # A slow write may be one slow switch, which must not shut out the others.
             self._timeouts_in_a_row += method == "GET"
-            raise NeutronTimedOut("Neutron did not answer in time.") from None
+            raise cause or failures.NeutronTimedOut("Neutron did not answer in time.") from None
         self._timeouts_in_a_row = 0
         status = response.status_code
         metrics.NEUTRON_CALLS.labels(method, str(status)).inc()
         if status >= 500 or status in (408, 429):
-            raise server_error(response)
+            raise failures.server_error(response)
         # The SDK would take a redirect that leads nowhere for a success.
         if 300 <= status < 400:
             raise errors.NeutronRefused(f"Neutron refused the request with {status}.")
         return response
+
+    def _misconfiguration(self, failure: Exception) -> failures.Misconfigured | None:
+        auth = self.session.auth
+        # Without a token, the request was never sent.
+        if isinstance(auth, identity.BaseIdentityPlugin) and (
+            auth.auth_ref is None or auth.auth_ref.will_expire_soon(auth.MIN_TOKEN_LIFE_SECONDS)
+        ):
+            return failures.login_failed(failure)
+        if isinstance(failure, exceptions.EndpointNotFound):
+            return failures.Misconfigured(
+                "Neutron's address is not known.",
+                "Register the network service in Keystone's catalog, for the region and interface "
+                "in [neutron], or set [neutron] endpoint_override.",
+            )
+        if isinstance(failure, exceptions.SSLError):
+            return failures.Misconfigured(
+                "No TLS connection to Neutron could be made.",
+                "Check the scheme of its address, and that [neutron] cafile names the authority "
+                "that signed its certificate.",
+            )
+        return None
+
+    def roles(self) -> list[str] | None:
+        """Those of this service's token. None if it uses Neutron without one."""
+        auth = self.session.auth
+        if not isinstance(auth, identity.BaseIdentityPlugin):
+            return None
+        return [name.lower() for name in auth.get_access(self.session).role_names or ()]
+
+    def close(self) -> None:
+        self.session.session.close()
 
 
 def _tune(keystone_session: session.Session) -> None:

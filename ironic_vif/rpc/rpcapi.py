@@ -9,7 +9,9 @@ from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 # The newest version that a conductor serves. Each method sends the version that it needs, so
 # upgrade conductors first. Raise the minor number for a new method or argument.
 #   1.0  The first version.
-VERSION = "1.0"
+#   1.1  doctor and probe_events.
+VERSION = "1.1"
+DOCTOR_SECONDS = 30
 
 
 class ConductorAPI:
@@ -127,6 +129,15 @@ class ConductorAPI:
     def inventory_import(self, context: Context, request: Json) -> Reply[Json]:
         """Merge many nodes into the inventory, all or none."""
         return self._call(context, "inventory_import", "1.0", request=request)
+
+    def doctor(self, context: Context, host: str) -> Reply[list[list[Any]]]:
+        """Have that conductor run its checks. Each result is the fields of a Check."""
+        conductor = self._client.to(host, DOCTOR_SECONDS)
+        return Reply.from_json(conductor.call(context.as_json(), "doctor", "1.1", {}))
+
+    def probe_events(self, context: Context) -> Reply[float]:
+        """Make Neutron owe an event, and tell since when it does."""
+        return self._call(context, "probe_events", "1.1")
 
     def _call(self, context: Context, method: str, version: str, **message: Any) -> Reply[Any]:
         return Reply.from_json(self._client.call(context.as_json(), method, version, message))

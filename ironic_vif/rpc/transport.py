@@ -17,6 +17,7 @@ from ironic_vif.rpc.inprocess import SameThreadServer
 IN_PROCESS_URL = "inprocess:/"
 CONDUCTOR_TOPIC = "ironic-vif.conductor"
 API_TOPIC = "ironic-vif.api"
+_UNHEARD_TOPIC = "ironic-vif.doctor"
 STOP_SECONDS = 20
 
 oslo_messaging.set_transport_defaults(control_exchange="ironic-vif")
@@ -56,7 +57,11 @@ class Server:
 
 class Client:
     def __init__(self, client: Any) -> None:
+        self._client = client
         self._at = functools.cache(lambda version: client.prepare(version=version))
+
+    def to(self, host: str, timeout: float) -> "Client":
+        return Client(self._client.prepare(server=host, timeout=timeout))
 
     def call(self, context: Json, method: str, version: str, arguments: Json) -> Json:
         try:
@@ -83,6 +88,16 @@ class Transport:
                 self._transport, target, timeout=CONF.rpc_call_timeout, retry=1
             )
         )
+
+    def problem(self) -> str | None:
+        """The library's words for why the broker takes no message. It may block."""
+        target = oslo_messaging.Target(topic=_UNHEARD_TOPIC, fanout=True)
+        try:
+            oslo_messaging.get_rpc_client(self._transport, target, retry=0).cast({}, "nothing")
+        except Exception as failure:
+            # The driver lets some errors of its AMQP library through.
+            return str(failure)
+        return None
 
     def server(self, topic: str, endpoint: object) -> Server:
         return Server(

@@ -80,6 +80,7 @@ def check_the_samples(service):
     check("fleet-search", "GET", "/v1/fleet?find=blue")
     check("cables", "GET", "/v1/cables")
     check("cabled-switches", "GET", "/v1/cables/switches")
+    check("doctor", "GET", "/v1/doctor")
     check("history", "GET", "/v1/history?action=attach")
     service.neutron.configure(events=False)
     service.neutron.force(vif, mac_address="fa:16:3e:00:00:01")

@@ -40,7 +40,7 @@ class Conductor(Process):
         self._dispatcher = Dispatcher(services, queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
         admission = Admission(services, queue, self._membership)
-        self.endpoint = Endpoint(services, admission, self._dispatcher)
+        self.endpoint = Endpoint(services, admission, self._dispatcher, examine=list)
         self._repeat(self._membership.beat, BEAT_SECONDS)
         self._repeat(self._dispatcher.step, 0)
         if site.backend.switch_settings():

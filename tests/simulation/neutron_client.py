@@ -7,6 +7,7 @@ from ironic_vif.neutron import session
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.failures import NeutronFailed, NeutronTimedOut, Superseded
 from ironic_vif.neutron.networks import Dhcp, Network, Segment
+from ironic_vif.neutron.notifier import NotifierWatch
 from ironic_vif.neutron.slow_writes import SlowWrites
 from tests.simulation.clock import Future, current_process
 
@@ -41,6 +42,7 @@ class Client(NeutronClient):
     def __init__(self, neutron):
         self._neutron, self._clock = neutron, neutron.clock
         self.networks, self.slow_writes = Networks(), SlowWrites()
+        self.notifier = NotifierWatch()
 
     def port(self, port_id):
         return self._answer(self._neutron.ports.get(port_id))

@@ -92,6 +92,8 @@ class Service(processes.Managed):
                 "DEFAULT": {
                     "state_path": self.directory,
                     "auth_strategy": "noauth",
+                    # Or its reads would meet the faults that a test has set for others.
+                    "doctor_interval": 0,
                 },
                 "api": {"host_ip": "127.0.0.1"},
                 "database": {},

@@ -1,9 +1,11 @@
 """Keystone tokens, checked by keystonemiddleware and judged by oslo.policy."""
 
+import threading
 from collections.abc import Iterable
 from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
+import cachetools
 import webob
 from keystoneauth1 import exceptions
 from keystonemiddleware import auth_token
@@ -14,11 +16,13 @@ from oslo_policy.policy import Enforcer
 from ironic_vif.api import policy
 from ironic_vif.api.auth.identity import Identity
 from ironic_vif.conf import CONF
+from ironic_vif.doctor import keystone
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, Node
 
 LOG = log.getLogger(__name__)
 
+CAUSE_SECONDS = 2
 # Nothing else of a request reaches the middleware, so no header can pose as its result.
 _PASSED = ("HTTP_X_AUTH_TOKEN", "HTTP_X_SERVICE_TOKEN", "HTTP_OPENSTACK_IDENTITY_ACCESS_RULES")
 _PLACE = ("REQUEST_METHOD", "SCRIPT_NAME", "PATH_INFO")
@@ -64,6 +68,12 @@ def _accept(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable
     return []
 
 
+@cachetools.cached(cachetools.TTLCache(1, CAUSE_SECONDS), lock=threading.Lock())
+def _why() -> str:
+    """The middleware gives one answer for an outage and for a refusal of its own login."""
+    return " ".join(keystone.problem() or ())
+
+
 class Keystone:
     def __init__(self) -> None:
         self._enforcer = policy.enforcer()
@@ -88,5 +98,5 @@ class Keystone:
                 headers["WWW-Authenticate"] = challenge
             raise errors.Unauthorized("This request needs a valid Keystone token in X-Auth-Token.")
         if response.status_code != 204:
-            raise errors.Unavailable("Keystone could not check the token.")
+            raise errors.Unavailable(f"Keystone could not check the token. {_why()}".strip())
         return _TokenHolder(self._enforcer, probe.environ)

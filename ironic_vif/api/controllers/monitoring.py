@@ -3,10 +3,11 @@
 import prometheus_client
 import webob
 
-from ironic_vif.api import fleet_metrics, health, switch_metrics
+from ironic_vif.api import health
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import PUBLIC, expose_text
+from ironic_vif.doctor import fleet_metrics
 from ironic_vif.model import errors
 
 _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
@@ -34,7 +35,6 @@ class MetricsController(Controller):
     @expose_text("text/plain", rule="metrics:get")
     def get(self, context: RequestContext) -> webob.Response:
         """Read the metrics in Prometheus's text format."""
-        fleet = prometheus_client.generate_latest(fleet_metrics.FleetCollector(context.db))
-        switches = prometheus_client.generate_latest(switch_metrics.SwitchCollector(context.db))
-        text = prometheus_client.generate_latest() + fleet + switches
+        registry = fleet_metrics.registry(context.db, context.monitor)
+        text = prometheus_client.generate_latest(registry)
         return webob.Response(text, headerlist=[("Content-Type", _PROMETHEUS)])

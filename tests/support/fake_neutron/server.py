@@ -189,7 +189,9 @@ class Server(socketserver.ThreadingTCPServer):
             case ["v2.0", "extensions"]:
                 return {
                     "extensions": [
-                        {"alias": a, "name": a, "description": "", "links": []} for a in EXTENSIONS
+                        {"alias": a, "name": a, "description": "", "links": []}
+                        for a in EXTENSIONS
+                        if a not in self.store.config["lacks_extensions"]
                     ]
                 }
         raise RefusalError(404, "HTTPNotFound")

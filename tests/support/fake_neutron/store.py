@@ -38,6 +38,7 @@ DEFAULT_CONFIG = {
     "gateway": True,
     # Leave out what Neutron shows only to an admin: provider fields and segments.
     "hide_provider": False,
+    "lacks_extensions": [],
     # More network ids that no host may share with another network.
     "service_networks": [],
     # Seconds after which a proxy answers 504, while the request goes on.

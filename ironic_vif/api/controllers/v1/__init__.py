@@ -7,6 +7,7 @@ from ironic_vif.api.controllers.v1.audit import AuditController
 from ironic_vif.api.controllers.v1.cables import CablesController
 from ironic_vif.api.controllers.v1.chassis import ChassisCollectionController
 from ironic_vif.api.controllers.v1.conductors import ConductorsController
+from ironic_vif.api.controllers.v1.doctor import DoctorController
 from ironic_vif.api.controllers.v1.events import EventsController
 from ironic_vif.api.controllers.v1.fleet import FleetController
 from ironic_vif.api.controllers.v1.history import HistoryController
@@ -39,6 +40,7 @@ class V1Controller(Controller):
         self.cables = CablesController()
         self.chassis = ChassisCollectionController()
         self.conductors = ConductorsController()
+        self.doctor = DoctorController()
         self.shards = ShardsController()
 
     @expose(discovery.V1, rule=PUBLIC)

@@ -159,6 +159,9 @@ def _write(
         attachment.wired, attachment.reason, attachment.conditions = True, None, None
         if write.get("binding:host_id", port.host) == wanted.host:
             attachment.binding = wanted.as_json()
+            # The notifier tells of no other kind of port.
+            if wanted.vnic_type == binding.BAREMETAL and not port.active:
+                task.neutron.notifier.bind_sent(port.id, task.now())
     writes.put(task, attachment, port, write, old if unbinds else new)
     return None
 
@@ -182,6 +185,8 @@ def _conclude(
     details.note(task, attachment, port)
     if attachment.goal != Goal.WIRED:
         return Done()
+    if port.active:
+        task.neutron.notifier.saw_active(port.id, now)
     unmet = readiness.first_unmet(attachment.conditions or ())
     waited = now - (attachment.started_at or 0)
     pause = min(max(waited / 2, FIRST_POLL_SECONDS), CONF.conductor.poll_interval)

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client.registry import REGISTRY, Collector, CollectorRegistry
 
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import vifs as queries
+from ironic_vif.doctor.switch_metrics import SwitchCollector
 from ironic_vif.model import errors
 from ironic_vif.model.states import VifState
 
@@ -42,3 +43,11 @@ class FleetCollector(Collector):
             "Age of the oldest attach, detach, bind or unbind that has not ended",
             value=age,
         )
+
+
+def registry(db: Database, monitor: Collector) -> CollectorRegistry:
+    """All that a process publishes."""
+    everything = CollectorRegistry()
+    for collector in (REGISTRY, FleetCollector(db), SwitchCollector(db), monitor):
+        everything.register(collector)
+    return everything

@@ -1,0 +1,61 @@
+# Alert rules for Prometheus. They expect a job named ironic-vif that scrapes each conductor's
+# metrics_port. Every conductor reports the whole fleet, so most rules take the highest value.
+groups:
+- name: ironic-vif
+  rules:
+  - alert: IronicVifDown
+    expr: up{job="ironic-vif"} == 0 or absent(up{job="ironic-vif"})
+    for: 2m
+    labels: {severity: critical}
+    annotations:
+      summary: "ironic-vif cannot be scraped at {{ $labels.instance }}."
+      description: Start the process, or read its log.
+
+  - alert: IronicVifCheckFailed
+    expr: ironic_vif_check_failed{check!="events"} == 1
+    for: 3m
+    labels: {severity: critical}
+    annotations:
+      summary: "The check {{ $labels.check }} {{ $labels.subject }} fails on {{ $labels.instance }}."
+      description: Run `ironic-vif doctor` for the cause and the remedy.
+
+  - alert: IronicVifEventsMissing
+    expr: max(ironic_vif_check_failed{check="events"}) == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: Neutron's events do not arrive, so changes of ports are noticed late.
+      description: Run `ironic-vif doctor` for the remedy.
+
+  - alert: IronicVifVifsInError
+    expr: max(ironic_vif_vifs{state="error"}) > 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: "VIFs in the state error: {{ $value }}."
+      description: Run `ironic-vif audit`, which says what differs.
+
+  - alert: IronicVifVifsLost
+    expr: max(ironic_vif_lost_vifs) > 0
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: "Active VIFs that went unasked: {{ $value }}."
+      description: GET /v1/attention lists their nodes.
+
+  # Keep the limit above [conductor] bind_timeout.
+  - alert: IronicVifWorkStuck
+    expr: max(ironic_vif_oldest_unfinished_work_seconds) > 900
+    for: 1m
+    labels: {severity: warning}
+    annotations:
+      summary: "A bind or unbind has not ended after {{ $value | humanizeDuration }}."
+      description: GET /v1/attention says what it waits for.
+
+  - alert: IronicVifSwitchDrifted
+    expr: max by (switch) (ironic_vif_switch_drifted_ports) > 0
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: "Ports of {{ $labels.switch }} whose VLANs are not those of their VIFs: {{ $value }}."
+      description: Run `ironic-vif switch show` for that switch.
