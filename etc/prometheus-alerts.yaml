@@ -45,7 +45,7 @@ groups:
 
   # Keep the limit above [conductor] bind_timeout.
   - alert: IronicVifWorkStuck
-    expr: max(ironic_vif_oldest_unfinished_work_seconds) > 900
+    expr: max(ironic_vif_oldest_unfinished_work_seconds) > 1200
     for: 1m
     labels: {severity: warning}
     annotations:

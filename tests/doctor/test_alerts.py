@@ -18,7 +18,7 @@ TRIGGERS = {
     "IronicVifEventsMissing": ('ironic_vif_check_failed{check="events"', 1),
     "IronicVifVifsInError": ('ironic_vif_vifs{state="error"', 1),
     "IronicVifVifsLost": ("ironic_vif_lost_vifs{", 1),
-    "IronicVifWorkStuck": ("ironic_vif_oldest_unfinished_work_seconds{", 1000),
+    "IronicVifWorkStuck": ("ironic_vif_oldest_unfinished_work_seconds{", 2000),
     "IronicVifSwitchDrifted": ("ironic_vif_switch_drifted_ports{", 1),
 }
 
