@@ -22,9 +22,10 @@ PINNED_A_WRONG_RESULT = {}
 _IMPORTS_THE_PACKAGE = re.compile(r"^\s*(from|import) ironic_vif\b", re.MULTILINE)
 
 
-def extract(directory):
+def extract(directory, files=FILES):
+    """With no ``files``, the whole release."""
     archive = subprocess.run(
-        ["git", "archive", RELEASE, *FILES], cwd=PROJECT_ROOT, stdout=subprocess.PIPE
+        ["git", "archive", RELEASE, *files], cwd=PROJECT_ROOT, stdout=subprocess.PIPE
     )
     if archive.returncode:
         sys.exit(f"This needs a git clone that has the commit {RELEASE}.")

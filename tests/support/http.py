@@ -4,6 +4,7 @@ import dataclasses
 import http.client
 import json
 import selectors
+import ssl
 import time
 import urllib.parse
 
@@ -11,6 +12,7 @@ LATEST = "1.115"
 # Far below any server's keep-alive time, so a close never races a request.
 MAX_IDLE_SECONDS = 1.5
 _DEFAULT = object()
+_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -117,11 +119,18 @@ class Client:
             try:
                 connection, since = self._idle.pop()
             except IndexError:
-                return http.client.HTTPConnection(self._root.netloc, timeout=self.timeout)
+                place = self._root.netloc
+                if self._root.scheme == "https":
+                    return http.client.HTTPSConnection(place, timeout=self.timeout, context=_TLS)
+                return http.client.HTTPConnection(place, timeout=self.timeout)
             fresh = time.monotonic() - since < MAX_IDLE_SECONDS
             if fresh and not _closed_by_peer(connection.sock):
                 return connection
             connection.close()
+
+
+def trust(certificate):
+    _TLS.load_verify_locations(certificate)
 
 
 def _closed_by_peer(sock):

@@ -49,6 +49,12 @@ class RabbitMQ(PrivateServer):
     def url(self):
         return f"rabbit://guest:guest@127.0.0.1:{self.port}/"
 
+    @property
+    def control_env(self):
+        """With it, rabbitmqctl steers this broker."""
+        programs = pathlib.Path(_program("rabbitmqctl")).parent
+        return {**self.process.env, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+
     def is_ready(self):
         # It opens its port last.
         with socket.socket() as probe:
@@ -106,7 +112,12 @@ class MariaDB(_Database):
             "--innodb-log-file-size=16M",
         ]
         install = _program("mariadb-install-db")
-        processes.run(install, *common, "--auth-root-authentication-method=normal")
+        # As a distribution does. The test database comes with anonymous users, who hide others.
+        processes.run(
+            install, *common, "--auth-root-authentication-method=normal", "--skip-test-db"
+        )
+        (self.directory / "data/test").mkdir()
+        os.chown(self.directory / "data/test", user.pw_uid, -1)
         argv = [
             *(_program("mariadbd"), *common, f"--port={self.port}", "--bind-address=127.0.0.1"),
             *(f"--socket={self.directory / 'socket'}", "--max-connections=500"),

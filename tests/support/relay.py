@@ -5,6 +5,7 @@ relay, and tests choose the service behind it. With none, the relay answers
 just enough for Neutron's notifier and its agent.
 """
 
+import collections
 import contextlib
 import http.server
 import json
@@ -24,6 +25,7 @@ class Relay(processes.Managed):
         self.port = processes.free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.events = []
+        self.methods = collections.Counter()
         # What the agent is told while no service is behind the relay.
         self.ports = []
         self._losing = False
@@ -59,6 +61,7 @@ class Relay(processes.Managed):
 
     def answer(self, method, path, headers, body):
         """The status, headers and text for one request."""
+        self.methods[method] += 1
         if not path.endswith("/events"):
             return self._pass_on(method, path, headers, body)
         if self._losing:
@@ -114,6 +117,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.do_GET()
+
+    do_PUT = do_DELETE = do_POST
 
     def log_message(self, *args):
         pass

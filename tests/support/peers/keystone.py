@@ -95,11 +95,14 @@ class Keystone(processes.Managed):
         reply.ok()
         return reply.headers["X-Subject-Token"]
 
-    def register(self, service_type, url):
-        """Put an endpoint in the catalog, in place of any of that type."""
+    def unregister(self, service_type):
         path = query("/v3/services", type=service_type)
         for old in self.api.get(path).ok()["services"]:
             self.api.delete(f"/v3/services/{old['id']}").ok()
+
+    def register(self, service_type, url):
+        """Put an endpoint in the catalog, in place of any of that type."""
+        self.unregister(service_type)
         service = self._create("service", type=service_type, name=service_type)
         for interface in ("public", "internal"):
             self._create(

@@ -185,8 +185,9 @@ def _conclude(
     details.note(task, attachment, port)
     if attachment.goal != Goal.WIRED:
         return Done()
-    if port.active:
-        task.neutron.notifier.saw_active(port.id, now)
+    if port.active and (neutron := task.services.neutron):
+        # Not `task.neutron`: this calls nothing, so a step in a batch may do it.
+        neutron.notifier.saw_active(port.id, now)
     unmet = readiness.first_unmet(attachment.conditions or ())
     waited = now - (attachment.started_at or 0)
     pause = min(max(waited / 2, FIRST_POLL_SECONDS), CONF.conductor.poll_interval)
