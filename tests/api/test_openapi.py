@@ -84,6 +84,7 @@ def things(lab):
         "port": port,
         "portgroup": group,
         "trait": "CUSTOM_A",
+        "switch": "leaf1",
         "file": "page.js",
         "driver": "ipmi",
         "chassis": lab.api.post("/v1/chassis", {}).ok()["uuid"],
