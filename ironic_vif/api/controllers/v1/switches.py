@@ -16,7 +16,7 @@ MOST_NODES = 4096
 
 class SwitchesController(Controller):
     def __init__(self) -> None:
-        super().__init__(variable=("name", SwitchController()))
+        super().__init__(variable=("switch", SwitchController()))
 
     @expose(
         document("Switches", switches=array(views.SWITCH)),
@@ -37,7 +37,7 @@ class SwitchController(Controller):
 
         `wanted` is null where nothing is asked of a port, and `seen` where it was not read.
         """
-        db, name = context.db, context.path["name"]
+        db, name = context.db, context.path["switch"]
         # Before the switch, whose reading is then at least as new as the ports' answers.
         in_use = switches.ports(db, name) if name else []
         switch = switches.named(db, [name]).get(name)
