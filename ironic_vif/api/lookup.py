@@ -8,6 +8,7 @@ from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Node, Port, Portgroup
 from ironic_vif.network import registry
+from ironic_vif.neutron import session
 from ironic_vif.neutron.client import api_client, unknown_vif
 
 R = TypeVar("R", Node, Port, Portgroup)
@@ -89,14 +90,19 @@ def find_nic(context: RequestContext, kind: type[N], ident: str) -> tuple[N, Nod
     return found, owner
 
 
-def require_visible_vif(context: RequestContext, on: Node, vif_id: str) -> None:
-    """The port is written with the service's credentials, so first read it with the caller's."""
+def require_right_to_vif(context: RequestContext, on: Node, vif_id: str) -> None:
+    """A project may neither bind another's Neutron port, nor block it by using its id."""
     identity = context.identity
-    interface = registry.get(on.network_interface)
-    if not (identity.project and identity.token) or not interface.uses_neutron:
+    if not (identity.project and identity.token):
         return
-    if not api_client("attach").is_visible(identity.token, vif_id):
-        raise unknown_vif(vif_id)
+    if registry.get(on.network_interface).uses_neutron:
+        # The port is written with the service's credentials, so first read it with the caller's.
+        if not api_client("attach").is_visible(identity.token, vif_id):
+            raise unknown_vif(vif_id)
+    elif session.configured():
+        port = api_client("attach").port(vif_id)
+        if port and port.project_id != identity.project:
+            raise errors.Invalid(f"{vif_id} is the id of another project's Neutron port.")
 
 
 def _find(context: RequestContext, kind: type[R], ident: str) -> R | None:

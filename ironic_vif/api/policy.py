@@ -64,6 +64,10 @@ _RULES: dict[str, tuple[list[str], str]] = {
         )
         for field in fields.split()
     },
+    "node:update:service_ports": (
+        _OPERATOR,
+        "Set a node's own security groups, address count or add_all_ports in its driver_info.",
+    ),
     "node:disable_cleaning": (_FLEET_ADMIN, "Set a node's automated_clean to false."),
     "node:delete": (_FLEET_ADMIN, "Delete a node."),
     "node:delete:self_owned_node": (_owner("admin"), "Delete a node of the caller's project."),

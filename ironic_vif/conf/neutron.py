@@ -1,8 +1,14 @@
 """How to reach Neutron, and which of its networks serve each target."""
 
+import contextlib
+from typing import Any
+
 from keystoneauth1 import loading
 from oslo_config import cfg
 
+from ironic_vif.model import errors
+from ironic_vif.model.keys import NODE_OPTIONS
+from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS
 
 _OPTIONS: list[cfg.Opt] = [
@@ -28,8 +34,13 @@ _OPTIONS: list[cfg.Opt] = [
         "wait_for_active",
         default=True,
         help="On the neutron interface, count a VIF as active only when Neutron reports its port "
-        "as ACTIVE. If false, a binding that Neutron has answered is enough. A node overrides it "
-        "with wait_for_active in its driver_info.",
+        "as ACTIVE. If false, a binding that Neutron has answered is enough.",
+    ),
+    cfg.BoolOpt(
+        "fail_on_binding_failure",
+        default=True,
+        help="If false, the neutron interface neither waits for a binding nor fails with it, as "
+        "the flat one does. A VIF is then active even if its switch was not configured.",
     ),
     cfg.FloatOpt(
         "event_timeout",
@@ -71,8 +82,7 @@ for _target in SERVICE_TARGETS:
     _OPTIONS += [
         cfg.StrOpt(
             f"{_target}_network",
-            help=f"Name or UUID of the network for the {_target} target. A node overrides it "
-            f"with {_target}_network in its driver_info.",
+            help=f"Name or UUID of the network for the {_target} target.",
         ),
         cfg.ListOpt(
             f"{_target}_network_security_groups",
@@ -82,4 +92,26 @@ for _target in SERVICE_TARGETS:
     ]
 cfg.set_defaults(_OPTIONS, service_type="network", valid_interfaces=["internal", "public"])
 
+_OF_NODES = {option.name: option for option in _OPTIONS if option.name in NODE_OPTIONS}
+for _option in _OF_NODES.values():
+    _option.help = f"{_option.help} A node overrides it with the same key in its driver_info."
+
 SECTIONS = [("neutron", _OPTIONS)]
+
+
+def parse_override(name: str, value: Any) -> Any:
+    """A value of a node's driver_info, read as the configuration file's would be."""
+    text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    try:
+        return _OF_NODES[name].type(text)
+    except ValueError as problem:
+        raise errors.Invalid(f"{name} in driver_info is not valid: {problem}.") from None
+
+
+def for_node(name: str, driver_info: Json) -> Any:
+    """The value of a [neutron] option that a node may override."""
+    if driver_info.get(name) not in (None, ""):
+        # The API refuses a bad value, but the first release stored any.
+        with contextlib.suppress(errors.Invalid):
+            return parse_override(name, driver_info[name])
+    return cfg.CONF.neutron[name]

@@ -6,14 +6,13 @@ from typing import Any
 
 from ironic import objects
 from ironic.common import exception
-from oslo_config import cfg
 
+from ironic_vif.ironic_plugin import settings
 from ironic_vif.ironic_plugin.client import VERSION, Refused, Service
 from ironic_vif.ironic_plugin.options import OPTIONS
 from ironic_vif.model import links
 from ironic_vif.model.keys import INTERFACE_KEY, without_legacy_key
 from ironic_vif.model.records import Json
-from ironic_vif.model.states import SERVICE_TARGETS
 
 # In a node's extra in the service: the Ironic that it follows.
 MARK = "ironic_vif_plugin"
@@ -62,17 +61,12 @@ def _wanted_nics(task: Any, changed: Any) -> dict[str, dict[str, Json]]:
     return wanted
 
 
-def _node_changes(node: Any, copy: Json) -> Json:
-    info = dict(copy["driver_info"])
-    for option in (f"{target}_network" for target in SERVICE_TARGETS):
-        info.pop(option, None)
-        # Conductor groups may differ in their networks, so Ironic's options travel with the node.
-        if network := node.driver_info.get(option) or cfg.CONF.neutron[option]:
-            info[option] = network
+def _node_changes(task: Any, copy: Json) -> Json:
+    node = task.node
     wanted = {
         **{field: node[field] for field in ("name", "owner", "lessee", "maintenance")},
         "network_interface": node.driver_info.get(INTERFACE_KEY) or copy["network_interface"],
-        "driver_info": info,
+        "driver_info": settings.laid_over(task, copy["driver_info"]),
         "extra": {**copy["extra"], MARK: OPTIONS.deployment_name},
     }
     return _differing(wanted, copy)
@@ -123,7 +117,7 @@ class Inventory:
 
     def _steps(self) -> Iterator[Step]:
         service = self._service
-        if changes := _node_changes(self._task.node, service.get(f"nodes/{self._uuid}")):
+        if changes := _node_changes(self._task, service.get(f"nodes/{self._uuid}")):
             yield functools.partial(self._write, "nodes", self._uuid, changes)
         for kind, wanted in self._wanted.items():
             copies = {nic["uuid"]: nic for nic in service.each(kind, node=self._uuid, detail=True)}

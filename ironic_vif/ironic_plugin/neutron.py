@@ -1,5 +1,7 @@
-"""Reads of Neutron ports, through Ironic's own client."""
+"""Reads of Neutron, through Ironic's own client."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ironic.common import exception, neutron
@@ -11,15 +13,29 @@ from ironic_vif.ironic_plugin.client import Unavailable
 _OUTAGES = (exceptions.SDKException, keystone_errors.ClientException, exception.KeystoneFailure)
 
 
-def port(task: Any, vif_id: str, *, as_caller: bool = False) -> Any:
-    """None if there is no such port, or none that the caller may see."""
+@contextlib.contextmanager
+def _client(task: Any, reads: str, *, as_caller: bool = False) -> Iterator[Any]:
     try:
         with neutron.get_client(context=task.context, auth_from_config=not as_caller) as client:
-            return client.get_port(vif_id)
-    except exceptions.NotFoundException:
-        return None
+            yield client
     except _OUTAGES as error:
-        raise Unavailable(f"Ironic could not read Neutron port {vif_id}: {error}") from None
+        raise Unavailable(f"Ironic could not read {reads}: {error}") from None
+
+
+def port(task: Any, vif_id: str, *, as_caller: bool = False) -> Any:
+    """None if there is no such port, or none that the caller may see."""
+    with _client(task, f"Neutron port {vif_id}", as_caller=as_caller) as client:
+        try:
+            return client.get_port(vif_id)
+        except exceptions.NotFoundException:
+            return None
+
+
+def wait_for_agents(task: Any, ports: Iterable[Any]) -> None:
+    """A smart NIC runs its own Neutron agent, which comes up some time after the node's power."""
+    for host in {each.local_link_connection["hostname"] for each in ports if each.is_smartnic}:
+        with _client(task, f"the Neutron agent on {host}") as client:
+            neutron.wait_for_host_agent(client, host)
 
 
 def names_node(task: Any, vif_id: str) -> bool:

@@ -7,12 +7,12 @@ from typing import Any
 from ironic.common import states
 from oslo_log import log
 
-from ironic_vif.ironic_plugin import inventory, mirror, neutron
+from ironic_vif.ironic_plugin import inventory, mirror, neutron, settings
 from ironic_vif.ironic_plugin.client import NO_WAIT, Failure, Refused, Service, Unavailable
 from ironic_vif.ironic_plugin.options import OPTIONS
 from ironic_vif.model.keys import INTERFACE_KEY
 from ironic_vif.model.records import Json
-from ironic_vif.model.states import NetworkState, Target, VifState
+from ironic_vif.model.states import SERVICE_TARGETS, NetworkState, Target, VifState
 
 LOG = log.getLogger(__name__)
 
@@ -141,6 +141,8 @@ class Node:
         """Either the VIF ends attached and mirrored, or the attach is undone."""
         vif_id = vif["id"]
         listed = vif_id in mirror.tenant_vifs(self._task)
+        if self.target == Target.TENANT:
+            self._wait_for_agents(self._task.ports)
         try:
             try:
                 self._service.send("POST", f"{self._path}/vifs", vif)
@@ -179,6 +181,7 @@ class Node:
 
     def move(self, target: str) -> None:
         """Return when the node is on that network and on no other."""
+        self._wait_for_agents(self._ports_rewired_for(target))
         self._service.send("PUT", self._network_path, {"target": target})
         while True:
             left = self._service.seconds_left
@@ -192,6 +195,21 @@ class Node:
         if self._network["state"] != NetworkState.READY:
             reason = self._network["reason"] or "It took too long."
             raise Refused(f"Node {self._uuid} did not reach the network target {target}: {reason}")
+
+    def _ports_rewired_for(self, target: str) -> list[Any]:
+        task = self._task
+        vifs = self._vifs() if Target.TENANT in (target, self.target) else []
+        carrying = {each["port_uuid"] for each in vifs + self._network["service_ports"]}
+        joins, every = target in SERVICE_TARGETS, settings.uses_all_ports(task)
+        return [
+            port
+            for port in task.ports
+            if port.uuid in carrying or (joins and (every or port.pxe_enabled))
+        ]
+
+    def _wait_for_agents(self, ports: Collection[Any]) -> None:
+        if any(port.is_smartnic for port in ports) and not self.is_flat():
+            neutron.wait_for_agents(self._task, ports)
 
     def _read(self, **query: Any) -> None:
         self._network = self._service.get(self._network_path, **query)

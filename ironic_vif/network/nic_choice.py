@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ironic_vif.conf import CONF
+from ironic_vif.conf.neutron import for_node
 from ironic_vif.model import errors, selection
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.selection import Candidate, Requirements
@@ -87,7 +88,7 @@ def for_service_network(task: Task, purpose: str, *, needs_link: bool) -> list[P
     def problem(port: Port) -> str | None:
         if port.uuid in (task.node.withdrawn_ports or ()):
             return "is being deleted or moved"
-        if not (port.pxe_enabled or CONF.neutron.add_all_ports):
+        if not (port.pxe_enabled or for_node("add_all_ports", task.node.driver_info)):
             return "is not PXE-enabled"
         return selection.link_problem(port, needs_link)
 

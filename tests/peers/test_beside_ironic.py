@@ -1,6 +1,7 @@
 """Nova talks to a real Ironic, whose plug-in hands the network to the service."""
 
 import concurrent.futures
+import copy
 
 import pytest
 import yaml
@@ -138,6 +139,87 @@ def test_a_refused_binding_fails_the_deploy(lab, nova, ironic, enrol):
 
     reach(ironic, node, "deploy failed")
     assert lab.neutron_ports(device_id=node) == []
+
+
+class TestIronicsSettings:
+    """The same deployment with stock Ironic and with the plug-in."""
+
+    COMPARED = ("network_id", "security_groups", "binding:vnic_type", "device_owner")
+
+    @pytest.fixture
+    def configure(self, ironic, neutron):
+        before = copy.deepcopy(ironic.config)
+        yield lambda **sections: ironic.restart(sections)
+        ironic.config = before
+        ironic.restart()
+
+    @pytest.fixture
+    def deploy_both(self, lab, nova, ironic, enrol):
+        def summary(port):
+            links = port["binding:profile"].get("local_link_information", [])
+            return {
+                **{key: port[key] for key in self.COMPARED},
+                "addresses": len(port["fixed_ips"]),
+                "switch_ports": [link["port_id"] for link in links],
+                "vif_type": port["binding:vif_type"],
+            }
+
+        def deploy(kind, switch_ports, **fields):
+            node, vif = enrol(*switch_ports, kind={**kind, **fields}), lab.vif()
+            deployed(nova, ironic, node, vif)
+            seen = ironic.api.get(f"/v1/nodes/{node}").ok()["driver_internal_info"]["service_ports"]
+            ports = sorted(map(summary, seen), key=lambda each: each["switch_ports"])
+            return [*ports, summary(lab.neutron_port(vif))]
+
+        def both(*switch_ports, **fields):
+            stock = deploy(STOCK, switch_ports, **fields)
+            assert deploy(PLUGIN, switch_ports, **fields) == stock
+            return stock
+
+        return both
+
+    def test_groups_addresses_and_all_ports(self, lab, neutron, configure, deploy_both):
+        made = neutron.api.post("/v2.0/security-groups", {"security_group": {"name": "boot"}})
+        group, network = made.ok()["security_group"]["id"], lab.network()
+        stateful = dict.fromkeys(("ipv6_address_mode", "ipv6_ra_mode"), "dhcpv6-stateful")
+        lab.subnet(network, "2001:db8:5::/64", ip_version=6, **stateful)
+        configure(
+            neutron={
+                "provisioning_network": network,
+                "provisioning_network_security_groups": group,
+                "dhcpv6_stateful_address_count": 3,
+                "add_all_ports": True,
+            }
+        )
+
+        pxe, other, _ = deploy_both("eth0", "eth1")
+
+        assert (pxe["security_groups"], pxe["addresses"], other["addresses"]) == ([group], 3, 0)
+
+    def test_virtual_media_uses_all_ports(self, deploy_both):
+        assert len(deploy_both("eth0", "eth1")) == 2
+        assert len(deploy_both("eth0", "eth1", boot_interface="lab-media")) == 3
+
+    def test_a_failed_binding_may_be_ignored(self, configure, deploy_both):
+        configure(neutron={"fail_on_port_binding_failure": False})
+
+        assert [port["vif_type"] for port in deploy_both("fail")] == ["binding_failed"] * 2
+
+    @pytest.mark.parametrize("kind", [STOCK, PLUGIN], ids=["stock", "plugin"])
+    def test_a_smart_nics_agent_is_awaited(self, lab, nova, ironic, enrol, configure, kind):
+        configure(agent={"neutron_agent_max_attempts": 2, "neutron_agent_status_retry_interval": 1})
+        node, host = enrol("eth0", kind=kind), fresh_name("nic")
+        (port,) = ironic.api.get(f"/v1/nodes/{node}/ports").ok()["ports"]
+        link = {"hostname": host, "port_id": "rep0"}
+        changes = [replace("/is_smartnic", True), replace("/local_link_connection", link)]
+        ironic.api.put(f"/v1/nodes/{node}/maintenance", {}).ok()
+        eventually(lambda: ironic.api.patch(f"/v1/ports/{port['uuid']}", changes).ok())
+        eventually(lambda: ironic.api.delete(f"/v1/nodes/{node}/maintenance").ok() or True)
+
+        with pytest.raises(NovaError, match=f"Agent on host {host} failed to reach state up"):
+            deployed(nova, ironic, node, lab.vif())
+
+        assert lab.neutron_ports(host=host) == []
 
 
 def test_a_shipped_hardware_type_follows_its_ports(lab, ironic, enrol):

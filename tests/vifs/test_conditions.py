@@ -52,6 +52,15 @@ def test_a_node_can_opt_out_of_waiting_for_active(lab, neutron):
     assert (shown["state"], conditions(shown)["port_active"]) == ("active", False)
 
 
+def test_a_node_can_opt_out_of_failing_with_its_binding(lab):
+    node, vif = lab.live_node("fail", driver_info={"fail_on_binding_failure": False}), lab.vif()
+
+    lab.attach(node, vif).ok()
+
+    shown = record(lab.api, vif)
+    assert (shown["state"], conditions(shown)["bound"]) == ("active", False)
+
+
 @pytest.mark.parametrize("ovn", [False, True])
 def test_asking_again_with_a_disabled_port_takes_no_vif_off(lab, neutron, ovn):
     neutron.configure(ovn=ovn)

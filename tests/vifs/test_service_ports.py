@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.api.common import add
 from tests.support.fake_neutron import SERVICE_NETWORK_IDS
 from tests.support.http import eventually
 from tests.support.lab import link
@@ -148,3 +149,24 @@ def test_standalone_service_ports_follow_too(lab, api):
     patch(api, f"/v1/ports/{first}", pxe_enabled=False).ok()
     eventually(lambda: states() == {first: "detaching", second: "binding"})
     assert lab.node_network(node)["state"] == "changing"
+
+
+def test_a_node_overrides_what_its_service_ports_are_made_of(lab, neutron):
+    made = neutron.api.post("/v2.0/security-groups", {"security_group": {"name": "own"}})
+    group = made.ok()["security_group"]["id"]
+    node = lab.node(driver_info={"cleaning_network_security_groups": group, "add_all_ports": "yes"})
+    ports = lab.port(node), lab.port(node, pxe_enabled=False)
+
+    lab.set_target(node, "cleaning")
+
+    assert_served(lab, node, *ports)
+    assert [each["security_groups"] for each in lab.neutron_ports(device_id=node)] == [[group]] * 2
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("add_all_ports", "often"), ("dhcpv6_stateful_address_count", 0)]
+)
+def test_a_bad_override_is_refused_by_name(lab, api, key, value):
+    reply = api.patch(f"/v1/nodes/{lab.node()}", [add(f"/driver_info/{key}", value)])
+
+    assert (reply.status, f"{key} in driver_info" in reply.error["faultstring"]) == (400, True)

@@ -96,7 +96,7 @@ def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Js
         authorization.require(context, "node:vif:detach", node)
     if new is not None:
         authorization.require(context, "node:vif:attach", node)
-        lookup.require_visible_vif(context, node, new)
+        lookup.require_right_to_vif(context, node, new)
     return new
 
 

@@ -9,9 +9,10 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.schemas import nodes as schemas
 from ironic_vif.api.types import quoted
 from ironic_vif.api.views.nodes import ATTRIBUTES, NODES
-from ironic_vif.conf import CONF
+from ironic_vif.conf import CONF, neutron
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
+from ironic_vif.model.keys import NODE_OPTIONS, SERVICE_PORT_OPTIONS
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import ProvisionState
 from ironic_vif.network import registry
@@ -100,9 +101,21 @@ def checked(context: RequestContext, values: Json, node: Node) -> Json:
         values["parent_node"] = _parent(
             context, values["parent_node"], values.get("owner", node.owner), node
         )
+    if "driver_info" in values:
+        _check_overrides(context, values["driver_info"] or {}, node)
     for field in values.keys() & redaction.FIELDS:
         values[field] = redaction.without_secrets(values[field])
     return patch.with_defaults(_as_stored(values, node.labels), Node())
+
+
+def _check_overrides(context: RequestContext, driver_info: Json, node: Node) -> None:
+    for name in NODE_OPTIONS:
+        if (value := driver_info.get(name)) != node.driver_info.get(name):
+            if name in SERVICE_PORT_OPTIONS:
+                # An owner could otherwise leave the security groups of the operator's networks.
+                authorization.require(context, "node:update:service_ports", node)
+            if value not in (None, ""):
+                neutron.parse_override(name, value)
 
 
 def _as_stored(values: Json, labels: Json) -> Json:

@@ -8,7 +8,7 @@ from ironic_vif.client.failure import Failure
 from ironic_vif.client.inventory import fields, listing, upload
 from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.model import links
-from ironic_vif.model.keys import INTERFACE_KEY
+from ironic_vif.model.keys import FAIL_KEY, INTERFACE_KEY, NETWORK_OPTIONS
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Target
 
@@ -20,7 +20,6 @@ _TARGETS = {
     "active": Target.TENANT,
 }
 _NODE_FIELDS = ("uuid", "name", "resource_class", "owner", "lessee", "shard", "description")
-_NETWORK_KEYS = [f"{target}_network" for target in SERVICE_TARGETS]
 
 
 def _vifs(node: Json) -> list[Json]:
@@ -46,7 +45,7 @@ def _entry(node: Json, cloud: str) -> Entry:
         driver=node["driver"].removeprefix(f"{PLUGIN}-"),
         network_interface=interface if interface in ("neutron", "flat", "noop") else "standalone",
         conductor_group=node.get("conductor_group") or "",
-        driver_info={key: info[key] for key in _NETWORK_KEYS if key in info},
+        driver_info={key: info[key] for key in (*NETWORK_OPTIONS, FAIL_KEY) if key in info},
         extra={SOURCE: cloud},
         portgroups=[_copy(group, fields.PORTGROUP) for group in node["portgroups"]],
         ports=[],

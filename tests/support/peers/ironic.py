@@ -139,7 +139,7 @@ def with_plugin(config, service_url):
             "enabled_hardware_types": "lab,ironic-vif-lab,ironic-vif-manual-management",
             "enabled_network_interfaces": "ironic-vif,neutron",
             "default_network_interface": None,
-            "enabled_boot_interfaces": "fake,pxe",
+            "enabled_boot_interfaces": "fake,pxe,lab-media",
             "enabled_deploy_interfaces": "lab,noop",
         },
         "api": {"middleware": "ironic-vif"},
@@ -153,6 +153,7 @@ def with_plugin(config, service_url):
             "lab": "lab_hardware:Stock",
             "ironic-vif-lab": "lab_hardware:WithPlugin",
         },
+        "ironic.hardware.interfaces.boot": {"lab-media": "lab_hardware:VirtualMedia"},
         "ironic.hardware.interfaces.deploy": {"lab": "lab_hardware:Deploy"},
     }
     processes.declare_entry_points(directory, guests)

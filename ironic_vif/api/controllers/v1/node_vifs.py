@@ -64,7 +64,7 @@ class NodeVifsController(Controller):
             del vif["portgroup_uuid"]
         if context.identity.restricted:
             found = lookup.node(context)
-            lookup.require_visible_vif(context, found, vif["id"])
+            lookup.require_right_to_vif(context, found, vif["id"])
             if "vlan" in vif and registry.get(found.network_interface).drives_switches:
                 authorization.require(context, "node:vif:attach:vlan", found)
         caller, node = context.caller, lookup.node_ident(context)

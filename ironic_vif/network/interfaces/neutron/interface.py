@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from oslo_utils import strutils
-
-from ironic_vif.conf import CONF
+from ironic_vif.conf.neutron import for_node
 from ironic_vif.model import errors
+from ironic_vif.model.keys import FAIL_KEY
 from ironic_vif.model.records import Attachment, Json, Nic, Node
 from ironic_vif.network.interfaces.neutron import details, read_back, service_ports, steps, writes
 from ironic_vif.network.interfaces.neutron.conditions import Expect
@@ -25,9 +24,9 @@ class NeutronInterface(RecordingInterface):
     needs_link = True
 
     def expects(self, node: Node) -> Expect:
-        default = CONF.neutron.wait_for_active
-        waits = strutils.bool_from_string(node.driver_info.get("wait_for_active"), default=default)
-        return Expect.ACTIVE if waits else Expect.BOUND
+        if not for_node(FAIL_KEY, node.driver_info):
+            return Expect.NOTHING
+        return Expect.ACTIVE if for_node("wait_for_active", node.driver_info) else Expect.BOUND
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
         port = task.neutron_port(vif["id"])

@@ -7,6 +7,7 @@ so this way one that lands late never puts the node on a network.
 import contextlib
 
 from ironic_vif.conf import CONF
+from ironic_vif.conf.neutron import for_node
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
@@ -26,8 +27,8 @@ MOST_SAVES = 10
 
 def network_name(node: Node, target: str) -> str:
     option = f"{target}_network"
-    name = node.driver_info.get(option) or CONF.neutron[option]
-    if not name or not isinstance(name, str):
+    name: str | None = for_node(option, node.driver_info)
+    if not name:
         raise errors.Invalid(
             f"No {target} network is known. Set [neutron] {option}, "
             f"or {option} in the node's driver_info."
@@ -135,7 +136,7 @@ def _values(task: Task, attachment: Attachment) -> Json:
         options.append({"opt_name": CLIENT_ID_OPTION, "opt_value": applied.client_id})
     if options:
         values["extra_dhcp_opts"] = options
-    if groups := CONF.neutron[f"{target}_network_security_groups"]:
+    if groups := for_node(f"{target}_network_security_groups", task.node.driver_info):
         values["security_groups"] = groups
     if "fixed_ips" in attachment.vif:
         values["fixed_ips"] = attachment.vif["fixed_ips"]
@@ -150,7 +151,8 @@ def more_addresses(task: Task, port: NeutronPort) -> Json:
     """Each stage of a boot over DHCPv6 takes a lease, so a stateful subnet must give several."""
     subnet = task.neutron.networks.subnet
     stateful = [each for each in dict.fromkeys(port.subnet_ids) if subnet(each).is_dhcpv6_stateful]
-    return binding.more_addresses(port, stateful, CONF.neutron.dhcpv6_stateful_address_count)
+    count = for_node("dhcpv6_stateful_address_count", task.node.driver_info)
+    return binding.more_addresses(port, stateful, count)
 
 
 def remove(task: Task, attachment: Attachment) -> Result:

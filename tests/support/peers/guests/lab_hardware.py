@@ -1,6 +1,6 @@
 """Hardware for Ironic that boots nothing, but calls the network as the agent's deploy does."""
 
-from ironic.common import states
+from ironic.common import neutron, states
 from ironic.drivers import base, generic
 from ironic.drivers.modules import fake
 
@@ -15,6 +15,10 @@ class Deploy(fake.FakeDeploy):
         network.add_provisioning_network(task)
         # A boot from virtual media puts this in the ramdisk.
         task.node.set_driver_internal_info("network_data", network.get_node_network_data(task))
+        with neutron.get_client(context=task.context) as client:
+            ids = (port.internal_info.get("provisioning_vif_port_id") for port in task.ports)
+            ports = [client.get_port(each).to_dict(original_names=True) for each in ids if each]
+        task.node.set_driver_internal_info("service_ports", ports)
         task.node.save()
         network.remove_provisioning_network(task)
         network.configure_tenant_networks(task)
@@ -25,8 +29,12 @@ class Deploy(fake.FakeDeploy):
         return states.DELETED
 
 
+class VirtualMedia(fake.FakeBoot):
+    capabilities = ()
+
+
 class _Bootless:
-    supported_boot_interfaces = property(lambda self: [fake.FakeBoot])
+    supported_boot_interfaces = property(lambda self: [fake.FakeBoot, VirtualMedia])
     supported_deploy_interfaces = property(lambda self: [Deploy])
 
 
