@@ -14,7 +14,8 @@ def runtime():
 
 
 def test_the_first_seeds_end_in_no_violation(runtime):
-    for seed in range(8):
+    # In seed 736, a late unbind lands between the read of a service port and its deletion.
+    for seed in (*range(8), 736):
         violation, counts = search.play(runtime, search.scenario(seed))
 
         assert violation is None, f"Run: python -m tests.simulation --seed {seed} --operations 1"

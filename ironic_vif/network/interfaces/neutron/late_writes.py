@@ -61,10 +61,10 @@ def review(
     if not attachment.switch_writes:
         return None
     fates = [(write, *_fate(task, write)) for write in attachment.switch_writes]
-    # Had an earlier write been committed unseen, Neutron would not have taken this one.
-    overtaken = any(fate is _Fate.DONE for _, fate, _ in fates)
+    done = [write for write, fate, _ in fates if fate is _Fate.DONE]
     kept, result = [], None
     for write, fate, error in fates:
+        overtaken = any(_rules_out(later, write) for later in done)
         landed = write.landed or (not overtaken and _has_landed(write, port))
         if fate in (_Fate.DONE, _Fate.REFUSED) or landed is False or task.now() >= write.until:
             if landed and must_bind and (refusal := _refusal(attachment, write, error, port)):
@@ -98,6 +98,14 @@ def _fate(task: Task, write: SwitchWrite) -> tuple[_Fate, BaseException | None]:
         return _Fate.DONE if reply.result() else _Fate.REFUSED, None
     lost = isinstance(error, errors.NeutronUnavailable) and not isinstance(error, NeutronFailed)
     return _Fate.LOST if lost else _Fate.REFUSED, error
+
+
+def _rules_out(done: SwitchWrite, other: SwitchWrite) -> bool:
+    """Whether Neutron would have refused this write, had the other been committed unseen.
+
+    A delete names no revision, so it also succeeds after an update.
+    """
+    return done.revision is not None or other.revision is None
 
 
 def _has_landed(write: SwitchWrite, port: NeutronPort | None) -> bool | None:
