@@ -158,7 +158,9 @@ def fits(route, target):
 
 
 def test_each_answer_is_as_documented_and_none_is_500(start_service):
-    service = start_service({"standalone": {"wait_for_events": False}})
+    # The doctor's probe would otherwise wait seconds for each event.
+    options = {"standalone": {"wait_for_events": False}, "neutron": {"event_timeout": 0}}
+    service = start_service(options)
     contract = Contract(service.api.get("/openapi.json").ok())
     statuses, visited = collections.Counter(), set()
 

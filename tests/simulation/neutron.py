@@ -43,7 +43,7 @@ class Neutron(Backend):
         super().__init__(site)
         self.ports, self.requests = {}, []
         self.write_faults = collections.deque()
-        self.out_until = 0
+        self.out_until, self._taken_down = 0, []
         self._event_delay = 0.05
         self._numbers = itertools.count()
         self._vifs = [self._tenants_port(number) for number in range(site.VIFS)]
@@ -64,6 +64,8 @@ class Neutron(Backend):
 
     def heal(self):
         super().heal()
+        for each in self._taken_down:
+            self._bring_back(*each)
         self.write_faults.clear()
         self.out_until, self._event_delay = 0, 0.05
         self.enable_vifs(0, 0)
@@ -112,6 +114,7 @@ class Neutron(Backend):
         port = self.ports[self.vif(vif)["id"]]
         if port.active:
             self._set_status(port.id, "DOWN")
+            self._taken_down.append((port.id, port.whole_profile))
             self.clock.later(PERIODS[length % 4], self._bring_back, port.id, port.whole_profile)
 
     def _bring_back(self, ident, profile):
