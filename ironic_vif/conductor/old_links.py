@@ -1,6 +1,7 @@
 """Keep a bind off a switch port that another of the node's VIFs has still to leave.
 
-That VIF's unbind would clear the port again, as when the cables of two NICs are swapped.
+That VIF's unbind would clear the port again, as when the cables of two NICs are swapped. And until
+then the two could want the port in different bonds.
 """
 
 from ironic_vif.model import errors, wiring
@@ -27,7 +28,7 @@ def in_the_way(task: Task, attachment: Attachment) -> Waiting | Failed | None:
 
 
 def _to_be_cleared(task: Task, other: Attachment, links: list[Json]) -> list[Json]:
-    """Those of these links that the other VIF is applied to, though its NIC has them no more."""
+    """Those of these links that the other VIF must leave, as its NIC has changed under it."""
     shared = [link for link in links if wiring.is_among(link, other.links)]
-    todays = task.wanted_wiring(other, Goal.WIRED).links if shared else []
-    return [link for link in shared if not wiring.is_among(link, todays)]
+    outdated = shared and wiring.differs(other.applied, task.wanted_wiring(other, Goal.WIRED))
+    return shared if outdated else []

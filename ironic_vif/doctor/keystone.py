@@ -10,7 +10,6 @@ from ironic_vif.conf import CONF
 from ironic_vif.model.checks import Check, failed, passed
 
 SECTION = "keystone_authtoken"
-TIMEOUT_SECONDS = 5
 
 
 def problem() -> login.Problem | None:
@@ -23,7 +22,7 @@ def problem() -> login.Problem | None:
         auth,
         verify=not options.insecure and (options.cafile or True),
         cert=(options.certfile, options.keyfile) if options.keyfile else options.certfile,
-        timeout=options.http_connect_timeout or TIMEOUT_SECONDS,
+        timeout=options.http_connect_timeout,
     )
     with contextlib.closing(client.session):
         try:

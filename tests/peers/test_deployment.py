@@ -172,8 +172,12 @@ class TestTheDoctor:
             assert refused in running.lab.attach(node, vif).error["faultstring"]
 
     def test_the_login_for_tokens(self, site, keystone, running, named):
+        # The API remembers this token, and not the other.
+        running.api.get("/v1/nodes").ok()
+        stranger = keystone.client(site.url, keystone.admin, system=True)
         keystone.process.pause()
         try:
+            assert "Keystone could not be reached" in stranger.get("/v1/nodes").error["faultstring"]
             checks = running.api.get("/v1/doctor").ok()["checks"]
         finally:
             keystone.process.resume()

@@ -23,6 +23,7 @@ from ironic_vif.model.records import HistoryEntry, Node
 LOG = log.getLogger(__name__)
 
 CAUSE_SECONDS = 2
+TIMEOUT_SECONDS = 10
 # Nothing else of a request reaches the middleware, so no header can pose as its result.
 _PASSED = ("HTTP_X_AUTH_TOKEN", "HTTP_X_SERVICE_TOKEN", "HTTP_OPENSTACK_IDENTITY_ACCESS_RULES")
 _PLACE = ("REQUEST_METHOD", "SCRIPT_NAME", "PATH_INFO")
@@ -77,6 +78,11 @@ def _why() -> str:
 class Keystone:
     def __init__(self) -> None:
         self._enforcer = policy.enforcer()
+        for section, options in auth_token.list_opts():
+            CONF.register_opts(options, section)
+        # The library would wait for ever for a Keystone that hangs.
+        CONF.set_default("http_connect_timeout", TIMEOUT_SECONDS, keystone.SECTION)
+        CONF.set_default("http_request_max_retries", 1, keystone.SECTION)
         self._middleware = auth_token.AuthProtocol(
             _accept, {"oslo_config_config": CONF, "delay_auth_decision": False}
         )
