@@ -10,6 +10,8 @@ from ironic_vif.conf import CONF
 from ironic_vif.model.checks import Check, failed, passed
 
 SECTION = "keystone_authtoken"
+# For each of a login's two requests, which must fit into one run of the checks.
+TIMEOUT_SECONDS = 5
 
 
 def problem() -> login.Problem | None:
@@ -22,7 +24,7 @@ def problem() -> login.Problem | None:
         auth,
         verify=not options.insecure and (options.cafile or True),
         cert=(options.certfile, options.keyfile) if options.keyfile else options.certfile,
-        timeout=options.http_connect_timeout,
+        timeout=TIMEOUT_SECONDS,
     )
     with contextlib.closing(client.session):
         try:

@@ -82,7 +82,7 @@ class SwitchWrite:
 
 @dataclass(frozen=True, slots=True)
 class Hold:
-    """Nothing is bound on this switch port until then."""
+    """Nothing is bound on this switch port until then. The key may also stand for a VIF."""
 
     write_id: str
     switch_port: str

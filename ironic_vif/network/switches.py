@@ -36,6 +36,11 @@ def port_keys(links: Sequence[Json]) -> set[str]:
     return {_digest([key(link), link.get("port_id")]) for link in links if switch_name(link)}
 
 
+def vif_key(vif_id: str | None) -> str:
+    """Stands for whichever switch port this VIF is bound to."""
+    return _digest([vif_id])
+
+
 def _digest(identity: list[object]) -> str:
     return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
 

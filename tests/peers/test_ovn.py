@@ -57,6 +57,17 @@ def conditions(vif):
     return {each["type"]: each["status"] for each in vif["conditions"]}
 
 
+def test_a_node_that_does_not_wait_for_active_needs_no_gateway(lab):
+    """First, as Neutron may make a port ACTIVE just after another test's chassis has gone."""
+    bind = Bind(lab, driver_info={"wait_for_active": False})
+
+    lab.attach(bind.node, bind.vif).ok()
+
+    assert bind.verbs() == {"plug"}
+    assert lab.neutron_port(bind.vif)["status"] == "DOWN"
+    assert conditions(bind.wait_for("active"))["port_active"] is False
+
+
 def test_a_bind_and_an_unbind(lab, gateway):
     bind = Bind(lab)
 
@@ -80,16 +91,6 @@ def test_a_bind_names_the_missing_gateway_and_ends_when_one_comes(lab, neutron):
     with neutron.gateway():
         bind.wait_for("active")
     assert bind.verbs() == {"plug"}
-
-
-def test_a_node_that_does_not_wait_for_active_needs_no_gateway(lab):
-    bind = Bind(lab, driver_info={"wait_for_active": False})
-
-    lab.attach(bind.node, bind.vif).ok()
-
-    assert bind.verbs() == {"plug"}
-    assert lab.neutron_port(bind.vif)["status"] == "DOWN"
-    assert conditions(bind.wait_for("active"))["port_active"] is False
 
 
 def test_a_vif_outlasts_a_restart_of_the_controller_with_no_unbind(lab, gateway):

@@ -16,7 +16,8 @@ def runtime():
 def test_the_first_seeds_end_in_no_violation(runtime):
     # In seed 736, a late unbind lands between the read of a service port and its deletion.
     # In 3520, a VIF joins a bond that has grown under another, which is in error.
-    for seed in (*range(8), 736, 3520):
+    # In 3859, a plug whose reply was lost ends after its VIF has gone to another node.
+    for seed in (*range(8), 736, 3520, 3859):
         violation, counts = search.play(runtime, search.scenario(seed))
 
         assert violation is None, f"Run: python -m tests.simulation --seed {seed} --operations 1"

@@ -77,7 +77,7 @@ def review(
             if landed and fate is _Fate.AWAITED:
                 result = result or _await_reply(attachment, write)
             elif landed and not write.holds:
-                _hold(task, write)
+                _hold(task, attachment, write)
             holding = write.holds or bool(landed and fate is _Fate.LOST)
             kept.append(replace(write, landed=bool(landed), holds=holding))
     attachment.switch_writes = kept or None
@@ -145,10 +145,12 @@ def _await_reply(attachment: Attachment, write: SwitchWrite) -> Result:
     return Retry(errors.NeutronUnavailable(reason))
 
 
-def _hold(task: Task, write: SwitchWrite) -> None:
-    task.snapshot.new_holds += [
-        Hold(write.id, key, write.until) for key in switches.port_keys(write.links)
-    ]
+def _hold(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
+    keys = switches.port_keys(write.links)
+    if write.binds:
+        # When a late plug ends, Neutron makes the port ACTIVE, whichever binding it has by then.
+        keys.add(switches.vif_key(attachment.vif_id))
+    task.snapshot.new_holds += [Hold(write.id, key, write.until) for key in keys]
 
 
 def _forget(task: Task, write: SwitchWrite) -> None:
@@ -170,6 +172,8 @@ def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
 def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
     """Whether a bind on these links must wait for a write whose reply was lost."""
     keys, now = switches.port_keys(links), task.now()
+    if keys:
+        keys.add(switches.vif_key(attachment.vif_id))
     found = [*task.snapshot.new_holds, *(holds.on(task.db, keys, now) if keys else ())]
     ends = [
         hold.until
@@ -180,8 +184,8 @@ def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> 
         return None
     attachment.has_slot = False
     reason = (
-        f"The reply to an earlier write for {wiring.describe(links)} was lost. Nothing is bound "
-        f"there until {_clock(until)}, when that write can no longer land."
+        f"The reply to an earlier write for this VIF or for {wiring.describe(links)} was lost. "
+        f"The bind waits until {_clock(until)}, when that write can no longer land."
     )
     return Waiting(min(until - now, CONF.conductor.poll_interval), "get its switch port", reason)
 
