@@ -58,15 +58,15 @@ def test_a_port_that_the_switch_lacks_is_never_active(lab, neutron, vif):
     machine.remove()
 
 
-def test_the_wrong_port_shows_once_the_server_speaks(lab, neutron, vif, spare_port):
+@pytest.mark.parametrize("lab", ["generic-switch"], indirect=True)
+def test_another_port_that_exists_is_found_out_by_the_mac_table(lab, neutron, vif, spare_port):
     machine = mistyped(lab, neutron, spare_port)
     machine.assert_reaches_only(None)
 
-    reply = lab.attach(machine.node, vif)
+    lab.attach(machine.node, vif).ok()
 
-    print(reply.status, reply.text, record(lab.api, vif))
     eventually(lambda: lab.vif_state(vif) == "error")
-    print(record(lab.api, vif))
+    assert machine.server.switch_port in record(lab.api, vif)["reason"]
     machine.remove()
 
 
