@@ -265,7 +265,7 @@ def test_a_server_gets_the_same_rows_from_the_upgrade_as_sqlite(tmp_path, kind):
             alembic.command.upgrade(migration.alembic_config(target), "0001")
         with connect(embedded) as source, connect(url) as target:
             tables = sa.MetaData()
-            tables.reflect(source, only=list(schema.metadata.tables))
+            tables.reflect(source, only=lambda name, _: name in schema.metadata.tables)
             for table in tables.sorted_tables:
                 for row in source.execute(table.select()).mappings():
                     target.execute(table.insert(), dict(row))
@@ -282,7 +282,9 @@ def upgraded_rows(url):
     with connect(url) as connection:
         attachments = connection.execute(schema.attachments.select().order_by("id")).all()
         assert all(row.applied for row in attachments)
-        return attachments, connection.execute(schema.nodes.select().order_by("id")).all()
+        nodes = connection.execute(schema.nodes.select().order_by("id")).mappings()
+        # This one holds the time of the upgrade.
+        return attachments, [{**row, "attention_at": bool(row["attention_at"])} for row in nodes]
 
 
 def test_the_released_vifs_can_be_moved_and_detached(upgrade):

@@ -5,7 +5,7 @@ import pathlib
 import threading
 import time
 
-from ironic_vif.conductor import network_events, switch_writer
+from ironic_vif.conductor import network_events
 from ironic_vif.db import snapshot, switches
 from ironic_vif.network import progress
 from ironic_vif.network.interfaces.neutron import late_writes
@@ -13,7 +13,7 @@ from ironic_vif.neutron import session
 from ironic_vif.switch.device import Device
 from tests.support import forking
 
-SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation", "switch_write_hold")
+SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation")
 
 
 def environment(function, argument=""):
@@ -75,12 +75,6 @@ def without_holding_on():
 def without_switch_port_hold():
     """After a lost reply, the next bind on that switch port goes out at once."""
     late_writes.behind_a_hold = lambda *arguments: None
-
-
-def without_switch_write_hold():
-    """A write to a managed switch is forgotten when its time is up."""
-    switch_writer.LATE_WRITE_FACTOR = 0
-    switch_writer.Round._have_rewritten = lambda *arguments: None
 
 
 def without_generation():

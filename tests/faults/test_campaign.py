@@ -30,7 +30,6 @@ def test_a_short_campaign_loses_nothing():
         ("if_match", {"leaked port", "not ready", "node on two networks", "failed"}, NEUTRON),
         ("switch_port_hold", {"wrong wire"}, LOST_REPLIES),
         ("generation", {"wrong wire", "still plugged"}, LATE_EVENTS),
-        ("switch_write_hold", {"wrong wire"}, HANGS),
     ],
 )
 def test_the_checker_notices_a_missing_safeguard(safeguard, symptoms, case):

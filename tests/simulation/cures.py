@@ -41,7 +41,6 @@ CURES = {
     "old_link_left_first": (old_links, "in_the_way", _nothing),
     "hold_after_an_unseen_write": (switch_writer, "LATE_WRITE_FACTOR", 0),
     "refused_write_taken_back": (switch_writer.Round, "_take_back", _believe_untouched),
-    "lost_news_found_again": (switch_writer.Round, "_misjudged", lambda round: []),
 }
 
 

@@ -37,6 +37,8 @@ class Converters:
         (library,) = self._root.glob("usr/lib/*/libnetplan.so.0.0")
         env = {
             "LD_LIBRARY_PATH": str(library.parent),
+            # Its Python would look for the library only among the installed ones.
+            "LD_PRELOAD": str(library),
             "PYTHONPATH": str(self._root / "usr/share/netplan"),
             "NETPLAN_GENERATE_PATH": str(self._root / "usr/libexec/netplan/generate"),
         }
