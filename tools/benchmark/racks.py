@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import time
 
 from tests.support.cli import Cli
@@ -20,7 +21,7 @@ VIFS = [{"network": "blue"}, {"network": "storage", "tagged": True}]
 
 def _networks(lab):
     for number, vif in enumerate(VIFS, 1):
-        network = lab.network(name=vif["network"], **{"provider:segmentation_id": 390 + number})
+        network = lab.network(name=vif["network"], **{"provider:segmentation_id": 400 + number})
         lab.subnet(network, f"10.{number}.0.0/16")
 
 
@@ -41,6 +42,8 @@ def apply_rack(size):
     with contextlib.ExitStack() as stack:
         relay = stack.enter_context(Relay())
         neutron = stack.enter_context(contextlib.closing(GenericSwitchNeutron(relay.url)))
+        # One for each core, as is Neutron's default. Its own work is the limit here.
+        neutron.api_workers = os.cpu_count()
         service = stack.enter_context(Service(neutron.client_config()))
         stack.enter_context(relay.leading_to(service.url))
         lab = Lab(service.api, neutron.start())
@@ -51,7 +54,8 @@ def apply_rack(size):
                 lab.port(lab.node(extra={"rack": rack}))
             return _seconds_to_apply(service, neutron, rack, count, *flags)
 
-        seconds("warm-up", 1)
+        # Enough to reach every worker.
+        seconds("warm-up", 3 * neutron.api_workers)
         with neutron.switch_that(takes=BIND_SECONDS):
             together = seconds("together", size(RACK))
             yield figure("all at once, s", together)

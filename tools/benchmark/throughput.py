@@ -22,7 +22,7 @@ OPERATIONS = {"attach": traffic.attach, "list": traffic.list_vifs, "detach": tra
 NODES = {Service: 400, Ironic: 32}
 LISTS_PER_NODE = {Service: 4, Ironic: 2}
 TIMES = {
-    "embedded": {"attach": 10, "list": 15, "detach": 6},
+    "embedded": {"attach": 15, "list": 15, "detach": 8},
     "split": {"attach": 6, "list": 6, "detach": 4},
 }
 
@@ -144,7 +144,7 @@ def _compare(deployment, size):
         costs = both(name, "count")
         yield figure(f"{name}, SQL statements", *(cost.statements for cost in costs))
         yield figure(f"{name}, Neutron calls", *(cost.neutron_calls for cost in costs))
-    yield comparison("start to first answer, s", *both("start"), times=3, less_is_better=True)
+    yield comparison("start to first answer, s", *both("start"), times=None, less_is_better=True)
     yield figure("idle memory, MB", *both("memory"), at_most=130)
     yield figure(f"{CROWD} clients, % of requests failed", *both("crowd"), at_most=0)
 

@@ -122,12 +122,20 @@ def _candidates(
 ) -> tuple[list[int], int | None]:
     """The next nodes that may match, and the id after which there may be more.
 
-    The rarest lookup sets the pace. The others narrow its nodes as far as they were read.
+    Each lookup is read from the first node that those before it have left, and narrows them as
+    far as it was read. The one that reaches furthest sets the pace.
     """
-    lists = [search_index.candidates(connection, e, after, _CANDIDATES_AT_ONCE) for e in lookups]
-    ends = [each[-1] if len(each) == _CANDIDATES_AT_ONCE else None for each in lists]
-    end = None if None in ends else max(filter(None, ends))
-    ids = lists[ends.index(end)]
-    for others, reach in zip(map(set, lists), ends, strict=True):
-        ids = [each for each in ids if each in others or (reach is not None and each > reach)]
+    ids: list[int] = []
+    # Up to this id, `ids` has every node that may match. None once it has them all.
+    end: int | None = after
+    for lookup in lookups:
+        start = ids[0] - 1 if ids else end
+        if start is None:
+            break
+        found = search_index.candidates(connection, lookup, start, _CANDIDATES_AT_ONCE)
+        reach = found[-1] if len(found) == _CANDIDATES_AT_ONCE else None
+        has = set(found)
+        ids = [each for each in ids if each in has or (reach is not None and each > reach)]
+        if end is not None and (reach is None or reach > end):
+            ids, end = ids + [each for each in found if each > end], reach
     return ids, end

@@ -56,11 +56,11 @@ def install(peer, extra=()):
     return home
 
 
-def wsgi_server(home, module, port, threads):
+def wsgi_server(home, module, port, threads, workers=1):
     """The command line that serves a peer's WSGI module on loopback."""
     return [
         home / "bin" / "gunicorn",
-        *("--bind", f"127.0.0.1:{port}", "--threads", threads),
+        *("--bind", f"127.0.0.1:{port}", "--threads", threads, "--workers", workers),
         *("--timeout", 300, "--keep-alive", 30, "--no-control-socket"),
         *("--pythonpath", GUESTS, f'peer_wsgi:load("{module}")'),
     ]

@@ -39,6 +39,7 @@ class NeutronServer(processes.Managed):
     """
 
     has_agents = False
+    api_workers = 1
 
     def __init__(self, baremetal_url, keystone=None, config=None):
         super().__init__()
@@ -74,7 +75,8 @@ class NeutronServer(processes.Managed):
     def start(self):
         if self._home is None:
             self.prepare()
-        serve = environments.wsgi_server(self._home, "neutron.wsgi.api", self.port, 8)
+        module = "neutron.wsgi.api"
+        serve = environments.wsgi_server(self._home, module, self.port, 8, self.api_workers)
         server = self._launch("neutron", serve)
         if self.has_agents:
             rpc = self._launch_command("neutron-rpc-server", "neutron.conf")
@@ -121,7 +123,7 @@ class NeutronServer(processes.Managed):
             "OS_NEUTRON_CONFIG_DIR": directory,
             "OS_NEUTRON_CONFIG_FILES": "neutron.conf",
             # The OVN driver must know the number of workers, and cannot ask gunicorn.
-            "ASGI_WORKERS": "1",
+            "ASGI_WORKERS": str(self.api_workers),
         }
         process = processes.Process(name, argv, self._directory, env)
         self.processes.append(process)

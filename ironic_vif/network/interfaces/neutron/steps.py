@@ -71,11 +71,13 @@ def advance(interface: "NeutronInterface", task: Task, attachment: Attachment) -
             if task.thread is Thread.BATCH:
                 return Blocked()
             write = {**(write or {}), **service_ports.more_addresses(task, port)} or None
-        if write is None:
+        # A driver often makes the port ACTIVE before the reply, which still says DOWN.
+        may_be_up = port.revision is None and port.bound and not port.active
+        if write is None and not (may_be_up and expect == Expect.ACTIVE):
             return _conclude(task, attachment, port, wanted, expect)
         if task.thread is Thread.BATCH:
             return Blocked()
-        if port.revision is None:
+        if write is None or port.revision is None:
             del task.neutron_ports[port.id]
         elif stopped := _write(task, attachment, port, wanted, write):
             return stopped
