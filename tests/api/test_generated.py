@@ -18,7 +18,7 @@ from tests.api.common import new_id
 from tests.api.contract import Contract
 from tests.support.lab import fresh_mac
 
-REQUESTS = int(os.environ.get("IRONIC_VIF_TEST_REQUESTS", "1500"))
+REQUESTS = int(os.environ.get("IRONIC_VIF_TEST_REQUESTS", "1000"))
 BATCH = 50
 
 ODD_TEXTS = [

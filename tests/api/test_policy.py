@@ -123,7 +123,7 @@ def equipped(admin, owner="owner", lessee="lessee"):
         "portgroup": admin.group(node),
         "chassis": chassis,
         "trait": "CUSTOM_A",
-        "name": "leaf1",
+        "switch": "leaf1",
         "entry": admin.history(node=node)[0]["uuid"],
         "hostname": admin.api.get(f"/v1/nodes/{node}").ok()["conductor"],
     }

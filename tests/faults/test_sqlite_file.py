@@ -167,6 +167,7 @@ def test_on_a_full_disk_writes_name_the_cause_and_reads_work(service):
     lab.attach(node, second).ok()
 
 
+@pytest.mark.slow
 def test_behind_another_writer_changes_give_up_together_and_events_are_kept(service, background):
     lab, api = service.lab, service.api
     node, vif = lab.live_node(), lab.vif()

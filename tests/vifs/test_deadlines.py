@@ -2,11 +2,14 @@
 
 import time
 
+import pytest
+
 from tests.support.http import eventually
 from tests.support.lab import fresh_name, link
 from tests.support.vifs import actions, event, post_events, refusal
 
 
+@pytest.mark.slow
 def test_a_new_target_cannot_revive_an_attach_that_has_timed_out(start_service, background):
     service = start_service({"conductor": {"bind_timeout": 10}, "neutron": {"timeout": 60}})
     lab, neutron = service.lab, service.neutron

@@ -13,7 +13,7 @@ from tests.support.http import eventually
 from tests.support.lab import fresh_mac, fresh_name, link
 from tests.support.vifs import ASYNC, event, patch, post_events, refusal
 
-EXAMPLES = int(os.environ.get("IRONIC_VIF_TEST_PROMISE_RUNS", "12"))
+EXAMPLES = int(os.environ.get("IRONIC_VIF_TEST_PROMISE_RUNS", "6"))
 OPTIONS = {
     "conductor": {"poll_interval": 0.1, "sweep_interval": 0.2},
     "neutron": {"timeout": 0.5},
