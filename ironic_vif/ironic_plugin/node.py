@@ -142,7 +142,7 @@ class Node:
         vif_id = vif["id"]
         listed = vif_id in mirror.tenant_vifs(self._task)
         if self.target == Target.TENANT:
-            self._wait_for_agents(self._task.ports)
+            self._wait_for_agents(self._ports_that_may_take(vif))
         try:
             try:
                 self._service.send("POST", f"{self._path}/vifs", vif)
@@ -195,6 +195,11 @@ class Node:
         if self._network["state"] != NetworkState.READY:
             reason = self._network["reason"] or "It took too long."
             raise Refused(f"Node {self._uuid} did not reach the network target {target}: {reason}")
+
+    def _ports_that_may_take(self, vif: Json) -> list[Any]:
+        named = vif.get("port_uuid") or vif.get("portgroup_uuid")
+        taken = {each["port_uuid"] for each in self._vifs()}
+        return [p for p in self._task.ports if p.uuid not in taken and named in (None, p.uuid)]
 
     def _ports_rewired_for(self, target: str) -> list[Any]:
         task = self._task
