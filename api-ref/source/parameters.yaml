@@ -91,18 +91,18 @@ query_format:
   in: query
   required: false
   type: string
-query_lessee:
-  description: |
-    Only the nodes that this project leases.
-  in: query
-  required: false
-  type: string
 query_interrupt:
   description: |
     If false, each node whose traffic would be interrupted is a problem.
   in: query
   required: false
   type: boolean
+query_lessee:
+  description: |
+    Only the nodes that this project leases.
+  in: query
+  required: false
+  type: string
 query_limit:
   description: |
     Items on a page: at most, and by default, 1,000.

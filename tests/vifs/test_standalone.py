@@ -53,6 +53,17 @@ def test_tagged_vifs_share_the_untagged_ones_nic_and_have_events_of_their_own(
     assert [lab.vif_state(vif) for vif in (active, first, second)] == ["active", None, "active"]
 
 
+def test_a_vifs_addresses_can_be_found_and_odd_ones_are_kept(lab, api):
+    node, vif = lab.node(network_interface="standalone"), fresh_name()
+    lab.port(node), lab.port(node)
+
+    lab.attach(node, vif, addresses=["198.51.100.217/24"]).ok()
+    lab.attach(node, fresh_name(), addresses="ask the controller").ok()
+
+    found = api.get("/v1/fleet?find=198.51.100.217").ok()["nodes"]
+    assert [each["uuid"] for each in found] == [node]
+
+
 def test_an_error_event_fails_the_attach(lab, api, node, background):
     vif = fresh_name("vif")
     attach = background(lab.attach, node, vif)

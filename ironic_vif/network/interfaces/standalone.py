@@ -1,5 +1,6 @@
 """No Neutron: a controller follows the history, configures the switch and posts events."""
 
+import contextlib
 from collections.abc import Collection
 
 from ironic_vif.conf import CONF
@@ -29,8 +30,7 @@ class StandaloneInterface(RecordingInterface):
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return None
-        if type(vlan := attachment.vif.get("vlan")) is int:
-            attachment.details = {"vlan": vlan}
+        attachment.details = _details(attachment.vif) or None
         waits = CONF.standalone.wait_for_events
         if attachment.goal == Goal.WIRED:
             attachment.wired = True
@@ -47,6 +47,15 @@ class StandaloneInterface(RecordingInterface):
         if name == "network.bind_port":
             return _after_bind(attachment, status)
         return None if status == "ERROR" else _after_unbind(attachment)
+
+
+def _details(vif: Json) -> Json:
+    """A controller may give these keys another meaning, so an odd value is only not shown."""
+    details: Json = {"vlan": vif["vlan"]} if type(vif.get("vlan")) is int else {}
+    with contextlib.suppress(errors.Invalid):
+        if fixed_ips := vif_keys.fixed_ips(vif):
+            details["fixed_ips"] = fixed_ips
+    return details
 
 
 def _after_bind(attachment: Attachment, status: str) -> Result | None:
