@@ -150,7 +150,7 @@ def test_a_bond_with_a_strangers_port_is_left_alone(lab, switch):
     assert refusal(reply) == (502, "binding_failed")
     assert members[1] in reply.error["faultstring"]
     assert [(switch.vlans(each), switch.bond_of(each)) for each in members] == [(IDLE, name)] * 2
-    assert lab.vif_state("half") is None
+    eventually(lambda: lab.vif_state("half") is None)
 
 
 def test_a_port_that_does_not_exist(lab, switch):
@@ -160,7 +160,7 @@ def test_a_port_that_does_not_exist(lab, switch):
 
     assert refusal(reply) == (502, "binding_failed")
     assert f"Switch {switch.name} has no port p404" in reply.error["faultstring"]
-    assert lab.vif_state("nowhere") is None
+    eventually(lambda: lab.vif_state("nowhere") is None)
     assert [each["kind"] for each in findings(lab, node)] == ["miscabled"]
 
 

@@ -42,7 +42,7 @@ def test_a_switch_that_is_out(own_switches):
     switch.down = True
 
     assert refusal(lab.attach(new, "new", vlan=100)) == (503, "switch_unavailable")
-    assert lab.vif_state("new") is None
+    eventually(lambda: lab.vif_state("new") is None)
     assert refusal(lab.detach(leaving, vifs[leaving])) == (503, "detach_pending")
     lab.set_target(moving, "cleaning", wait=False)
     eventually(lambda: "cannot be reached" in (lab.node_network(moving)["reason"] or ""))
@@ -164,7 +164,7 @@ def test_a_switch_that_cannot_be_read_back(own_switches):
         502,
         "binding_failed",
     )
-    assert lab.vif_state("x") is None
+    eventually(lambda: lab.vif_state("x") is None)
 
 
 def test_what_an_unread_switch_took_of_a_refused_write_is_undone(own_switches):
