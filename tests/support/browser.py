@@ -19,8 +19,9 @@ return [...document.querySelectorAll(arguments[0])]
   .find(each => each.innerText.replace(/\\s+/g, " ").includes(arguments[1]));
 """
 # Its first line is on the screen from end to end, and nothing covers it.
-_IN_VIEW = """
-const [element] = arguments, box = element?.getClientRects()[0];
+# One script finds and measures it, as a refresh may replace it between two.
+_IN_VIEW = f"""
+const element = (() => {{{_FIND}}})(), box = element?.getClientRects()[0];
 return Boolean(box) && box.left >= 0 && box.right <= innerWidth && element.contains(
   document.elementFromPoint(box.left + box.width / 2, box.top + Math.min(box.height / 2, 12)));
 """
@@ -98,7 +99,7 @@ class Page:
     def sees(self, selector, text=""):
         """Wait until such an element holds this text, and is in view without scrolling."""
         self.has(selector, text)
-        eventually(lambda: self.run(_IN_VIEW, self.run(_FIND, selector, text)), timeout=10)
+        eventually(lambda: self.run(_IN_VIEW, selector, text), timeout=10)
 
     def is_focused_on(self, selector, text=""):
         self.sees(f"{selector}:focus", text)
