@@ -82,9 +82,15 @@ class Page:
         element = eventually(lambda: self.run(_FIND, selector, text))
         self.run("arguments[0].scrollIntoView({block: 'center'})", element)
         element.click()
+        self._await_view()
 
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
+        self._await_view()
+
+    def _await_view(self):
+        # The old view stays until the new one is read, and a test must not take it for the new.
+        eventually(lambda: not self.all("#view[aria-busy]"))
 
     def has(self, selector, *words):
         """Wait until one such element holds all of these words, in view or not."""
