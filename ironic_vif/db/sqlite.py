@@ -62,6 +62,9 @@ class SQLite:
                 sqlite_files.check(path)
             except sqlite_files.Corrupt as corrupt:
                 raise ValueError(f"{corrupt} {sqlite_files.RESTORE_ADVICE}") from None
+        else:
+            # SQLite would let every user read it.
+            path.touch(0o600)
         self.engine: sa.Engine = engines.create_engine(
             url,
             connection_parameters=CONF.database.connection_parameters,

@@ -136,6 +136,7 @@ class Server:
         _allow_many_connections()
         self._cheroot.prepare()
         threading.Thread(target=self._cheroot.serve, name="http-accept", daemon=True).start()
+        LOG.info("Serving on %s, with the page at %s/ui", self.url, self.url)
 
     def stop(self) -> None:
         """Take no more requests, and wait for those in progress."""

@@ -50,6 +50,13 @@ def damage(path):
         file.write(b"\xff" * size)
 
 
+def test_a_first_start_makes_a_private_file_and_says_where_it_serves(service):
+    modes = {each.stat().st_mode & 0o777 for each in sqlite_file(service).parent.glob("*.sqlite*")}
+
+    assert modes == {0o600}
+    assert f"Serving on {service.url}," in service.log()
+
+
 def test_a_clean_stop_leaves_one_file_that_a_copy_can_replace(service, tmp_path):
     path, first = sqlite_file(service), service.lab.node()
     dbsync(service, "backup", tmp_path / "copy").check_returncode()

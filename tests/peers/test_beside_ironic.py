@@ -2,11 +2,13 @@
 
 import concurrent.futures
 import copy
+import os
 
 import pytest
 import yaml
 
 from tests.api.common import provision, replace
+from tests.manual import steps
 from tests.support import processes
 from tests.support.cli import Cli
 from tests.support.http import eventually
@@ -43,9 +45,9 @@ def cli(service, ironic, tmp_path):
 
 @pytest.fixture
 def enrol(ironic, neutron):
-    def make(*switch_ports, kind=PLUGIN, bond=False):
+    def make(*switch_ports, kind=PLUGIN, bond=False, name=None):
         theirs = ironic.lab
-        node = theirs.node(name=fresh_name(), **kind)
+        node = theirs.node(name=name or fresh_name(), **kind)
         for port_id in switch_ports:
             link = theirs.link(port_id=port_id)
             theirs.port(node, local_link_connection=link, pxe_enabled=port_id == switch_ports[0])
@@ -288,6 +290,34 @@ def test_a_live_fleet_is_adopted_and_handed_back_with_no_write(lab, nova, ironic
     assert [ironic.lab.vifs(node) for node in nodes] == [[vif] for vif in vifs]
     instances[0].destroy(vifs[0])
     assert lab.neutron_port(vifs[0])["binding:vif_type"] == "unbound"
+
+
+def test_the_manuals_commands(lab, ironic, enrol, clients, tmp_path):
+    node = enrol("eth0", kind=STOCK, name="n1")
+    urls = {
+        "baremetal_endpoint_override": ironic.url,
+        "baremetal_vif_endpoint_override": lab.api.url,
+    }
+    cloud = {"auth_type": "none", **urls}
+    (tmp_path / "clouds.yaml").write_text(yaml.dump({"clouds": {"prod": cloud}}))
+    env = {"PATH": f"{clients}{os.pathsep}{os.environ['PATH']}", "OS_CLOUD": "prod"}
+
+    for heading, kind in [
+        ("1. Observe", STOCK),
+        ("4. Hand over one node, then the rest", PLUGIN),
+        ("5. Go back", STOCK),
+    ]:
+        (commands,) = steps.blocks("beside-ironic", heading)
+        for command in commands:
+            done = processes.attempt(
+                "sh", "-c", command.replace("redfish", "lab"), env=env, cwd=tmp_path
+            )
+            # The audit covers what other tests have left too.
+            assert done.returncode in ((0, 4) if "audit" in command else (0,)), done.stderr
+
+        theirs = ironic.api.get(f"/v1/nodes/{node}").ok()
+        assert theirs | kind | {"maintenance": False} == theirs
+        assert lab.node_network(node)["managed"] == (kind is PLUGIN)
 
 
 def test_a_node_in_a_passing_state_is_not_handed_over(lab, ironic, enrol, cli):

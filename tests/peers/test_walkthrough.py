@@ -5,11 +5,11 @@ import doctest
 import os
 import re
 import shutil
-import textwrap
 
 import pytest
 import yaml
 
+from tests.manual import steps
 from tests.support import processes
 from tests.support.lab import Lab
 from tests.support.peers.generic_switch import GenericSwitchNeutron
@@ -35,13 +35,6 @@ def site(keystone):
         yield service, neutron.start()
 
 
-def steps():
-    """Each command with the output that the page shows for it."""
-    page = (SOURCE / "walkthrough.rst").read_text()
-    blocks = map(textwrap.dedent, re.findall(r"code-block:: console\n\n((?:   .*\n)+)", page))
-    return re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", "".join(blocks), re.MULTILINE)
-
-
 def cloud(credentials, service, neutron):
     return {
         "auth": {key: value for key, value in credentials.items() if key != "auth_type"},
@@ -62,10 +55,11 @@ def test_the_walkthrough(site, keystone, clients, tmp_path):
     clouds = {name: cloud(credentials, *site) for name, credentials in logins.items()}
     (tmp_path / "clouds.yaml").write_text(yaml.dump({"clouds": clouds}))
     env = {"PATH": f"{clients}{os.pathsep}{os.environ['PATH']}", "OS_CLOUD": "operator"}
-    assert len(steps()) > 10
+    session = steps.session("walkthrough")
+    assert len(session) > 10
 
     wrong = []
-    for command, shown in steps():
+    for command, shown in session:
         done = processes.attempt("sh", "-c", command, env=env, cwd=tmp_path)
         output = re.sub(r" +\n", "\n", done.stdout)
         matches = doctest.OutputChecker().check_output(shown, output, doctest.ELLIPSIS)
