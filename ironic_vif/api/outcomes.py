@@ -20,7 +20,7 @@ LATE_COMMIT_SECONDS = IDLE_TRANSACTION_SECONDS + 1
 UNDO_SECONDS = 10
 LOST_REPLY_POLL_SECONDS = 0.5
 
-# The time at which to stop waiters, and the error to give then.
+# The time at which to stop waiting, and the error to give then.
 WaitLimit = tuple[float, errors.Error | None]
 _NOW = 0.0
 

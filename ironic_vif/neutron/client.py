@@ -9,7 +9,7 @@ import functools
 import time
 from collections.abc import Collection, Iterator
 from typing import Literal
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from openstack import exceptions
 from openstack.network.v2.port import Port
@@ -29,6 +29,12 @@ from ironic_vif.neutron.slow_writes import SlowWrites
 IDS_PER_REQUEST = 80
 # For how long a Neutron that has no trunks is not asked for them again.
 NO_TRUNKS_SECONDS = 60
+
+_FIELDS_QUERY = urlencode({"fields": port_module.FIELDS}, doseq=True)
+_SDK_NAMES = {
+    **{field: field.replace(":", "_") for field in port_module.FIELDS},
+    "admin_state_up": "is_admin_state_up",
+}
 
 
 def unknown_vif(vif_id: str) -> errors.VifUnknown:
@@ -66,7 +72,7 @@ class NeutronClient:
         if not uuidutils.is_uuid_like(port_id):
             return None
         try:
-            body = self._read(f"/ports/{port_id}", {"fields": port_module.FIELDS})
+            body = self._read(f"/ports/{port_id}", _FIELDS_QUERY)
         except PortGone:
             return None
         return NeutronPort.parse(understood(body.get("port")))
@@ -144,7 +150,7 @@ class NeutronClient:
                     return str(trunk.port_id)
         return None
 
-    def _read(self, path: str, params: Json) -> Json:
+    def _read(self, path: str, params: Json | str) -> Json:
         with translated():
             response = self._session.get(path, params=params)
             exceptions.raise_from_response(response)
@@ -159,4 +165,6 @@ def api_client(use: Literal["attach", "audit", "config"]) -> NeutronClient:
 
 def _written(port: Port) -> NeutronPort:
     understood(port.status)
-    return NeutronPort.parse(port.to_dict(computed=False, original_names=True), from_write=True)
+    # to_dict() would convert all of the port's fields once more.
+    fields = {field: getattr(port, name) for field, name in _SDK_NAMES.items()}
+    return NeutronPort.parse(fields, from_write=True)
