@@ -17,6 +17,8 @@ class Backend(Protocol):
     clock: str
     # It runs in this process: rows are read as they are asked for, and there is one writer.
     embedded: bool
+    # Held while the rows of a short statement are fetched.
+    fetching: AbstractContextManager[object]
 
     def reading(self) -> sa.Connection:
         """A connection on which each statement sees the latest commits."""

@@ -4,8 +4,8 @@ import contextlib
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
 
 import sqlalchemy as sa
 from oslo_db import api as db_api
@@ -75,6 +75,13 @@ class Database:
         """A connection on which each statement sees the latest commits."""
         with _translated(self._backend.explain), self._backend.reading() as connection:
             yield connection
+
+    def lookup(
+        self, statement: sa.Executable, values: Mapping[str, object]
+    ) -> Sequence[Sequence[Any]]:
+        """The rows of a statement that finds them by an index. A slow one would hold up others."""
+        with self.read() as connection, self._backend.fetching:
+            return connection.execute(statement, values).all()
 
     def write(self, work: Callable[[sa.Connection], T]) -> T:
         """Run work in one transaction, again after a deadlock. It must make no outside call."""

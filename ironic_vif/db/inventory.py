@@ -27,8 +27,7 @@ def _select(table: sa.Table, field: str) -> sa.Executable:
 
 
 def find_all(db: Database, kind: type[R], field: str, value: str) -> list[R]:
-    with db.read() as connection:
-        rows = connection.execute(_select(schema.TABLE_OF[kind], field), {"value": value}).all()
+    rows = db.lookup(_select(schema.TABLE_OF[kind], field), {"value": value})
     return [kind(*row) for row in sorted(rows, key=lambda row: row[0])]
 
 

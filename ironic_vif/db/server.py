@@ -67,6 +67,7 @@ def _could_not_connect(failure: Exception, *_: object) -> None:
 
 class Server:
     embedded = False
+    fetching: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
 
     def __init__(self, url: sa.URL, *, patient: bool, wait: bool) -> None:
         self._postgresql = url.get_backend_name() == "postgresql"

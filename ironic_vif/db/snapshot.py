@@ -275,8 +275,7 @@ def _differs(new: Any, old: Any) -> bool:
 
 def _load_list(kind: type, snapshots: Sequence[Snapshot]) -> None:
     by_node: dict[str, list[Any]] = {each.node.uuid: [] for each in snapshots}
-    with snapshots[0].db.read() as connection:
-        rows = connection.execute(_OF_NODES[kind], {"nodes": list(by_node)}).all()
+    rows = snapshots[0].db.lookup(_OF_NODES[kind], {"nodes": list(by_node)})
     for record in sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id")):
         by_node[record.node_uuid].append(record)
     for each in snapshots:
@@ -284,7 +283,7 @@ def _load_list(kind: type, snapshots: Sequence[Snapshot]) -> None:
         each._remember(each._lists[kind])
 
 
-def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
+def _snapshots(db: Database, rows: Sequence[Sequence[Any]]) -> list[Snapshot]:
     found: dict[int, tuple[Node, list[Attachment]]] = {}
     for row in rows:
         values = tuple(row)
@@ -301,16 +300,14 @@ def _snapshots(db: Database, rows: Sequence[sa.Row[Any]]) -> list[Snapshot]:
 def load(db: Database, ident: str) -> Snapshot:
     """Read a node by its name or by its UUID in canonical form."""
     statement = _BY_UUID if len(ident) == 36 and uuidutils.is_uuid_like(ident) else _BY_NAME
-    with db.read() as connection:
-        rows = connection.execute(statement, {"ident": ident}).all()
+    rows = db.lookup(statement, {"ident": ident})
     if not rows:
         raise errors.NodeNotFound(f"Node {ident} could not be found.")
     return _snapshots(db, rows)[0]
 
 
 def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
-    with db.read() as connection:
-        return _snapshots(db, connection.execute(_BY_UUIDS, {"idents": list(uuids)}).all())
+    return _snapshots(db, db.lookup(_BY_UUIDS, {"idents": list(uuids)}))
 
 
 def load_nics(snapshots: Sequence[Snapshot]) -> None:

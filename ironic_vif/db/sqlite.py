@@ -79,6 +79,9 @@ class SQLite:
         )
         # Queueing here is quicker and fairer than SQLite's busy handler.
         self._one_writer = threading.Lock()
+        # The driver lets go of the interpreter for each column, so two threads that fetch at
+        # once would switch back and forth a hundred times for one node.
+        self.fetching: contextlib.AbstractContextManager[object] = threading.Lock()
         self._trouble: str | None = None
         self._trouble_at = 0.0
         self._closed = False
