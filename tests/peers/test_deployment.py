@@ -51,19 +51,21 @@ class WithoutRevisions(Relay):
         return status, headers, text.replace('"revision-if-match"', '"another"')
 
 
+@pytest.fixture(scope="class")
+def switch():
+    with FakeSwitch() as running:
+        yield running
+
+
+@pytest.fixture(scope="class")
+def running(site, clone, switch):
+    options = {"neutron": {"timeout": 5, "event_timeout": 4}, **switch.section(mode="verify")}
+    with Deployment(site, clone, options, switch.env) as deployment:
+        deployment.wait_until(deployment.is_healthy)
+        yield deployment
+
+
 class TestTheDoctor:
-    @pytest.fixture(scope="class")
-    def switch(self):
-        with FakeSwitch() as running:
-            yield running
-
-    @pytest.fixture(scope="class")
-    def running(self, site, clone, switch):
-        options = {"neutron": {"timeout": 5, "event_timeout": 4}, **switch.section(mode="verify")}
-        with Deployment(site, clone, options, switch.env) as deployment:
-            deployment.wait_until(deployment.is_healthy)
-            yield deployment
-
     @pytest.fixture
     def named(self, running):
         """Waits until the doctor fails that check in those words. Afterwards all must pass."""
