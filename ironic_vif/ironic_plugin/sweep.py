@@ -73,7 +73,7 @@ def _hand_back(service: Service, copy: Json) -> None:
 
 def _catch_up(context: Any, uuid: str) -> None:
     """Most nodes need nothing, and are not locked to find that out."""
-    options = {"purpose": "catching up with ironic-vif", "load_driver": False, "retry": False}
+    options = {"purpose": "catching up with ironic-vif", "retry": False}
     with task_manager.acquire(context, uuid, shared=True, **options) as task:
         if not Node(task, OPTIONS.change_timeout, patient=False).is_behind():
             return

@@ -34,6 +34,8 @@ def ironic(service, neutron, relay):
     ):
         running.lab = Lab(running.api, neutron)
         yield running
+        # Ironic only logs a sweep that crashes, and most tests would pass without one.
+        assert "Failed to call periodic 'ironic_vif" not in running.log()
 
 
 @pytest.fixture
