@@ -8,6 +8,7 @@ from collections import defaultdict
 from oslo_log import log
 
 from ironic_vif.conductor.callers import own_caller
+from ironic_vif.conductor.known_events import give_hints
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.reconcile import due_attachments, reconcile
@@ -34,7 +35,7 @@ class Batch:
         for loaded in snapshot.load_many(self._services.db, hints_by_node):
             task = Task(self._services, loaded, caller, Thread.BATCH)
             node_uuid = task.node.uuid
-            task.hints = hints_by_node[node_uuid]
+            give_hints(task, hints_by_node[node_uuid])
             if self._membership.leased_elsewhere(task.node):
                 if task.hints:
                     again[node_uuid] = task.hints

@@ -28,6 +28,9 @@ class Dispatcher:
         self._wake = threading.Event()
         # Bounded by the number of attachments, however many events arrive.
         self._hinted: dict[str, Hints] = {}
+        # Hints that are in no hurry wait for the second tick from now.
+        self._for_next_tick: dict[str, Hints] = {}
+        self._for_second_tick: dict[str, Hints] = {}
         self._slots_were_freed = False
         self._next_tick = 0.0
 
@@ -35,14 +38,26 @@ class Dispatcher:
         self._remember(hints_by_node)
         self._wake.set()
 
+    def hint_later(self, hints_by_node: dict[str, Hints]) -> None:
+        with self._lock:
+            _merge(self._for_second_tick, hints_by_node)
+
     def slots_freed(self) -> None:
         self._slots_were_freed = True
         self._wake.set()
 
     def _remember(self, hints_by_node: dict[str, Hints]) -> None:
         with self._lock:
-            for node_uuid, hints in hints_by_node.items():
-                self._hinted.setdefault(node_uuid, {}).update(hints)
+            _merge(self._hinted, hints_by_node)
+
+    def _tick(self) -> None:
+        self._next_tick = time.monotonic() + TICK_SECONDS
+        with self._lock:
+            self._hinted = _merge(self._for_next_tick, self._hinted)
+            self._for_next_tick, self._for_second_tick = self._for_second_tick, {}
+        others = self._membership.live_others()
+        due = cluster.due_nodes(self._services.db, others, NODES_PER_TICK)
+        self._remember({node: {} for node in due if not self._queue.is_claimed(node)})
 
     def step(self) -> None:
         """Wait for a hint or the next tick, then look at whatever is waiting."""
@@ -54,10 +69,7 @@ class Dispatcher:
             for each in switches.next_in_queue(self._services.db):
                 self._remember({each.node_uuid: {each.vif_id: None}})
         if time.monotonic() >= self._next_tick:
-            self._next_tick = time.monotonic() + TICK_SECONDS
-            others = self._membership.live_others()
-            due = cluster.due_nodes(self._services.db, others, NODES_PER_TICK)
-            self._remember({node: {} for node in due if not self._queue.is_claimed(node)})
+            self._tick()
         with self._lock:
             waiting, self._hinted = list(self._hinted.items()), {}
         for start in range(0, len(waiting), NODES_PER_BATCH):
@@ -67,3 +79,9 @@ class Dispatcher:
                 # An event is not sent twice, so its hint must outlast the outage.
                 self._remember(dict(waiting[start:]))
                 raise
+
+
+def _merge(older: dict[str, Hints], newer: dict[str, Hints]) -> dict[str, Hints]:
+    for node_uuid, hints in newer.items():
+        older.setdefault(node_uuid, {}).update(hints)
+    return older

@@ -50,7 +50,13 @@ class Manager:
         self._membership = Membership(db)
         self._neutron = NeutronClient() if session.configured() else None
         services = Services(
-            db, self._neutron, self._membership.me.uuid, self._committed, self._hint, self._wake
+            db,
+            self._neutron,
+            self._membership.me.uuid,
+            self._committed,
+            self._hint,
+            self._hint_later,
+            self._wake,
         )
         self._writers = SwitchWriters(services, self._membership)
         self._queue = WorkQueue(services, self._membership)
@@ -98,6 +104,9 @@ class Manager:
 
     def _hint(self, hints_by_node: dict[str, Hints]) -> None:
         self._dispatcher.hint(hints_by_node)
+
+    def _hint_later(self, hints_by_node: dict[str, Hints]) -> None:
+        self._dispatcher.hint_later(hints_by_node)
 
     def _wake(self, switches: Iterable[str]) -> None:
         self._writers.wake(switches)

@@ -6,10 +6,11 @@ from collections import defaultdict
 
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.events import EventContext, EventHandler
+from ironic_vif.conductor.known_events import SaysActive
 from ironic_vif.conductor.reconcile import note_event
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import addresses, errors, selection
-from ironic_vif.model.records import Attachment, Json, Node, Port, Portgroup
+from ironic_vif.model.records import Attachment, Caller, Json, Node, Port, Portgroup
 from ironic_vif.network import progress, registry
 from ironic_vif.network.task import Hints, Task
 
@@ -43,7 +44,7 @@ class NetworkEvents(EventHandler):
                 if registry.get(holder.network_interface).trusts_events:
                     trusted[holder.node_uuid].append((vif_id, event))
                 elif event.get("generation") in (None, holder.generation):
-                    hints[holder.node_uuid][vif_id] = (context.caller, event["event"])
+                    hints[holder.node_uuid][vif_id] = _hint(context.caller, event)
         others = {
             vif_id: event
             for vif_id, event in zip(ids, events, strict=True)
@@ -61,6 +62,12 @@ class NetworkEvents(EventHandler):
         for node_uuid, batch in trusted.items():
             with contextlib.suppress(errors.NodeNotFound):
                 context.change_node(node_uuid, functools.partial(_apply, batch))
+
+
+def _hint(sender: Caller, event: Json) -> tuple[Caller, str]:
+    if (event["event"], event["status"]) == ("network.bind_port", "ACTIVE"):
+        return SaysActive(sender, event["event"])
+    return sender, event["event"]
 
 
 def _apply(events: list[tuple[str, Json]], task: Task) -> None:

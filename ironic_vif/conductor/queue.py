@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from oslo_log import log
 
 from ironic_vif.conductor.callers import log_as, own_caller
+from ironic_vif.conductor.known_events import give_hints
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.conf import CONF
@@ -102,7 +103,7 @@ class WorkQueue:
         loaded = snapshot.load(self._services.db, node_uuid)
         askers = (each.asked_by for each in loaded.attachments if not each.settled)
         task = Task(self._services, loaded, next(askers, None) or own_caller())
-        task.hints = hints
+        give_hints(task, hints)
         return task
 
     def stop(self, seconds: float) -> None:

@@ -33,7 +33,13 @@ class Conductor(Process):
         self._membership.join()
         neutron = site.backend.neutron_client()
         services = Services(
-            site.store, neutron, self._membership.me.uuid, self._committed, self._hint, self._wake
+            site.store,
+            neutron,
+            self._membership.me.uuid,
+            self._committed,
+            self._hint,
+            self._hint_later,
+            self._wake,
         )
         self._writers = switch_writers.SwitchWriters(services, self._membership)
         queue = WorkQueue(services, self._membership)
@@ -56,6 +62,9 @@ class Conductor(Process):
 
     def _hint(self, hints):
         self._dispatcher.hint(hints)
+
+    def _hint_later(self, hints):
+        self._dispatcher.hint_later(hints)
 
     def _wake(self, switches):
         self._writers.wake(switches)

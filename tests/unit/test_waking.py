@@ -39,7 +39,7 @@ def binding(db):
 )
 def test_a_commit_wakes_waiters_unless_the_work_merely_goes_on(db, binding, changes, wakes):
     woken = []
-    services = Services(db, None, "conductor", lambda node, *_: woken.append(node), None)
+    services = Services(db, None, "conductor", lambda node, *_: woken.append(node), None, None)
     for field, value in changes.items():
         setattr(binding.attachments[0], field, value)
 

@@ -83,10 +83,7 @@ def test_a_rival_write_between_read_and_put_is_survived(lab, neutron, live, back
 
 def test_a_deleted_port_frees_its_nic_and_history_says_why(lab, neutron, live):
     node, vif = live(), lab.vif()
-    # The bind's own event could otherwise be the one that leads to the read.
-    neutron.configure(events=False)
     lab.attach(node, vif).ok()
-    neutron.configure(events=True)
     neutron.api.delete(f"/v2.0/ports/{vif}").ok()
     eventually(lambda: lab.vifs(node) == [])
     reasons = {entry["action"]: entry["reason"] for entry in lab.history(vif=vif)}
@@ -97,12 +94,27 @@ def test_a_deleted_port_frees_its_nic_and_history_says_why(lab, neutron, live):
 
 
 def test_detach_of_a_deleted_port_succeeds_while_its_record_is_held(lab, neutron, live):
-    neutron.configure(events=False)
     node, vif = live(), lab.vif()
     lab.attach(node, vif).ok()
     neutron.configure(notify=None)
     neutron.api.delete(f"/v2.0/ports/{vif}").ok()
     assert lab.detach(node, vif).status == 204
+
+
+def test_an_event_that_agrees_with_the_record_still_leads_to_a_read(start_service):
+    service = start_service({"conductor": {"sweep_interval": 0}})
+    service.neutron.configure(events=False)
+    lab = service.lab
+    node, vif = lab.live_node(), lab.vif()
+    lab.attach(node, vif).ok()
+    service.neutron.force(vif, status="DOWN")
+
+    post_events(service.api, event(vif))
+
+    eventually(lambda: lab.vif_state(vif) == "error")
+    assert [each["reason"] for each in lab.history(vif=vif, action="event")] == [
+        "network.bind_port"
+    ]
 
 
 def test_false_events_change_nothing(lab, api, neutron, live, background):
