@@ -1,7 +1,8 @@
 """The Neutron requests that we make, and what their answers mean.
 
-Ports are read as plain JSON: an SDK resource takes a millisecond to build, and events, the
-sweep and the audit read thousands. Everything else uses the SDK's resources.
+Ports are read as plain JSON, from the reply to a write too: filling an SDK resource takes a
+millisecond, and events, the sweep and the audit read thousands. Writes, and all other reads, use
+the SDK's resources.
 """
 
 import contextlib
@@ -22,7 +23,7 @@ from ironic_vif.neutron.failures import NOT_NEUTRON, PortGone, is_neutrons, tran
 from ironic_vif.neutron.networks import Networks
 from ironic_vif.neutron.notifier import NotifierWatch
 from ironic_vif.neutron.port import NeutronPort
-from ironic_vif.neutron.session import Session, waiting_at_most
+from ironic_vif.neutron.session import Exchange, Session, request_timeout, waiting_at_most
 from ironic_vif.neutron.slow_writes import SlowWrites
 
 # With the field names, this many ids fit the 4,094-byte request line that gunicorn allows.
@@ -31,10 +32,6 @@ IDS_PER_REQUEST = 80
 NO_TRUNKS_SECONDS = 60
 
 _FIELDS_QUERY = urlencode({"fields": port_module.FIELDS}, doseq=True)
-_SDK_NAMES = {
-    **{field: field.replace(":", "_") for field in port_module.FIELDS},
-    "admin_state_up": "is_admin_state_up",
-}
 
 
 def unknown_vif(vif_id: str) -> errors.VifUnknown:
@@ -116,16 +113,20 @@ class NeutronClient:
         return next(self.find_ports({"network_id": network_id, "mac_address": mac}), None)
 
     def update_port(self, port: NeutronPort, changes: Json, timeout: float) -> NeutronPort:
-        assert port.revision is not None, "Without a revision, the SDK would set no condition."
-        # Given a Port in place of an id, the SDK leaves out what looks unchanged.
-        with translated(), waiting_at_most(timeout):
-            return _written(
-                self._session.update_port(port.id, if_revision=port.revision, **changes)
-            )
+        assert port.revision is not None, "The reply to a write cannot be the ground for another."
+        # A blank resource sends all that is set on it, and costs less than the proxy's update_port.
+        resource = Port()
+        resource.id, resource.if_match = port.id, f"revision_number={port.revision}"
+        for field, value in changes.items():
+            setattr(resource, field.replace(":", "_"), value)
+        with translated(), waiting_at_most(timeout) as exchange:
+            resource.commit(self._session, has_body=False)
+            return _written(exchange)
 
     def create_port(self, values: Json) -> NeutronPort:
-        with translated():
-            return _written(self._session.create_port(**values))
+        with translated(), waiting_at_most(request_timeout()) as exchange:
+            self._session.create_port(**values)
+            return _written(exchange)
 
     def delete_port(self, port_id: str, timeout: float) -> bool:
         """False if it was gone already."""
@@ -163,8 +164,5 @@ def api_client(use: Literal["attach", "audit", "config"]) -> NeutronClient:
     return NeutronClient()
 
 
-def _written(port: Port) -> NeutronPort:
-    understood(port.status)
-    # to_dict() would convert all of the port's fields once more.
-    fields = {field: getattr(port, name) for field, name in _SDK_NAMES.items()}
-    return NeutronPort.parse(fields, from_write=True)
+def _written(exchange: Exchange) -> NeutronPort:
+    return NeutronPort.parse(understood(exchange.reply).json()["port"], from_write=True)

@@ -8,6 +8,7 @@ import threading
 import time
 import urllib.request
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import requests
@@ -29,7 +30,16 @@ LOG = log.getLogger(__name__)
 API_VERSION = "v2.0"
 TIMEOUTS_TO_OPEN_BREAKER = 3
 
-_timeout = contextvars.ContextVar[float]("timeout")
+
+@dataclass
+class Exchange:
+    """What the SDK's methods neither take nor give: a timeout, and the reply as it came."""
+
+    timeout: float
+    reply: requests.Response | None = None
+
+
+_exchange = contextvars.ContextVar[Exchange | None]("exchange", default=None)
 
 
 def configured() -> bool:
@@ -54,13 +64,12 @@ class _Unreachable(errors.NeutronUnavailable):
 
 
 @contextlib.contextmanager
-def waiting_at_most(seconds: float) -> Iterator[None]:
-    """The SDK's methods take no timeout, so it reaches their requests this way."""
-    token = _timeout.set(seconds)
+def waiting_at_most(seconds: float) -> Iterator[Exchange]:
+    token = _exchange.set(exchange := Exchange(seconds))
     try:
-        yield
+        yield exchange
     finally:
-        _timeout.reset(token)
+        _exchange.reset(token)
 
 
 class Session(Proxy):
@@ -113,14 +122,15 @@ class Session(Proxy):
 
     def _send(self, url: str, method: str, options: Json) -> requests.Response:
         current = context.get_current()
+        exchange = _exchange.get() or Exchange(request_timeout())
         began = time.monotonic()
         try:
-            response = super().request(
+            exchange.reply = response = super().request(
                 url,
                 method,
                 endpoint_override=self._root,
                 global_request_id=current.global_id if current else None,
-                timeout=_timeout.get(self.session.timeout),
+                timeout=exchange.timeout,
                 log=False,
                 **options,
             )
