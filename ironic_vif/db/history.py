@@ -87,13 +87,14 @@ def prune(db: Database, before: datetime) -> int:
     """Delete one batch of old entries. The newest always stays: it holds the count."""
     with db.read() as connection:
         last = last_place(db, connection)
-        oldest = connection.execute(
+        oldest = (
             sa.select(_table.c.id, _table.c.created_at)
             .where(place(db) < last)
             .order_by(place(db))
             .limit(BATCH)
+            .subquery()
         )
-        ids = [id_ for id_, created_at in oldest if created_at < before]
+        ids = connection.scalars(sa.select(oldest.c.id).where(oldest.c.created_at < before)).all()
     if ids:
         db.write(lambda connection: connection.execute(_table.delete().where(_table.c.id.in_(ids))))
     return len(ids)
