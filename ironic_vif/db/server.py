@@ -12,6 +12,7 @@ from oslo_db.sqlalchemy import enginefacade, exc_filters
 
 from ironic_vif.conf import CONF
 from ironic_vif.db.backend import STATEMENT_SECONDS
+from ironic_vif.db.engine_plugin import EnginePlugin
 
 T = TypeVar("T")
 
@@ -65,6 +66,13 @@ def _could_not_connect(failure: Exception, *_: object) -> None:
     raise exception.DBConnectionError(failure)
 
 
+class NoSecondRollback(EnginePlugin):
+    """A Connection ends its own transaction, so the pool need not follow a commit with ROLLBACK."""
+
+    def __init__(self, url: sa.URL, kwargs: dict[str, Any]) -> None:
+        kwargs["pool_reset_on_return"] = None
+
+
 class Server:
     embedded = False
     fetching: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
@@ -82,8 +90,8 @@ class Server:
         # The facade reads all other options from [database].
         self._facade = enginefacade.transaction_context()
         self._facade.configure(
-            connection=self._with_limits(url),
-            slave_connection=replica and self._with_limits(sa.make_url(replica)),
+            connection=self._completed(url),
+            slave_connection=replica and self._completed(sa.make_url(replica)),
             connection_parameters=None,
             max_retries=CONF.database.max_retries if wait else 0,
             # It yields to green threads, which we do not have.
@@ -93,7 +101,7 @@ class Server:
         self.engine: sa.Engine = self._facade.writer.get_engine()
         self._reader: sa.Engine = self._facade.reader.get_engine()
 
-    def _with_limits(self, url: sa.URL) -> sa.URL:
+    def _completed(self, url: sa.URL) -> sa.URL:
         """The operator's own parameters win, except that text always has four bytes."""
         limits = {"connect_timeout": CONNECT_SECONDS}
         if self._postgresql and not self._patient:
@@ -102,6 +110,7 @@ class Server:
             limits.update(read_timeout=STATEMENT_SECONDS, write_timeout=STATEMENT_SECONDS)
         url = _with_driver(url).update_query_string(CONF.database.connection_parameters or "")
         url = url.set(query={**{name: str(value) for name, value in limits.items()}, **url.query})
+        url = NoSecondRollback.added_to(url)
         return url if self._postgresql else url.update_query_dict({"charset": "utf8mb4"})
 
     def _prepare_engine(self, engine: sa.Engine) -> None:

@@ -16,6 +16,7 @@ from oslo_db.sqlalchemy import engines
 from ironic_vif.conf import CONF
 from ironic_vif.db import sqlite_files
 from ironic_vif.db.backend import STATEMENT_SECONDS
+from ironic_vif.db.engine_plugin import EnginePlugin
 from ironic_vif.model import errors
 
 T = TypeVar("T")
@@ -66,7 +67,7 @@ class SQLite:
             # SQLite would let every user read it.
             path.touch(0o600)
         self.engine: sa.Engine = engines.create_engine(
-            url,
+            Pooled.added_to(url),
             connection_parameters=CONF.database.connection_parameters,
             connection_debug=CONF.database.connection_debug,
             # SQLite would copy the comment of an ADD COLUMN into the table's definition.
@@ -74,8 +75,6 @@ class SQLite:
             sqlite_fk=True,
             thread_checkin=False,
             max_retries=0,
-            # Private, but the only way to have a pool: oslo.db would open the file for each use.
-            _engine_target=_pooled_engine,
         )
         # Queueing here is quicker and fairer than SQLite's busy handler.
         self._one_writer = threading.Lock()
@@ -142,21 +141,24 @@ class SQLite:
         self.engine.dispose()
 
 
-def _pooled_engine(url: sa.URL, **arguments: Any) -> tuple[sa.Engine, sa.Engine]:
-    arguments.update(
-        poolclass=sa.QueuePool,
-        pool_size=CONF.database.max_pool_size,
-        max_overflow=CONF.database.max_overflow,
-        pool_timeout=CONF.database.pool_timeout,
-        pool_use_lifo=True,
-        pool_pre_ping=False,
-        pool_recycle=-1,
-        hide_parameters=True,
-    )
-    arguments["connect_args"].update(check_same_thread=False, timeout=STATEMENT_SECONDS)
-    engine = sa.create_engine(url, **arguments)
-    sa.event.listen(engine, "connect", _prepare_connection)
-    return engine, engine
+class Pooled(EnginePlugin):
+    """oslo.db would open the file for each use."""
+
+    def __init__(self, url: sa.URL, kwargs: dict[str, Any]) -> None:
+        kwargs.update(
+            poolclass=sa.QueuePool,
+            pool_size=CONF.database.max_pool_size,
+            max_overflow=CONF.database.max_overflow,
+            pool_timeout=CONF.database.pool_timeout,
+            pool_use_lifo=True,
+            pool_pre_ping=False,
+            pool_recycle=-1,
+            hide_parameters=True,
+        )
+        kwargs["connect_args"].update(check_same_thread=False, timeout=STATEMENT_SECONDS)
+
+    def engine_created(self, engine: sa.Engine) -> None:
+        sa.event.listen(engine, "connect", _prepare_connection)
 
 
 def _prepare_connection(connection: Any, record: Any) -> None:
