@@ -163,6 +163,26 @@ def test_a_deadlock_is_tried_again_with_a_mariadb_url(start_service):
         service.kill()
 
 
+@pytest.mark.servers
+def test_a_write_that_fails_halfway_is_not_committed_by_the_next_on_its_connection(start_service):
+    config = {"database": {"max_pool_size": 1, "max_overflow": 0}}
+    service = start_service(config, neutron=False, database="mariadb", mode="embedded")
+    lab = service.lab
+    # History is the last thing that a transaction writes.
+    execute(
+        service.config["database"]["connection"],
+        """CREATE TRIGGER refuse BEFORE INSERT ON history FOR EACH ROW
+           IF NEW.vif_id = 'lost' THEN SIGNAL SQLSTATE '45000'; END IF""",
+    )
+    nodes = [lab.node(network_interface="standalone") for _ in range(2)]
+    for node in nodes:
+        lab.port(node)
+
+    statuses = [lab.attach(*pair).status for pair in zip(nodes, ("lost", "kept"), strict=True)]
+
+    assert (statuses, [lab.vifs(node) for node in nodes]) == ([503, 204], [[], ["kept"]])
+
+
 @pytest.mark.slow
 def test_a_galera_member_that_lags_gives_no_old_answer(start_service, background):
     with private_servers.Galera() as galera:
