@@ -2,8 +2,10 @@
 
 import threading
 import time
+from collections import deque
 
 from ironic_vif.conductor.batch import Batch
+from ironic_vif.conductor.known_events import merge_hints
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.db import cluster
@@ -16,6 +18,8 @@ NODES_PER_BATCH = 480
 NODES_PER_TICK = 2000
 # How soon a hint is tried again while something else has the node.
 RETRY_SECONDS = 0.04
+# A hint that is in no hurry waits this long, and then for the next tick.
+LATER_SECONDS = 0.5
 
 
 class Dispatcher:
@@ -28,9 +32,7 @@ class Dispatcher:
         self._wake = threading.Event()
         # Bounded by the number of attachments, however many events arrive.
         self._hinted: dict[str, Hints] = {}
-        # Hints that are in no hurry wait for the second tick from now.
-        self._for_next_tick: dict[str, Hints] = {}
-        self._for_second_tick: dict[str, Hints] = {}
+        self._later = deque[tuple[float, dict[str, Hints]]]()
         self._slots_were_freed = False
         self._next_tick = 0.0
 
@@ -39,8 +41,7 @@ class Dispatcher:
         self._wake.set()
 
     def hint_later(self, hints_by_node: dict[str, Hints]) -> None:
-        with self._lock:
-            _merge(self._for_second_tick, hints_by_node)
+        self._later.append((time.monotonic() + LATER_SECONDS, hints_by_node))
 
     def slots_freed(self) -> None:
         self._slots_were_freed = True
@@ -52,9 +53,11 @@ class Dispatcher:
 
     def _tick(self) -> None:
         self._next_tick = time.monotonic() + TICK_SECONDS
+        waited: dict[str, Hints] = {}
+        while self._later and self._later[0][0] <= time.monotonic():
+            _merge(waited, self._later.popleft()[1])
         with self._lock:
-            self._hinted = _merge(self._for_next_tick, self._hinted)
-            self._for_next_tick, self._for_second_tick = self._for_second_tick, {}
+            self._hinted = _merge(waited, self._hinted)
         others = self._membership.live_others()
         due = cluster.due_nodes(self._services.db, others, NODES_PER_TICK)
         self._remember({node: {} for node in due if not self._queue.is_claimed(node)})
@@ -83,5 +86,5 @@ class Dispatcher:
 
 def _merge(older: dict[str, Hints], newer: dict[str, Hints]) -> dict[str, Hints]:
     for node_uuid, hints in newer.items():
-        older.setdefault(node_uuid, {}).update(hints)
+        older[node_uuid] = merge_hints(older.get(node_uuid, {}), hints)
     return older

@@ -18,6 +18,16 @@ class SaysActive(NamedTuple):
     event: str
 
 
+def merge_hints(older: Hints, newer: Hints) -> Hints:
+    """The newer event is named, but it never puts off a read that was owed already."""
+    merged = older | newer
+    for vif_id in older.keys() & newer.keys():
+        hint = newer[vif_id]
+        if isinstance(hint, SaysActive) and not isinstance(older[vif_id], SaysActive):
+            merged[vif_id] = (hint.sender, hint.event)
+    return merged
+
+
 def give_hints(task: Task, hints: Hints) -> None:
     """Give the task the hints that may be news. The others come back later, as plain hints."""
     active = {each.vif_id for each in task.attachments if each.state == VifState.ACTIVE}

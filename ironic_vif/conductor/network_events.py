@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.events import EventContext, EventHandler
-from ironic_vif.conductor.known_events import SaysActive
+from ironic_vif.conductor.known_events import SaysActive, merge_hints
 from ironic_vif.conductor.reconcile import note_event
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import addresses, errors, selection
@@ -44,7 +44,8 @@ class NetworkEvents(EventHandler):
                 if registry.get(holder.network_interface).trusts_events:
                     trusted[holder.node_uuid].append((vif_id, event))
                 elif event.get("generation") in (None, holder.generation):
-                    hints[holder.node_uuid][vif_id] = _hint(context.caller, event)
+                    hint: Hints = {vif_id: _hint(context.caller, event)}
+                    hints[holder.node_uuid] = merge_hints(hints[holder.node_uuid], hint)
         others = {
             vif_id: event
             for vif_id, event in zip(ids, events, strict=True)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from oslo_log import log
 
 from ironic_vif.conductor.callers import log_as, own_caller
-from ironic_vif.conductor.known_events import give_hints
+from ironic_vif.conductor.known_events import give_hints, merge_hints
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.conf import CONF
@@ -58,7 +58,7 @@ class WorkQueue:
             if self.claim(node_uuid):
                 self._submit(node_uuid, hints or {}, None)
             else:
-                self._claimed[node_uuid] = {**(self._claimed[node_uuid] or {}), **(hints or {})}
+                self._claimed[node_uuid] = merge_hints(self._claimed[node_uuid] or {}, hints or {})
 
     def take_over(self, task: Task) -> None:
         """Go on with a claimed task that is too slow for the thread that began it."""

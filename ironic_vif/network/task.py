@@ -49,7 +49,7 @@ class Services:
     on_commit: Callable[[str, list[HistoryEntry], bool], None]
     # Has these nodes reconciled soon, reading the VIFs named for each.
     hint: Callable[[dict[str, Hints]], None]
-    # The same, but within a second, so that the reads for many nodes share a request.
+    # The same, but in about a second, so that the reads for many nodes share a request.
     hint_later: Callable[[dict[str, Hints]], None]
     # Tells the writers of these switches, if they are here, that work has been queued.
     wake_writers: Callable[[Iterable[str]], None] = lambda switches: None

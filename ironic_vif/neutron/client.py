@@ -32,6 +32,15 @@ IDS_PER_REQUEST = 80
 NO_TRUNKS_SECONDS = 60
 
 _FIELDS_QUERY = urlencode({"fields": port_module.FIELDS}, doseq=True)
+# The fields that we change, each with its name in the SDK.
+_SDK_NAMES = {
+    "binding:host_id": "binding_host_id",
+    "binding:profile": "binding_profile",
+    "binding:vnic_type": "binding_vnic_type",
+    "extra_dhcp_opts": "extra_dhcp_opts",
+    "fixed_ips": "fixed_ips",
+    "mac_address": "mac_address",
+}
 
 
 def unknown_vif(vif_id: str) -> errors.VifUnknown:
@@ -113,13 +122,14 @@ class NeutronClient:
         return next(self.find_ports({"network_id": network_id, "mac_address": mac}), None)
 
     def update_port(self, port: NeutronPort, changes: Json, timeout: float) -> NeutronPort:
-        assert port.revision is not None, "The reply to a write cannot be the ground for another."
-        # A blank resource sends all that is set on it, and costs less than the proxy's update_port.
+        assert port.revision is not None, "Only a read gives the revision for If-Match."
+        # The proxy's update_port sends the same request, but costs half as much again.
         resource = Port()
         resource.id, resource.if_match = port.id, f"revision_number={port.revision}"
         for field, value in changes.items():
-            setattr(resource, field.replace(":", "_"), value)
+            setattr(resource, _SDK_NAMES[field], value)
         with translated(), waiting_at_most(timeout) as exchange:
+            # The SDK deprecates has_body, but the release that clouds pin has nothing in its place.
             resource.commit(self._session, has_body=False)
             return _written(exchange)
 

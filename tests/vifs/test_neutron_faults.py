@@ -94,6 +94,7 @@ def test_a_deleted_port_frees_its_nic_and_history_says_why(lab, neutron, live):
 
 
 def test_detach_of_a_deleted_port_succeeds_while_its_record_is_held(lab, neutron, live):
+    neutron.configure(events=False)
     node, vif = live(), lab.vif()
     lab.attach(node, vif).ok()
     neutron.configure(notify=None)
