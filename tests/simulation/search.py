@@ -1,5 +1,6 @@
 """Make a scenario from a seed, play it, and shrink one that fails."""
 
+import itertools
 import random
 import traceback
 from typing import NamedTuple
@@ -65,7 +66,7 @@ def play(runtime, played, trace=None):
 
 
 def shrink(runtime, failing, kind):
-    """Drop and simplify operations for as long as a violation of this kind remains."""
+    """Drop operations and conductors for as long as a violation of this kind remains."""
 
     def still_fails(smaller):
         violation, _ = play(runtime, smaller)
@@ -80,6 +81,8 @@ def shrink(runtime, failing, kind):
                 failing = next(filter(still_fails, _without(failing, start, size)), failing)
         if failing.conductors > 1 and still_fails(alone := failing._replace(conductors=1)):
             failing = alone
+        if failing == before:
+            failing = next(filter(still_fails, _without_a_pair(failing)), failing)
     return failing
 
 
@@ -94,6 +97,13 @@ def _without(whole, start, size):
     if head and tail and (seconds := sum(each.pause for each in gone)):
         longer = head[-1]._replace(pause=round(head[-1].pause + seconds, 2))
         yield whole._replace(operations=[*head[:-1], longer, *tail])
+
+
+def _without_a_pair(whole):
+    """Some operations can only go together, such as a fault and the request that uses it up."""
+    for first, second in itertools.combinations(range(len(whole.operations)), 2):
+        for shorter in _without(whole, second, 1):
+            yield from _without(shorter, first, 1)
 
 
 def explain(runtime, failing):
