@@ -164,6 +164,7 @@ nodes = _table(
     sa.Column("lost_vifs", JsonText),
     _required("move_is_repair", sa.Boolean, server_default=sa.false()),
     sa.Column("moved_by", CallerText),
+    _required("restored", sa.Boolean, server_default=sa.false()),
     _required("generation", sa.BigInteger),
     sa.Column("lease_holder", UUID),
     sa.Column("due_at", SECONDS, index=True),
@@ -209,7 +210,8 @@ attachments = _table(
     sa.Column("address", MAC, index=True),
     _required("purpose", WORD),
     _required("tag", sa.Integer, server_default="0"),
-    sa.Column("vif_id", NAME, unique=True),
+    sa.Column("vif_id", NAME),
+    _required("project", NAME, server_default=""),
     _required("vif", JsonText),
     _required("via_extra", sa.Boolean),
     _required("accepted", sa.Boolean),
@@ -239,6 +241,7 @@ attachments = _table(
     sa.Column("started_at", SECONDS),
     sa.Column("asked_by", CallerText),
     sa.Index(None, "purpose", "state"),
+    sa.UniqueConstraint("vif_id", "project"),
     sa.UniqueConstraint("port_uuid", "purpose", "tag"),
     sa.UniqueConstraint("portgroup_uuid", "purpose", "tag"),
 )
@@ -273,6 +276,17 @@ switches = sa.Table(
     sa.Column("reading", JsonText),
     sa.Column("addresses", JsonText),
     _required("uplink_vlans", JsonText),
+    sa.Column("device", NAME, unique=True, index=True),
+    sa.Column("other_device", NAME),
+    _required("restored", sa.Boolean, server_default=sa.false(), index=True),
+)
+
+stray_vlans = sa.Table(
+    "stray_vlans",
+    metadata,
+    sa.Column("switch", string(64), primary_key=True),
+    sa.Column("port_id", NAME, primary_key=True),
+    sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False, index=True),
 )
 
 switch_ports = _table(
@@ -357,6 +371,7 @@ conductors = sa.Table(
     _required("seen_at", SECONDS),
     sa.Column("event_at", SECONDS),
     sa.Column("event_owed_since", SECONDS),
+    sa.Column("stored_at", SECONDS),
 )
 
 TABLE_OF: dict[type, sa.Table] = {

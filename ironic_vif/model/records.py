@@ -145,6 +145,8 @@ class Node:
     move_is_repair: bool = False
     # Who set the target; None once the move has ended.
     moved_by: Caller | None = None
+    # A restored backup caught it in mid-change. Nothing is done until it is given a target.
+    restored: bool = False
     # Every write to the node or to anything on it compares and raises this number.
     generation: int = 0
     lease_holder: str | None = None
@@ -217,6 +219,8 @@ class Attachment:
     tag: int = 0
     # None until Neutron has made the temporary port.
     vif_id: str | None = None
+    # Within which the id is unique. Empty for an id of the whole fleet, such as Neutron's.
+    project: str = ""
     vif: Json = field(default_factory=dict)
     # Attached through the NIC's extra.vif_port_id, which goes with the attachment.
     via_extra: bool = False
@@ -351,6 +355,11 @@ class Switch:
     addresses: Json | None = None
     # By uplink, the VLANs that we added to it.
     uplink_vlans: Json = field(default_factory=dict)
+    # The identity of the one device that is written to, and of another that answers in its place.
+    device: str | None = None
+    other_device: str | None = None
+    # `reading` is from a restored backup, and has not been compared with the switch yet.
+    restored: bool = False
 
     def seen(self, port_id: str) -> PortState | None:
         state = (self.reading or {}).get(port_id)
@@ -397,3 +406,5 @@ class Conductor:
     # When it last got an event from Neutron, and made the last change whose event is due.
     event_at: float | None = None
     event_owed_since: float | None = None
+    # When this record was last written. By it a restored backup is recognised.
+    stored_at: float | None = None

@@ -62,6 +62,17 @@ def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
         lifecycle.detach(attachment, task.now(), time_allowed(task, Goal.RELEASED), by)
 
 
+def resume(task: "Task") -> None:
+    """Begin anew the work in which a restored backup caught the node."""
+    task.node.restored = False
+    for attachment in [each for each in task.attachments if not each.settled]:
+        if attachment.leaving:
+            detach(task, attachment, task.caller)
+        else:
+            lifecycle.accept(attachment, task.now())
+            set_goal(task, attachment, attachment.goal, task.caller)
+
+
 def act(task: "Task", attachment: Attachment, result: results.Result | None) -> None:
     """Act on a step's result. None means that there is nothing new."""
     was_wired = task.snapshot.stored(attachment, "wired") or attachment.wired

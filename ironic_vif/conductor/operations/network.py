@@ -56,6 +56,8 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
     if not node.managed:
         raise errors.NodeObserved(f"Node {node.uuid} is only observed.")
     same = (target, dhcp_options) == (node.network_target, node.dhcp_options)
+    if node.restored:
+        progress.resume(task)
     broken = any(attachment.state == VifState.ERROR for attachment in task.attachments)
     failed = node.network_failure or node.network_state == NetworkState.FAILED
     node.lost_vifs = None
