@@ -49,5 +49,7 @@ def _authenticator() -> Authenticator:
     if CONF.auth_strategy == "keystone":
         return Keystone()
     if CONF.auth_strategy == "http_basic":
-        return HttpBasic(CONF.http_basic_auth_user_file)
+        return HttpBasic(CONF.http_basic_auth_user_file, CONF.http_basic_roles_file)
+    if CONF.http_basic_roles_file:
+        raise ValueError("[DEFAULT] http_basic_roles_file needs auth_strategy = http_basic")
     return NoAuth()

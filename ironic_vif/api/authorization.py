@@ -1,17 +1,7 @@
-"""Apply the policy's rules to a request."""
+"""Confine a list to what the policy lets the caller see."""
 
 from ironic_vif.api.context import RequestContext
 from ironic_vif.model import errors
-from ironic_vif.model.records import Node
-
-
-def require(context: RequestContext, rules: str | tuple[str, ...], node: Node | None) -> str:
-    """The first of these rules that allows the request. No node means one of the caller's."""
-    choices = (rules,) if isinstance(rules, str) else rules
-    for rule in choices:
-        if context.identity.allows(rule, node):
-            return rule
-    raise errors.Forbidden(f"The policy rule baremetal:{choices[-1]} does not allow this request.")
 
 
 def listed_project(context: RequestContext) -> str | None:

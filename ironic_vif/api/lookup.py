@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from ironic_vif.api import authorization, fields, versions
+from ironic_vif.api import fields, versions
 from ironic_vif.api.context import RequestContext
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
@@ -10,11 +10,10 @@ from ironic_vif.model.records import Chassis, Node, Port, Portgroup
 from ironic_vif.network import registry
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import api_client, unknown_vif
+from ironic_vif.policy.access import SEE_NODE
 
 R = TypeVar("R", Node, Port, Portgroup)
 N = TypeVar("N", Port, Portgroup)
-
-SEE_NODE = "node:get"
 
 
 def authorize(context: RequestContext) -> None:
@@ -22,7 +21,7 @@ def authorize(context: RequestContext) -> None:
     if context.identity.restricted:
         names_node = context.path.keys() & {"node", "port", "portgroup"}
         target = node(context) if names_node else None
-        context.granted_rule = authorization.require(context, context.route.rules, target)
+        context.granted_rule = context.identity.require(context.route.rules, target)
 
 
 def again(context: RequestContext) -> None:
@@ -93,11 +92,16 @@ def find_nic(context: RequestContext, kind: type[N], ident: str) -> tuple[N, Nod
 def require_right_to_vif(context: RequestContext, on: Node, vif_id: str) -> None:
     """A project may neither bind another's Neutron port, nor block it by using its id."""
     identity = context.identity
-    if not (identity.project and identity.token):
+    if not identity.project:
         return
     if registry.get(on.network_interface).uses_neutron:
         # The port is written with the service's credentials, so first read it with the caller's.
-        if not api_client("attach").is_visible(identity.token, vif_id):
+        if identity.token:
+            is_theirs = api_client("attach").is_visible(identity.token, vif_id)
+        else:
+            port = api_client("attach").port(vif_id)
+            is_theirs = port is not None and port.project_id == identity.project
+        if not is_theirs:
             raise unknown_vif(vif_id)
     elif session.configured():
         port = api_client("attach").port(vif_id)

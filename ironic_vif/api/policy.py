@@ -1,140 +1,11 @@
-"""Who may do what. Names and defaults are Ironic's wherever Ironic has the route."""
+"""The policy's rules with the routes that each guards, for the sample file."""
 
 from collections import defaultdict
 
-from oslo_policy import opts, policy
+from oslo_policy import policy
 
 from ironic_vif.api.routes import ROUTES
-from ironic_vif.conf import CONF
-
-
-def _system(*roles: str) -> list[str]:
-    return [f"(role:{role} and system_scope:all)" for role in roles]
-
-
-def _owner(*roles: str) -> list[str]:
-    return [f"(role:{role} and project_id:%(node.owner)s)" for role in roles]
-
-
-def _lessee(*roles: str) -> list[str]:
-    return [f"(role:{role} and project_id:%(node.lessee)s)" for role in roles]
-
-
-_SERVICE = "rule:service_role"
-_FLEET_READER = [*_system("reader", "service"), _SERVICE]
-_FLEET_MEMBER = [*_system("member"), _SERVICE]
-_FLEET_ADMIN = _system("admin")
-_OPERATOR = [*_FLEET_MEMBER, *_system("service")]
-
-_ANY_READER = ["role:reader", "role:service"]
-_OWNER_READER = _FLEET_READER + _owner("reader", "service")
-_NODE_READER = _OWNER_READER + _lessee("reader")
-_NODE_MEMBER = _OPERATOR + _owner("member") + _lessee("member")
-_OWNER_MEMBER = _OPERATOR + _owner("member", "service")
-_NODE_USER = _OWNER_MEMBER + _lessee("admin", "manager")
-_OWNER_MANAGER = _OPERATOR + _owner("admin", "manager", "service")
-_OWNER_CABLER = _system("admin", "service") + _owner("admin", "manager", "service")
-
-_RULES: dict[str, tuple[list[str], str]] = {
-    "node:create": (_system("admin", "service"), "Create a node."),
-    "node:create:self_owned_node": (
-        ["role:admin", "role:service"],
-        "Create a node that the caller's project then owns.",
-    ),
-    "node:list": (_ANY_READER, "List the nodes that the caller's project owns or leases."),
-    "node:list_all": (_FLEET_READER, "List every node."),
-    "node:get": (_NODE_READER, "See a node. To anyone else, it and all that is on it are 404."),
-    "node:get:filter_threshold": (_FLEET_READER, "See every field of a node that one may see."),
-    "node:get:last_error": (_OWNER_READER, "See a node's last_error."),
-    "node:get:driver_info": (_OWNER_READER, "See a node's driver_info."),
-    "node:update": (_NODE_MEMBER, "Change a node's fields that have no rule of their own."),
-    "node:update_extra": (_NODE_MEMBER, "Change a node's extra."),
-    "node:update_instance_info": (_NODE_USER, "Change a node's instance_info or instance_name."),
-    "node:update_owner_provisioned": (_FLEET_ADMIN, "Change the owner of an active node."),
-    "node:update:driver_interfaces": (_OWNER_MANAGER, "Change a node's driver or interfaces."),
-    **{
-        f"node:update:{field}": (who, f"Change a node's {field}.")
-        for who, fields in (
-            (
-                _OWNER_MEMBER,
-                "driver_info properties instance_uuid lessee network_data name retired",
-            ),
-            (_FLEET_MEMBER, "owner conductor_group parent_node"),
-            (_FLEET_ADMIN, "chassis_uuid shard disable_power_off"),
-        )
-        for field in fields.split()
-    },
-    "node:update:service_ports": (
-        _OPERATOR,
-        "Set a node's own security groups, address count or add_all_ports in its driver_info.",
-    ),
-    "node:disable_cleaning": (_FLEET_ADMIN, "Set a node's automated_clean to false."),
-    "node:delete": (_FLEET_ADMIN, "Delete a node."),
-    "node:delete:self_owned_node": (_owner("admin"), "Delete a node of the caller's project."),
-    "node:validate": (_NODE_USER, "Validate a node's network interface."),
-    "node:set_maintenance": (_NODE_USER, "Put a node in maintenance."),
-    "node:clear_maintenance": (_NODE_USER, "End a node's maintenance."),
-    "node:get_states": (_NODE_READER, "See a node's states."),
-    "node:set_provision_state": (_NODE_USER, "Move a node to another provision state."),
-    "node:traits:list": (_NODE_READER, "List a node's traits."),
-    "node:traits:set": (_OWNER_MANAGER, "Add or replace a node's traits."),
-    "node:traits:delete": (_OWNER_MANAGER, "Remove a node's traits."),
-    "node:history:get": (_OWNER_READER, "Read a node's history in Ironic's form."),
-    "node:vif:list": (_NODE_READER, "See a node's VIFs."),
-    "node:vif:attach": (_NODE_USER, "Attach a VIF, also through extra.vif_port_id."),
-    "node:vif:attach:vlan": (
-        _OPERATOR,
-        "Name a VIF's VLAN on a switch node, which may be that of any tenant.",
-    ),
-    "node:vif:detach": (_NODE_USER, "Detach a VIF, also through extra.vif_port_id."),
-    "node:network:get": (_NODE_READER, "See a node's network target and its state."),
-    "node:network:set": (_NODE_USER, "Move a node to another network."),
-    "node:network:set_managed": (_OPERATOR, "Make a node observed or managed, or set its records."),
-    **{
-        f"{nic}:{action}": (who, text.format(nic))
-        for nic in ("port", "portgroup")
-        for action, who, text in (
-            ("get", _NODE_READER, "See a {}."),
-            ("list", _ANY_READER, "List the {}s of the caller's project's nodes."),
-            ("list_all", _FLEET_READER, "List every {}."),
-            ("create", _OWNER_CABLER, "Create a {}."),
-            ("update", _OWNER_MANAGER, "Change a {}. A move needs this on both nodes."),
-            ("delete", _OWNER_CABLER, "Delete a {}."),
-        )
-    },
-    "chassis:get": (_FLEET_READER, "See and list chassis."),
-    "chassis:create": (_FLEET_ADMIN, "Create a chassis."),
-    "chassis:update": (_FLEET_MEMBER, "Change a chassis."),
-    "chassis:delete": (_FLEET_ADMIN, "Delete a chassis."),
-    "conductor:get": (_FLEET_READER, "See and list conductors."),
-    "switch:get": (_FLEET_READER, "See and list switches, with the nodes on their ports."),
-    "switch:update": (_FLEET_ADMIN, "Confirm a switch's new device, or forget one of its ports."),
-    "shards:get": (_FLEET_READER, "List shards."),
-    "events:post": ([*_FLEET_ADMIN, "role:service"], "Post events."),
-    "vif:list": (_ANY_READER, "List the VIFs of the caller's project's nodes."),
-    "vif:list_all": (_FLEET_READER, "List every VIF."),
-    "history:list": (_ANY_READER, "Read what happened while the caller's project had a node."),
-    "history:list_all": (_FLEET_READER, "Read all history."),
-    "audit:list": (_ANY_READER, "Audit the nodes that the caller's project owns or leases."),
-    "audit:list_all": (_FLEET_READER, "Audit every node."),
-    "audit:repair": (_OWNER_MANAGER, "Repair what the audit finds on a node."),
-    "inventory:import": (_system("admin", "service"), "Create and change nodes and NICs in bulk."),
-    "doctor:get": (_FLEET_READER, "Run the doctor's checks."),
-    "doctor:probe": (_FLEET_MEMBER, "Have the doctor make and delete a Neutron port."),
-    "metrics:get": (_FLEET_READER, "Read the Prometheus metrics."),
-}
-
-# Operators' policy files build on these.
-_BASE_RULES = {
-    "service_role": "role:service and project_name:%(config.service_project_name)s",
-    "admin_api": "role:admin or role:administrator",
-    "is_member": "(project_domain_id:default or project_domain_id:None) "
-    "and (project_name:demo or project_name:baremetal)",
-    "is_observer": "rule:is_member and (role:observer or role:baremetal_observer)",
-    "is_admin": "rule:admin_api or (rule:is_member and role:baremetal_admin)",
-    "is_node_owner": "project_id:%(node.owner)s",
-    "is_node_lessee": "project_id:%(node.lessee)s",
-}
+from ironic_vif.policy import rules
 
 
 def list_rules() -> list[policy.RuleDefault]:
@@ -142,19 +13,4 @@ def list_rules() -> list[policy.RuleDefault]:
     for route in ROUTES:
         for rule in route.rules:
             routes[rule].append(f"{route.method} {route.path}")
-    rules = [policy.RuleDefault(name, check) for name, check in _BASE_RULES.items()]
-    for short_name, (who, text) in _RULES.items():
-        name = f"baremetal:{short_name}"
-        description = f"{text}\n\n" + "".join(f"  {route}\n" for route in routes[short_name])
-        scopes = ["system", "project"]
-        rules.append(policy.RuleDefault(name, " or ".join(who), description, scope_types=scopes))
-    return rules
-
-
-def enforcer() -> policy.Enforcer:
-    """Reads the policy file now, so that a broken one stops the start."""
-    opts.set_defaults(CONF)
-    result = policy.Enforcer(CONF)
-    result.register_defaults(list_rules())
-    result.load_rules()
-    return result
+    return rules.defaults(routes)

@@ -13,13 +13,18 @@ _DEFAULT: list[cfg.Opt] = [
         "auth_strategy",
         default="noauth",
         choices=["noauth", "http_basic", "keystone"],
-        help="How callers prove who they are. Only keystone applies the policy; with the "
-        "others, whoever gets in may do everything.",
+        help="How callers prove who they are. The policy applies with keystone, and with "
+        "http_basic_roles_file. Otherwise whoever gets in may do everything.",
     ),
     cfg.StrOpt(
         "http_basic_auth_user_file",
         default="/etc/ironic-vif/htpasswd",
         help="File of user names and bcrypt hashes for http_basic, as htpasswd -B writes it.",
+    ),
+    cfg.StrOpt(
+        "http_basic_roles_file",
+        help="YAML file that gives each http_basic user a role, and a project unless the role is "
+        "for the whole fleet: alice: {project: blue, role: member}. The policy then applies.",
     ),
     cfg.BoolOpt(
         "rbac_service_role_elevated_access",

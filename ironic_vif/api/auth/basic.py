@@ -12,7 +12,9 @@ from oslo_log import log
 
 from ironic_vif.api.auth.identity import Identity
 from ironic_vif.api.auth.noauth import refuse_foreign_page
+from ironic_vif.api.auth.roles import RolesFile
 from ironic_vif.model import errors
+from ironic_vif.policy import rules
 
 LOG = log.getLogger(__name__)
 
@@ -22,13 +24,16 @@ _PASSWORD_BYTES = 72
 
 
 class HttpBasic:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, roles_path: str | None) -> None:
         self._path = path
         self._key = secrets.token_bytes(32)
         # bcrypt is slow by design, so each hash remembers a digest of what it last accepted.
         self._accepted: dict[bytes, bytes] = {}
         self._loaded: tuple[object, dict[bytes, bytes]] = (None, {})
         self._hashes()
+        self._roles = RolesFile(roles_path) if roles_path else None
+        if self._roles:
+            rules.enforcer()
 
     def __call__(self, environ: WSGIEnvironment, headers: dict[str, str]) -> Identity:
         # A browser sends remembered credentials on behalf of any page.
@@ -41,7 +46,12 @@ class HttpBasic:
         if scheme.lower() != "basic" or not user or not self._verify(user, password):
             headers["WWW-Authenticate"] = 'Basic realm="Baremetal API"'
             raise errors.Unauthorized("This request needs a valid user name and password.")
-        return Identity(user.decode(errors="replace"))
+        name = user.decode(errors="replace")
+        if self._roles is None:
+            return Identity(name)
+        if (credentials := self._roles.credentials(name)) is None:
+            raise errors.Forbidden(f"{name} has no role in [DEFAULT] http_basic_roles_file.")
+        return Identity(name, credentials)
 
     def _verify(self, user: bytes, password: bytes) -> bool:
         try:

@@ -1,29 +1,19 @@
-"""A caller whose credentials were accepted."""
+"""A caller who has proved who they are."""
 
 from collections.abc import Callable
 from wsgiref.types import WSGIEnvironment
 
-from ironic_vif.model.records import HistoryEntry, Node
+from ironic_vif.model.records import Json
+from ironic_vif.policy.access import Access
 
 
-class Identity:
-    """This base may do everything: only Keystone has roles and projects for a policy to use."""
-
-    restricted = False
-    # The project of the caller's token.
-    scope: str | None = None
-    token: str | None = None
-
-    def __init__(self, name: str) -> None:
+class Identity(Access):
+    def __init__(
+        self, name: str, credentials: Json | None = None, token: str | None = None
+    ) -> None:
+        super().__init__(credentials)
         self.name = name
-
-    @property
-    def project(self) -> str | None:
-        """The one project whose resources the caller may see; None for the whole fleet."""
-        return None
-
-    def allows(self, rule: str, node: Node | HistoryEntry | None) -> bool:
-        return True
+        self.token = token
 
 
 # Takes a request and the headers of its answer, to which it may add a challenge.

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from oslo_log import log
 
-from ironic_vif.api import authorization, fields, lookup
+from ironic_vif.api import fields, lookup
 from ironic_vif.api.changes import patch
 from ironic_vif.api.context import RequestContext
 from ironic_vif.db import inventory
@@ -77,7 +77,7 @@ def delete(context: RequestContext, kind: type[N]) -> None:
 
 def _linked_node(context: RequestContext, ident: str) -> Node:
     node = lookup.find_linked_node(context, ident)
-    authorization.require(context, context.route.rules, node)
+    context.identity.require(context.route.rules, node)
     return node
 
 
@@ -93,9 +93,9 @@ def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Js
         return None
     LOG.warning("extra.%s is deprecated. Use /v1/nodes/<node>/vifs instead.", LEGACY_KEY)
     if old is not None:
-        authorization.require(context, "node:vif:detach", node)
+        context.identity.require("node:vif:detach", node)
     if new is not None:
-        authorization.require(context, "node:vif:attach", node)
+        context.identity.require("node:vif:attach", node)
         lookup.require_right_to_vif(context, node, new)
     return new
 

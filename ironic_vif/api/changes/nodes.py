@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ironic_vif.api import authorization, lookup, versions
+from ironic_vif.api import lookup, versions
 from ironic_vif.api.changes import patch, redaction
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.schemas import nodes as schemas
@@ -113,7 +113,7 @@ def _check_overrides(context: RequestContext, driver_info: Json, node: Node) -> 
         if (value := driver_info.get(name)) != node.driver_info.get(name):
             if name in SERVICE_PORT_OPTIONS:
                 # An owner could otherwise leave the security groups of the operator's networks.
-                authorization.require(context, "node:update:service_ports", node)
+                context.identity.require("node:update:service_ports", node)
             if value not in (None, ""):
                 neutron.parse_override(name, value)
 
@@ -144,15 +144,15 @@ def _parent(context: RequestContext, ident: str, owner: str | None, child: Node)
 
 def _require_self_service(context: RequestContext, rule: str, node: Node | None) -> None:
     if not CONF.api.project_admin_can_manage_own_nodes:
-        authorization.require(context, rule, node)
+        context.identity.require(rule, node)
 
 
 def _changes(context: RequestContext, node: Node, wanted: patch.Patch) -> Json:
     for field in wanted.fields or ["description"]:
-        authorization.require(context, _UPDATE_RULES.get(field, "node:update"), node)
+        context.identity.require(_UPDATE_RULES.get(field, "node:update"), node)
     values = wanted.apply(lambda field: ATTRIBUTES[field].read(node))
     if values.get("automated_clean") is False:
-        authorization.require(context, "node:disable_cleaning", node)
+        context.identity.require("node:disable_cleaning", node)
     if "owner" in values and values["owner"] != node.owner:
         active = node.provision_state == ProvisionState.ACTIVE
         if active and not context.identity.allows("node:update_owner_provisioned", node):

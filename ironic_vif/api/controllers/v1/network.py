@@ -1,6 +1,6 @@
 """The network that a node should be on, and whether it is."""
 
-from ironic_vif.api import authorization, fields, long_poll, lookup, os_network
+from ironic_vif.api import fields, long_poll, lookup, os_network
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
@@ -78,7 +78,7 @@ class NetworkController(Controller):
 
         now = long_poll.until(context, uuid, check) if wanted else check()[1]
         # The node may have changed hands during a long wait.
-        authorization.require(context, context.route.rules, now.node)
+        context.identity.require(context.route.rules, now.node)
         return Network.of(now)
 
     @expose(
@@ -93,7 +93,7 @@ class NetworkController(Controller):
         settings = body.given()
         # These write records unchecked against Neutron, or stop a node from being unbound.
         if context.identity.restricted and settings.keys() & {"managed", "vifs"}:
-            authorization.require(context, "node:network:set_managed", lookup.node(context))
+            context.identity.require("node:network:set_managed", lookup.node(context))
         node = lookup.node_ident(context)
         context.conductors.change(
             context.caller, ConductorAPI.network_set, node, settings, wait=False

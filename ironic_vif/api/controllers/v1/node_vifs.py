@@ -2,7 +2,7 @@
 
 from wsme.api import Response
 
-from ironic_vif.api import authorization, fields, lookup, versions
+from ironic_vif.api import fields, lookup, versions
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
@@ -66,7 +66,7 @@ class NodeVifsController(Controller):
             found = lookup.node(context)
             lookup.require_right_to_vif(context, found, vif["id"])
             if "vlan" in vif and registry.get(found.network_interface).drives_switches:
-                authorization.require(context, "node:vif:attach:vlan", found)
+                context.identity.require("node:vif:attach:vlan", found)
         caller, node = context.caller, lookup.node_ident(context)
         if context.query.get("dry_run"):
             choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)

@@ -10,6 +10,7 @@ from ironic_vif.db.queries import vifs as queries
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, HistoryEntry, Node
 from ironic_vif.model.states import DETACHED, SERVICE_TARGETS, Action, Target, VifState
+from ironic_vif.policy.access import SEE_NODE
 
 _EQUAL = {
     "address": fields.MAC,
@@ -81,7 +82,7 @@ class VifController(Controller):
 
 
 def _may_see(context: RequestContext, node: Node | HistoryEntry | None) -> bool:
-    rules = (lookup.SEE_NODE, "node:vif:list")
+    rules = (SEE_NODE, "node:vif:list")
     return node is not None and all(context.identity.allows(rule, node) for rule in rules)
 
 

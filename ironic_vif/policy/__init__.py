@@ -1,0 +1,1 @@
+"""Who may do what. The API and the conductor ask the same policy."""
