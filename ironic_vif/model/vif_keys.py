@@ -3,10 +3,9 @@
 Each function raises Invalid if its keys are wrong.
 """
 
-import ipaddress
 from collections.abc import Callable
 
-from ironic_vif.model import errors, vlans
+from ironic_vif.model import errors, ips, vlans
 from ironic_vif.model.records import Json
 
 SMALLEST_MTU, LARGEST_MTU = 68, 65535
@@ -33,7 +32,7 @@ def tag(vif: Json) -> int:
 
 
 def fixed_ips(vif: Json) -> list[Json]:
-    """Its addresses, in the form of Neutron's."""
+    """Its addresses, in the form of Neutron's. A zone is dropped, as a stored VIF may have one."""
     found = _each(vif, "addresses", _with_prefix, "addresses in CIDR form, such as 192.0.2.5/24")
     return [{"ip_address": each} for each in found]
 
@@ -41,6 +40,7 @@ def fixed_ips(vif: Json) -> list[Json]:
 def check_all(vif: Json) -> None:
     """For an interface that gives each key its documented meaning."""
     vlan(vif)
+    _refuse_zones(vif)
     fixed_ips(vif)
     _each(vif, "dns", _address, "IP addresses")
     if not isinstance(vif.get("tagged"), bool | None):
@@ -54,12 +54,19 @@ def check_all(vif: Json) -> None:
         )
 
 
+def _refuse_zones(vif: Json) -> None:
+    for key in ("addresses", "gateway", "dns"):
+        given = vif[key] if isinstance(vif.get(key), list) else [vif.get(key)]
+        if any(isinstance(each, str) and "%" in each for each in given):
+            raise errors.Invalid(f"The VIF's {key} must not have a zone. Leave out the % part.")
+
+
 def _address(text: str) -> str | None:
-    return str(ipaddress.ip_address(text))
+    return str(ips.address(text))
 
 
 def _with_prefix(text: str) -> str | None:
-    return str(ipaddress.ip_interface(text).ip) if "/" in text else None
+    return str(ips.interface(text).ip) if "/" in text else None
 
 
 def _parsed(value: object, parse: Callable[[str], str | None]) -> str | None:

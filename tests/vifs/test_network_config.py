@@ -163,3 +163,17 @@ def test_cloud_init_and_netplan_accept_it(lab, trunked, tmp_path):
         assert vlan >= {"Id=200", "Address=198.51.100.2/24", "Destination=10.9.0.0/16"}
         assert f"MACAddress={trunked.macs[3]}" in vlan
         assert sum("Bond=bond0" in text for text in files.values()) == 2
+
+
+@pytest.mark.parametrize("form", ["", "?format=netplan"])
+def test_no_text_rides_in_an_address(lab, form):
+    node, zone = lab.node(network_interface="standalone"), "%x\n  rider"
+    lab.port(node)
+    keys = {"addresses": [f"fd00::5{zone}/64"], "gateway": f"fe80::1{zone}"}
+    lab.attach(node, vif := fresh_name(), **keys, dns=[f"fd00::53{zone}"]).ok()
+
+    text = config(lab, node, form).text
+
+    assert all(address in text for address in ("fd00::5", '"fe80::1"', '"fd00::53"'))
+    assert "rider" not in text
+    assert lab.api.get(f"/v1/vifs/{vif}").ok()["fixed_ips"] == [{"ip_address": "fd00::5"}]

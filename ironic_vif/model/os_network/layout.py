@@ -1,17 +1,14 @@
 """From a node's NICs and VIFs to the devices of its operating system."""
 
-import ipaddress
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ironic_vif.model import errors, selection
+from ironic_vif.model import errors, ips, selection
+from ironic_vif.model.ips import Address, Interface, Prefix
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
-
-Address = ipaddress.IPv4Address | ipaddress.IPv6Address
-Prefix = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 DEFAULT_MTU = 1500
 # In the order of Linux's numbers for them.
@@ -39,7 +36,7 @@ class Route(NamedTuple):
 class Ip:
     version: int
     # None if it comes by DHCP (IPv4) or by router advertisement (IPv6).
-    address: ipaddress.IPv4Interface | ipaddress.IPv6Interface | None = None
+    address: Interface | None = None
     gateway: Address | None = None
     routes: list[Route] = field(default_factory=list)
 
@@ -76,42 +73,42 @@ class Device:
 def of_settings(nic: Nic, vif: Json) -> Use:
     """For a VIF that describes itself. Not every interface has checked its keys."""
     try:
-        given = [ipaddress.ip_interface(str(each)) for each in vif.get("addresses") or ()]
-        gateway = ipaddress.ip_address(str(vif["gateway"])) if vif.get("gateway") else None
-        dns = [ipaddress.ip_address(str(each)) for each in vif.get("dns") or ()]
+        given = [ips.interface(each) for each in vif.get("addresses") or ()]
+        gateway = ips.address(vif["gateway"]) if vif.get("gateway") else None
+        dns = [ips.address(each) for each in vif.get("dns") or ()]
         mtu = int(vif.get("mtu") or DEFAULT_MTU)
         vlan = int(vif["vlan"]) if vif.get("tagged") is True else None
     except (KeyError, TypeError, ValueError):
         raise errors.Conflict(
             f"VIF {vif['id']} has addresses, a gateway, dns, an mtu or a vlan that is not valid."
         ) from None
-    ips = [
+    own = [
         Ip(each.version, each, gateway if gateway and gateway.version == each.version else None)
         for each in given
     ]
     if vif.get("addresses") is None:
-        ips = [Ip(4)]
-    return Use(nic, vif["id"], vif["id"], vlan, None, mtu, ips, dns)
+        own = [Ip(4)]
+    return Use(nic, vif["id"], vif["id"], vlan, None, mtu, own, dns)
 
 
 def of_subnet(subnet: Json, address: str) -> Ip:
     """For a fixed IP of a Neutron port."""
-    prefix = ipaddress.ip_network(subnet["cidr"])
+    prefix = ips.prefix(subnet["cidr"])
     routes = [
-        Route(ipaddress.ip_network(each["destination"]), ipaddress.ip_address(each["nexthop"]))
+        Route(ips.prefix(each["destination"]), ips.address(each["nexthop"]))
         for each in subnet.get("host_routes") or ()
     ]
     if subnet.get("ipv6_address_mode") in ("slaac", "dhcpv6-stateless"):
         return Ip(6, routes=routes)
     # As with DHCP, a default among the routes replaces the gateway.
     default = next((each.via for each in routes if not each.to.prefixlen), None)
-    gateway = default or (subnet.get("gateway_ip") and ipaddress.ip_address(subnet["gateway_ip"]))
-    own = ipaddress.ip_interface(f"{address}/{prefix.prefixlen}")
+    gateway = default or (subnet.get("gateway_ip") and ips.address(subnet["gateway_ip"]))
+    own = ips.interface(f"{address}/{prefix.prefixlen}")
     return Ip(prefix.version, own, gateway or None, [each for each in routes if each.to.prefixlen])
 
 
 def dns_of(subnet: Json) -> list[Address]:
-    return list(map(ipaddress.ip_address, subnet.get("dns_nameservers") or ()))
+    return list(map(ips.address, subnet.get("dns_nameservers") or ()))
 
 
 def devices(uses: Sequence[Use], ports: Sequence[Port]) -> list[Device]:
@@ -149,9 +146,9 @@ def devices(uses: Sequence[Use], ports: Sequence[Port]) -> list[Device]:
 def _add_default_routes(uses: Sequence[Use]) -> None:
     """One for each IP version, as two would compete."""
     for version, everywhere in ((4, "0.0.0.0/0"), (6, "::/0")):
-        ips = (ip for use in uses for ip in use.ips if ip.version == version)
-        if (ip := next((each for each in ips if each.gateway), None)) and ip.gateway:
-            ip.routes.insert(0, Route(ipaddress.ip_network(everywhere), ip.gateway))
+        found = (ip for use in uses for ip in use.ips if ip.version == version)
+        if (ip := next((each for each in found if each.gateway), None)) and ip.gateway:
+            ip.routes.insert(0, Route(ips.prefix(everywhere), ip.gateway))
 
 
 def _bond_mode(group: Portgroup) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from ironic_vif.model.os_network.layout import Address, Device, Ip, Use
+from ironic_vif.model.ips import Address
+from ironic_vif.model.os_network.layout import Device, Ip, Use
 from ironic_vif.model.records import Json
 
 
