@@ -6,8 +6,12 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import ancestry
+from ironic_vif.model.records import utcnow
 
 RESTORE_ADVICE = "Restore a backup with `ironic-vif-dbsync restore FILE`."
 # Beside the file while it is open, and after a crash. They belong to that file alone.
@@ -93,16 +97,33 @@ def _unused(path: Path) -> Iterator[None]:
 
 
 def back_up(database: Path, backup: Path) -> None:
-    """It replaces an earlier backup, and no other file."""
+    """It replaces an earlier backup of this database, and no other file."""
     _schema(database)
     with _copied(database, backup) as copy, contextlib.ExitStack() as stack:
         if backup.exists() and backup.stat().st_size:
-            try:
-                _schema(backup)
-            except Unusable:
-                raise Unusable(f"{backup} exists, and is no earlier backup.") from None
+            _refuse_loss(copy, backup)
             stack.enter_context(_unused(backup))
         copy.replace(backup)
+
+
+def _refuse_loss(copy: Path, backup: Path) -> None:
+    instead = "move the file away or give another name"
+    try:
+        with _opened(backup) as connection:
+            held = ancestry.read(connection, _schema(backup))
+    except Unusable:
+        raise Unusable(f"{backup} exists, and is no earlier backup: {instead}.") from None
+    days = CONF.conductor.history_days
+    with _opened(copy) as connection:
+        what = ancestry.objection(
+            held, connection, utcnow() - timedelta(days) if days else datetime.min
+        )
+    if what:
+        raise Unusable(
+            f"{backup} is {what}, so it was kept and no backup was made. If the database was "
+            f"lost, stop the service and run `ironic-vif-dbsync restore {backup}`. If the "
+            f"database is right as it is, {instead}."
+        )
 
 
 def restore(database: Path, backup: Path, check_schema: Callable[[str], None]) -> Path | None:
