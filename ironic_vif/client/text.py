@@ -4,8 +4,8 @@ import re
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 # A spreadsheet that splits on another separator starts a new cell there.
-_FORMULA_INSIDE = re.compile(r"""([;\t\r\n])(?=[\s"']*[=+\-@])""")
-_GUARD_INSIDE = re.compile(r"""([;\t\r\n])'(?=[\s"']*[=+\-@])""")
+_SEPARATOR = r"([;\t\r\n])"
+_BLANKS = re.compile(r"""[;\s"'][\s"']*(?P<formula>[=+\-@])?""")
 
 
 def printable(text: str) -> str:
@@ -17,14 +17,19 @@ def printable(text: str) -> str:
 
 def guard_cell(text: str, *, always: bool = False) -> str:
     """Mark what could be a formula as text, with the apostrophe that spreadsheets know."""
-    guarded = _FORMULA_INSIDE.sub(r"\1'", text)
+    guarded = _before_formulas(_SEPARATOR, r"\1'", text)
     if always or guarded != text or text.startswith("'") or _FORMULA.match(text):
         return f"'{guarded}"
     return text
 
 
 def unguard_cell(cell: str) -> str:
-    return _GUARD_INSIDE.sub(r"\1", cell[1:]) if cell.startswith("'") else cell
+    return _before_formulas(f"{_SEPARATOR}'", r"\1", cell[1:]) if cell.startswith("'") else cell
+
+
+def _before_formulas(old: str, new: str, text: str) -> str:
+    """Each run of blanks is read once, where a look ahead from each would read it again."""
+    return _BLANKS.sub(lambda run: re.sub(old, new, run[0]) if run["formula"] else run[0], text)
 
 
 def count(number: int, noun: str) -> str:

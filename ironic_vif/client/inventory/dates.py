@@ -10,6 +10,7 @@ _LANGUAGES = (
     "ar bg ca cs da de el en es et eu fi fr gl he hi hr hu id it kk lt lv ms nb nl pl pt ro ru "
     "sk sl sr sr_Latn sv th tr uk vi"
 )
+_LONGEST = 100
 _TIME = r"\d+:\d\d:\d\d(?:[.,]\d+)?|\d+:0\d|0\d:\d\d"
 _IN_NUMBERS = re.compile(
     r"(?:19|20)\d\d[-/.] ?\d\d?[-/.] ?\d.*"
@@ -40,6 +41,8 @@ def _months() -> frozenset[str]:
 
 
 def is_date(text: str) -> bool:
+    if len(text) > _LONGEST:
+        return False
     if _IN_NUMBERS.fullmatch(text) or _DAY_FIRST.fullmatch(text):
         return True
     found = _MONTH_FIRST.fullmatch(text)

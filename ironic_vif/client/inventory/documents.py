@@ -16,8 +16,11 @@ from ironic_vif.client.inventory.entries import Entry, Notes, Unreadable
 from ironic_vif.client.inventory.fields import Typed
 
 MAX_DEPTH = 32
-# Values that aliases may stand for; without a bound, a few lines expand to gigabytes.
-MAX_ALIASED = 2_000_000
+# The characters that aliases may stand for: so many, and so many times the file's own.
+# Without a bound, a few lines expand to gigabytes.
+ALIASED_FREELY, ALIASED_TIMES = 200_000, 50
+# What a value costs beyond its characters.
+VALUE_SIZE = 8
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = {"", "~", "null", "Null", "NULL"}
@@ -27,7 +30,8 @@ _BOOLEANS = {
     for spelling in (str.lower, str.title, str.upper)
 }
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+# An unclosed string matches too, or the search would begin anew at each quote inside it.
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
 _JSON_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}\n]|[^\s,:\[\]{{}}]+")
@@ -38,7 +42,7 @@ Event = tuple[int, str, Any, str | None]
 
 def read_yaml(notes: Notes, text: str) -> list[Any]:
     try:
-        return _build(notes, _yaml_events(text))
+        return _build(notes, _yaml_events(text), ALIASED_FREELY + ALIASED_TIMES * len(text))
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 0
@@ -126,7 +130,7 @@ class Items(list[Any]):
         self.lines: list[int] = []
 
 
-def _build(notes: Notes, events: Iterator[Event]) -> list[Any]:
+def _build(notes: Notes, events: Iterator[Event], most_aliased: int = 0) -> list[Any]:
     anchors: dict[str, tuple[Any, int]] = {}
     size = aliased = 0
 
@@ -136,14 +140,15 @@ def _build(notes: Notes, events: Iterator[Event]) -> list[Any]:
         for line, kind, value, anchor in events:
             if kind == "end":
                 break
-            before, size = size, size + 1
+            before, size = size, size + VALUE_SIZE + len(value or "")
             if kind == "alias":
                 if value not in anchors:
                     raise Unreadable(line, "An alias (*) names no anchor. Quote the value.")
                 value, weight = anchors[value]
                 size, aliased = size + weight, aliased + weight
-                if aliased > MAX_ALIASED:
-                    raise Unreadable(line, "The file's aliases stand for too many values.")
+                if aliased > most_aliased:
+                    limit = f"more than {ALIASED_TIMES} times its size"
+                    raise Unreadable(line, f"The file's aliases (*) stand for {limit}.")
                 if depth + _depth(value) > MAX_DEPTH:
                     raise _too_deep(line)
             elif kind != "value":

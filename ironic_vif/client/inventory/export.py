@@ -86,9 +86,19 @@ def _rows(node: Json) -> Iterator[dict[str, str]]:
 
 def _cell(name: str, value: Any) -> str:
     if not isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False)
+        return _json(value)
+    if not value.isprintable():
+        return sheet.ESCAPED + _json(value)
     try:
         misread = sheet.cell_text(value, name) != value
     except ValueError:
         misread = True
     return text.guard_cell(value, always=misread or value.startswith("#"))
+
+
+def _json(value: Any) -> str:
+    """With nothing that acts on a terminal, or at which a spreadsheet could begin a formula."""
+    written = json.dumps(value, ensure_ascii=False)
+    if not written.isprintable():
+        written = json.dumps(value)
+    return written if text.guard_cell(written) == written else written.replace(";", r"\u003b")

@@ -182,10 +182,11 @@ def convert(inventory: Inventory, line: int, name: str, how: Convert, value: Any
 
 def fill(inventory: Inventory, entry: Entry, known: dict[str, Convert], source: Entry) -> Entry:
     """Move the known fields of source to entry. An empty value clears a field."""
+    missing = [key for key in known if key not in source]
     for key, value in source.items():
         line = source.line_of(key)
         if key not in known:
-            ignore(inventory, line, key, known.keys() - source.keys())
+            ignore(inventory, line, key, missing)
         elif value is not None and value != "":
             if (value := convert(inventory, line, key, known[key], value)) is not None:
                 entry.put(key, value, line)

@@ -11,7 +11,7 @@ _JSON_START = re.compile(rf'{_REMARKS}(?:\[{_REMARKS})?\{{{_REMARKS}["}}]', re.D
 _YAML_LINE = re.compile(r"^(?:---|[ \t]*(?:- |[\[{])|[^,;|#\n]+:[ \t]*$|\w+: +[\[{])", re.MULTILINE)
 # What comes along when a file is pasted from a wiki or a chat.
 _FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
-_PASTED_SPACE = re.compile(r"^([ -]*[\w.-]+:)\u00a0", re.MULTILINE)
+_PASTED_SPACE = re.compile(r"^([ -]*+[\w.-]++:)\u00a0", re.MULTILINE)
 
 
 def read(data: bytes, sheet_name: str | None = None) -> Inventory:

@@ -26,6 +26,8 @@ _NIC_NAME = re.compile(
 _BOND_NAME = re.compile(r"(?=.*[A-Za-z0-9])[ -~]+")
 _ERROR_CELL = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|#+)|=.+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
+# How a cell holds text that has control characters.
+ESCAPED = "json:"
 _RULE = re.compile(r"[-=+:| ]*")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # Bifrost's former CSV: MAC, BMC user, password and address, five more cells, UUID, name.
@@ -178,7 +180,7 @@ def _choose_node_column(
 
     def holds_nics(place: int) -> bool:
         values = _values(records, place)
-        return 2 * sum(bool(_NIC_NAME.fullmatch(each)) for each in values) > len(values)
+        return 2 * sum(bool(_NIC_NAME.fullmatch(each[:100])) for each in values) > len(values)
 
     likely = [place for place in vague if not holds_nics(place)]
     said = " or ".join(repr(titles[place].strip()) for place in vague)
@@ -196,13 +198,14 @@ def _choose_node_column(
 def _check_header(
     inventory: Inventory, line: int, header: list[str], names: list[str | None]
 ) -> None:
+    missing = COLUMNS.keys() - set(names)
     for place, (cell, name) in enumerate(zip(header, names, strict=True)):
         if name is None and re.fullmatch(
             r"(nic)?\d*mac(address)?\d*", re.sub(r"[\W_]", "", cell.lower())
         ):
             inventory.problem(line, f"The column {cell!r} holds more NICs. Give each its own row.")
         elif name is None and cell.strip():
-            fields.ignore(inventory, line, cell.strip(), COLUMNS.keys() - set(names))
+            fields.ignore(inventory, line, cell.strip(), missing)
         elif name and name in names[:place]:
             first = header[names.index(name)]
             raise Unreadable(line, f"The columns {first!r} and {cell!r} both mean {name}.")
@@ -223,6 +226,8 @@ def cell_text(cell: str, name: str) -> str | None:
     text = cell.strip(fields.INVISIBLE)
     if wrapped := _TEXT_FORMULA.fullmatch(text):
         return wrapped[1] or None
+    if text.startswith(f'{ESCAPED}"'):
+        return str(_json_cell(text.removeprefix(ESCAPED))) or None
     if not text or text.lower() in PLACEHOLDERS:
         return None
     if _ERROR_CELL.fullmatch(text):
@@ -242,6 +247,8 @@ class _Builder:
         self._inventory = inventory
         self._has_bonds = has_bonds
         self._nodes: dict[str, Entry] = {}
+        # By its node's line and each key that names it, a bond's place among the node's.
+        self._bonds: dict[tuple[int, str, str], int] = {}
 
     def add(self, line: int, cells: dict[str, str]) -> None:
         known = len(self._inventory.problems)
@@ -303,12 +310,14 @@ class _Builder:
             message = f"portgroup: {local[:80]!r} cannot be kept. Name it in ASCII, such as bond0."
             self._inventory.problem(line, message)
             return None
-        for place, bond in enumerate(bonds):
-            if any(bond.get(key, "").casefold() == given[key].casefold() for key in keys):
-                self._merge(line, "portgroup", bond, given)
-                return place
-        bonds.append(Entry(line, **given))
-        return len(bonds) - 1
+        names = [(node.line, key, given[key].casefold()) for key in keys]
+        place = min(self._bonds.get(name, len(bonds)) for name in names)
+        if place == len(bonds):
+            bonds.append(Entry(line))
+        for name in names:
+            self._bonds.setdefault(name, place)
+        self._merge(line, "portgroup", bonds[place], given)
+        return place
 
     def _merge(self, line: int, kind: str, entry: Entry, given: dict[str, Any]) -> None:
         for key, value in given.items():
