@@ -93,7 +93,8 @@ query_format:
   type: string
 query_interrupt:
   description: |
-    If false, each node whose traffic would be interrupted is a problem.
+    Unless it is true, each node whose traffic would be interrupted is a problem. It is true by
+    default only in a dry run.
   in: query
   required: false
   type: boolean

@@ -97,7 +97,8 @@ def test_a_changed_cable_reaches_the_live_vif(cli, lab):
     lab.set_target(name, "tenant")
     lab.attach(name, vif).ok()
 
-    assert "Updated: 1 port." in cli.ok("import", "-", input=sheet(row(name, mac, port_id="new")))
+    recabled = sheet(row(name, mac, port_id="new"))
+    assert "Updated: 1 port." in cli.ok("import", "--yes", "-", input=recabled)
 
     assert lab.node_network(name, wait="ready")["state"] == "ready"
     (link,) = lab.neutron_port(vif)["binding:profile"]["local_link_information"]
@@ -199,15 +200,48 @@ def test_live_nodes_are_named_and_rewired_a_few_at_a_time(cli, lab):
     assert (refused.returncode, f"-:2: Node {first}: Its traffic" in refused.stderr) == (1, True)
     assert rack.is_on(0, 1, 2, 3)
 
-    stopped = cli("import", "--parallel", "2", "-", input=rack.sheet("fail", "b", "c", "d"))
+    stopped = cli(
+        "import", "--yes", "--parallel", "2", "-", input=rack.sheet("fail", "b", "c", "d")
+    )
     assert (stopped.returncode, "before 2 live nodes" in stopped.stderr) == (1, True)
     assert rack.is_on("fail", "b", 2, 3)
 
     # Those that swap their cables go together.
-    cli.ok("import", "--parallel", "1", "-", input=rack.sheet("fail", "b", 3, 2))
+    cli.ok("import", "--yes", "--parallel", "1", "-", input=rack.sheet("fail", "b", 3, 2))
     for node in (third, fourth):
         assert lab.node_network(node, wait="ready")["state"] == "ready"
         assert lab.neutron.switch.carries(lab.links(node)[0]).untagged
+
+
+def test_a_script_and_the_route_interrupt_no_node_unasked(cli, lab, api):
+    rack, new = LiveRack(lab, 2), fresh_name()
+    first, second = rack.macs
+
+    done = cli("import", "-", input=f"{rack.sheet('a', 'b')}\n{row(new)}")
+    ports = [{"address": rack.macs[second], "local_link_connection": rack.link("b")}]
+    body = {"nodes": [{"name": new}, {"name": second, "ports": ports}]}
+    reply = api.post("/v1/inventory", body)
+
+    assert (done.returncode, f"2 live nodes: {first}, {second}." in done.stderr) == (1, True)
+    assert "--yes" in done.stderr
+    assert (reply.status, f"{second}, which needs interrupt=true" in reply.text) == (400, True)
+    assert (rack.is_on(0, 1), api.get(f"/v1/nodes/{new}").status) == (True, 404)
+    tried = api.post("/v1/inventory?dry_run=true", body).ok()
+    assert ([each["name"] for each in tried["interrupted"]], tried["problems"]) == ([second], [])
+    api.post("/v1/inventory?interrupt=true", body).ok()
+    assert rack.is_on(0, "b")
+
+
+def test_the_copy_of_an_observed_node_follows_without_consent(api, lab):
+    node, vif = lab.node(network_interface="standalone"), fresh_name()
+    held = [{"id": vif, "port_uuid": lab.port(node)}]
+    api.put(f"/v1/nodes/{node}/network", {"managed": False, "target": "tenant", "vifs": held}).ok()
+    assert lab.node_network(node, wait="ready")["vifs"][0]["state"] == "active"
+
+    entry = {"uuid": node, "mirror": {"target": "none", "vifs": held}}
+
+    assert api.post("/v1/inventory", {"nodes": [entry]}).ok()["interrupted"] == []
+    assert lab.node_network(node)["target"] == "none"
 
 
 def test_on_a_terminal_it_asks_first(cli, lab, tmp_path):

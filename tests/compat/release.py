@@ -18,6 +18,9 @@ SUITES = ("api", "audit", "client", "manual", "vifs")
 FILES = ("tests", "doc", "etc", "README.rst", "setup.cfg")
 # Each key is a test's id, and its value says why it no longer holds.
 LEFT_OUT = {
+    "tests/client/test_import.py::test_a_changed_cable_reaches_the_live_vif": (
+        "An import that interrupts a live node needs --yes."
+    ),
     "tests/client/test_commands.py::test_show_and_find": "The tree now names each VIF's network.",
     "tests/manual/test_sample_config.py::test_the_sample_has_every_option_as_it_is_now": (
         "The release's sample lacks the newer options."

@@ -70,11 +70,13 @@ class Import(base.Command):
     def _announce(self, args: base.Args, live: list[str]) -> None:
         nodes = text.count(len(live), "live node")
         self.warn(f"This interrupts the traffic of {nodes}: {', '.join(live)}.")
-        on_terminal = sys.stdin.isatty() and sys.stderr.isatty()
-        if on_terminal and not (args.dry_run or args.yes):
-            print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise Failure("Nothing was imported.")
+        if args.dry_run or args.yes:
+            return
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise Failure("Nothing was imported. Give --yes to go on.")
+        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise Failure("Nothing was imported.")
 
 
 class Export(base.Command):

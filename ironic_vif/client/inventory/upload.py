@@ -58,9 +58,9 @@ class Upload:
         counts: Counter[str] = Counter()
         with many.progress("Checking", len(self._inventory.nodes)) as bar:
             for batch in _batches(self._inventory.nodes):
-                result = self._post(batch, dry_run=True)
+                result = self._post(batch, dry_run=True, interrupt=self._interrupt)
                 if self._replace_drivers(batch, result["problems"]):
-                    result = self._post(batch, dry_run=True)
+                    result = self._post(batch, dry_run=True, interrupt=self._interrupt)
                 counts.update(result["counts"])
                 for problem in result["problems"]:
                     self._note(batch, problem)
@@ -79,15 +79,16 @@ class Upload:
         live = {id(each.entry) for each in self.live}
         with many.progress("Importing", len(self._inventory.nodes)) as bar:
 
-            def send(nodes: list[Entry]) -> None:
+            def send(nodes: list[Entry], *, interrupt: bool) -> None:
                 for batch in _batches(nodes):
-                    counts.update(self._post(batch, dry_run=False)["counts"])
+                    counts.update(self._post(batch, dry_run=False, interrupt=interrupt)["counts"])
                     bar.update(len(batch))
 
-            send([node for node in self._inventory.nodes if id(node) not in live])
+            # Nobody has agreed to interrupt one that went live after the check.
+            send([node for node in self._inventory.nodes if id(node) not in live], interrupt=False)
             left = len(self.live)
             for wave in waves.of(self.live, at_once):
-                send([each.entry for each in wave])
+                send([each.entry for each in wave], interrupt=True)
                 if left := left - len(wave):
                     self._wait(wave, seconds, left)
         return counts
@@ -100,9 +101,9 @@ class Upload:
             rest = f"The import stopped before {text.count(left, 'live node')}"
             raise Failure(f"{failure} {rest}. Run it again to go on.", failure.status) from None
 
-    def _post(self, batch: list[Entry], *, dry_run: bool) -> Json:
+    def _post(self, batch: list[Entry], *, dry_run: bool, interrupt: bool) -> Json:
         body = {"nodes": list(map(_as_sent, batch)), "defaults": self._defaults}
-        return self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=self._interrupt)
+        return self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=interrupt)
 
     def _replace_drivers(self, batch: list[Entry], problems: list[Json]) -> bool:
         """A driver is only a label here, so one that is long gone is no reason to refuse a node."""

@@ -148,7 +148,9 @@ class _Batch:
         wired = [(a, a.links) for a in task.attachments if a.wired and a.goal == Goal.WIRED]
         goals.update(task)
         self.tasks.append(task)
-        if cut := [cables for each, cables in wired if each.goal != Goal.WIRED]:
+        cut = [cables for each, cables in wired if each.goal != Goal.WIRED]
+        # Nothing is written for an observed node, whose records only follow its manager.
+        if cut and task.node.managed:
             node, left = task.node, [link for cables in cut for link in cables]
             self.live.append({"place": place, "uuid": node.uuid, "name": node.name, "links": left})
 

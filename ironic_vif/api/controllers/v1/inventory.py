@@ -39,7 +39,7 @@ class InventoryController(Controller):
         """Import many nodes with their NICs, all or none.
 
         It deletes nothing, and a field that is left out stays. A dry run lists every problem.
-        With `interrupt=false`, each node whose traffic it would interrupt is a problem.
+        It interrupts no node's traffic without `interrupt=true`; a dry run lists those nodes.
         """
         context.minor = versions.MAXIMUM
         if len(body["nodes"]) > MOST_NODES:
@@ -51,15 +51,20 @@ class InventoryController(Controller):
         dry_run = bool(context.query.get("dry_run") or reader.problems)
         defaults = changes.defaults(context, body.get("defaults") or {})
         request: Json = {"nodes": entries, "defaults": defaults, "dry_run": dry_run}
-        request["interrupt"] = context.query.get("interrupt") is not False
+        request["interrupt"] = context.query.get("interrupt", dry_run)
         result = context.conductors.call(
             context.caller, ConductorAPI.inventory_import, request, writes=not dry_run
         )
         problems = [*reader.problems, *result["problems"]]
+        live = [{**e, "links": switch_ports(e["links"])} for e in result.get("interrupted", ())]
         if problems and not context.query.get("dry_run"):
+            if len(problems) == len(live) and not request["interrupt"]:
+                names = ", ".join(each["name"] or each["uuid"] for each in live)
+                raise errors.Invalid(
+                    f"This would interrupt the traffic of {names}, which needs interrupt=true."
+                )
             place = "/".join(map(str, problems[0]["place"]))
             raise errors.Invalid(
                 f"nodes/{place}: {problems[0]['message']} A dry run lists all problems."
             )
-        live = [{**e, "links": switch_ports(e["links"])} for e in result.get("interrupted", ())]
         return {"counts": result["counts"], "problems": problems, "interrupted": live}
