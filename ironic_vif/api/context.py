@@ -71,7 +71,8 @@ class RequestContext:
 
     @property
     def caller(self) -> Caller:
-        return Caller(self.log_context.request_id, self.identity.name, self.identity.project)
+        who = self.identity
+        return Caller(self.log_context.request_id, who.name, who.project, who.credentials)
 
     def url(self, path: str) -> str:
         return f"{self.base_url}/v1/{path}"

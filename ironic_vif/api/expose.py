@@ -10,7 +10,7 @@ import pecan
 import wsme.api
 from wsmeext.pecan import wsexpose
 
-from ironic_vif.api import context, errors, fields, versions
+from ironic_vif.api import context, errors, fields, lookup, versions
 from ironic_vif.api.types import Body, Field, Schema
 from ironic_vif.model.errors import Error, Invalid, NotFound
 
@@ -147,6 +147,7 @@ def _run(declared: Declaration, handler: Callable[[context.RequestContext], Any]
     request = context.current()
     try:
         result = handler(request)
+        lookup.confirm_read(request)
         if isinstance(result, wsme.api.Response):
             result.return_type = declared.answers[result.status_code]
         return result

@@ -8,9 +8,8 @@ from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Node, Port, Portgroup
 from ironic_vif.network import registry
-from ironic_vif.neutron import session
 from ironic_vif.neutron.client import api_client, unknown_vif
-from ironic_vif.policy.access import SEE_NODE
+from ironic_vif.policy.access import READABLE_PORT, SEE_NODE
 
 R = TypeVar("R", Node, Port, Portgroup)
 N = TypeVar("N", Port, Portgroup)
@@ -28,6 +27,12 @@ def again(context: RequestContext) -> None:
     """Forget the records that were read. They may have changed hands, so authorize again."""
     context.node = context.nic = None
     authorize(context)
+
+
+def confirm_read(context: RequestContext) -> None:
+    """What was read after the node was, during a wait for example, may be its next holder's."""
+    if context.route.method == "GET" and context.node and context.identity.project:
+        again(context)
 
 
 def node(context: RequestContext) -> Node:
@@ -89,24 +94,19 @@ def find_nic(context: RequestContext, kind: type[N], ident: str) -> tuple[N, Nod
     return found, owner
 
 
-def require_right_to_vif(context: RequestContext, on: Node, vif_id: str) -> None:
-    """A project may neither bind another's Neutron port, nor block it by using its id."""
-    identity = context.identity
-    if not identity.project:
+def vouch_for_vif(context: RequestContext, vif_id: str, on: Node | None = None) -> None:
+    """Tell the conductor that a project's token can read this Neutron port.
+
+    Without that word, it lets a project attach only the ports that the project owns.
+    The VIF is for the path's node, unless `on` is another.
+    """
+    who = context.identity
+    if not (who.token and who.project):
         return
-    if registry.get(on.network_interface).uses_neutron:
-        # The port is written with the service's credentials, so first read it with the caller's.
-        if identity.token:
-            is_theirs = api_client("attach").is_visible(identity.token, vif_id)
-        else:
-            port = api_client("attach").port(vif_id)
-            is_theirs = port is not None and port.project_id == identity.project
-        if not is_theirs:
+    if registry.get((on or node(context)).network_interface).uses_neutron:
+        if not api_client("attach").is_visible(who.token, vif_id):
             raise unknown_vif(vif_id)
-    elif session.configured():
-        port = api_client("attach").port(vif_id)
-        if port and port.project_id != identity.project:
-            raise errors.Invalid(f"{vif_id} is the id of another project's Neutron port.")
+        who.credentials = {**(who.credentials or {}), READABLE_PORT: vif_id}
 
 
 def _find(context: RequestContext, kind: type[R], ident: str) -> R | None:

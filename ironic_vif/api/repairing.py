@@ -11,6 +11,7 @@ from ironic_vif.audit.findings import MISPLACED, Finding, Kind
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
+from ironic_vif.policy.access import NotAllowed
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 NODES_REPAIRED_AT_ONCE = 16
@@ -85,6 +86,9 @@ def _repair_node(
             begun = context.conductors.change(
                 context.caller, ConductorAPI.audit_repair, node_uuid, ids
             )
+        except (errors.NodeNotFound, NotAllowed) as error:
+            # It has changed hands since, so nothing more of it may be read.
+            return dict.fromkeys(ids, _outcome(Result.SKIPPED, str(error)))
         except errors.Error as error:
             trouble = str(error)
         return _verify(context, findings, begun, trouble)

@@ -19,18 +19,21 @@ from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
 from ironic_vif.network import entries, saving
 from ironic_vif.network.task import Services, Task, Thread
+from ironic_vif.policy.access import NotAllowed, Rules
 from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 
 CONSTRAINT_TRIES = 3
 # Waiting longer for a node would tie up RPC threads; the API does that waiting instead.
 LOCK_SECONDS = 1.0
-_NOT_REFUSALS = (errors.NodeBusy, errors.Outdated, errors.DatabaseUnavailable)
+# History does not tell of these. One whom the policy refuses must not be able to write to it.
+_NOT_RECORDED = (errors.NodeBusy, errors.Outdated, errors.DatabaseUnavailable, NotAllowed)
 
 
 @dataclass
 class Request:
     context: Context
     node_ident: str
+    rules: Rules
     run: Callable[[Task], Any]
     vif_id: str | None = None
     node_uuid: str | None = None
@@ -45,12 +48,15 @@ class Admission:
         self._node_locks = weakref.WeakValueDictionary[str, threading.Lock]()
         self._lock = threading.Lock()
 
-    def load(self, node_ident: str, caller: Caller) -> Task:
+    def load(self, node_ident: str, caller: Caller, rules: Rules) -> Task:
+        """The task is stored only if the node has not changed since the policy was asked."""
         loaded = snapshot.load(self._services.db, node_ident)
-        return Task(self._services, loaded, caller, Thread.REQUEST)
+        task = Task(self._services, loaded, caller, Thread.REQUEST)
+        task.access.require_on(rules, task.node)
+        return task
 
     def _load(self, request: Request) -> Task:
-        task = self.load(request.node_ident, request.context.caller)
+        task = self.load(request.node_ident, request.context.caller, request.rules)
         request.node_uuid = task.node.uuid
         return task
 
@@ -132,9 +138,12 @@ class Admission:
                 self._queue.release(node_uuid)
 
     def _refuse(self, task: Task, request: Request, error: errors.Error) -> Reply[Any]:
-        if not isinstance(error, _NOT_REFUSALS):
+        if not isinstance(error, _NOT_RECORDED):
             details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
             entry = entries.entry(task.snapshot, Action.REFUSAL, None, task.caller, **details)
+            if task.caller.project is None:
+                # An operator's request, and its answer, may name any project's node or VIF.
+                entry.owner = entry.lessee = None
             with contextlib.suppress(errors.Unavailable):
                 history.append(task.db, entry)
                 self._services.on_commit(task.node.uuid, [entry], False)

@@ -1,6 +1,6 @@
 """The conductor's RPC methods. They mirror rpc/rpcapi.py, one for one.
 
-A method on a node takes its values in `arguments`, as every release has sent them.
+A method on a node takes its values in `arguments`, and names the policy rule that it needs there.
 """
 
 from collections.abc import Callable
@@ -12,13 +12,14 @@ from oslo_log import log
 from ironic_vif.conductor.admission import Admission, Request
 from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
-from ironic_vif.conductor.events import EventContext, EventRouter
+from ironic_vif.conductor.events import REPORT, EventContext, EventRouter
 from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
 from ironic_vif.doctor import events as probe
 from ironic_vif.model import errors
 from ironic_vif.model.checks import Check
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Services, Task
+from ironic_vif.policy.access import Rules
 from ironic_vif.rpc import rpcapi
 from ironic_vif.rpc.messages import Context, Reply
 
@@ -42,69 +43,78 @@ class Endpoint:
         self._router = EventRouter()
 
     def vif_attach(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, vifs.vif_attach, arguments, arguments["vif"]["id"])
+        vif_id = arguments["vif"]["id"]
+        return self._change(context, node, "node:vif:attach", vifs.vif_attach, arguments, vif_id)
 
     def vif_detach(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, vifs.vif_detach, arguments, arguments["vif_id"])
+        vif_id = arguments["vif_id"]
+        return self._change(context, node, "node:vif:detach", vifs.vif_detach, arguments, vif_id)
 
     def vif_list(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, vifs.vif_list, arguments)
+        return self._read(context, node, "node:vif:list", vifs.vif_list, arguments)
 
     def vif_dry_run(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, vifs.vif_dry_run, arguments)
+        return self._read(context, node, "node:vif:attach", vifs.vif_dry_run, arguments)
 
     def network_set(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, network.network_set, arguments)
+        return self._change(context, node, "node:network:set", network.network_set, arguments)
 
     def network_validate(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, network.network_validate, arguments)
+        return self._read(context, node, "node:validate", network.network_validate, arguments)
 
     def provision(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, provision.provision, arguments)
+        return self._change(
+            context, node, "node:set_provision_state", provision.provision, arguments
+        )
 
     def audit_repair(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, repair.audit_repair, arguments)
+        return self._change(context, node, "audit:repair", repair.audit_repair, arguments)
 
     def node_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.node_update, arguments)
+        return self._change(context, node, "node:get", nodes.node_patch, arguments)
 
     def node_maintenance(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.node_maintenance, arguments)
+        rules = "node:set_maintenance" if arguments["on"] else "node:clear_maintenance"
+        return self._change(context, node, rules, nodes.node_maintenance, arguments)
 
     def node_delete(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.node_delete, arguments)
+        rules = "node:delete", "node:delete:self_owned_node"
+        return self._change(context, node, rules, nodes.node_delete, arguments)
 
     def traits_set(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.traits_set, arguments)
+        rules = (
+            "node:traits:set" if arguments["traits"] else ("node:traits:delete", "node:traits:set")
+        )
+        return self._change(context, node, rules, nodes.traits_set, arguments)
 
     def trait_add(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.trait_add, arguments)
+        return self._change(context, node, "node:traits:set", nodes.trait_add, arguments)
 
     def trait_remove(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nodes.trait_remove, arguments)
+        return self._change(context, node, "node:traits:delete", nodes.trait_remove, arguments)
 
     def port_create(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.port_create, arguments)
+        return self._change(context, node, "port:create", nics.port_create, arguments)
 
     def port_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.port_update, arguments)
+        return self._change(context, node, "port:update", nics.port_update, arguments)
 
     def port_delete(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.port_delete, arguments)
+        return self._change(context, node, "port:delete", nics.port_delete, arguments)
 
     def portgroup_create(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.portgroup_create, arguments)
+        return self._change(context, node, "portgroup:create", nics.portgroup_create, arguments)
 
     def portgroup_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.portgroup_update, arguments)
+        return self._change(context, node, "portgroup:update", nics.portgroup_update, arguments)
 
     def portgroup_delete(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, nics.portgroup_delete, arguments)
+        return self._change(context, node, "portgroup:delete", nics.portgroup_delete, arguments)
 
     def events(self, context: Json, events: list[Any]) -> Json:
         def route(asked: Context) -> Reply[Any]:
             def change_node(ident: str, change: Callable[[Task], None]) -> object:
-                return self._admission.admit(Request(asked, ident, change)).unwrap()
+                return self._admission.admit(Request(asked, ident, REPORT, change)).unwrap()
 
             event_context = EventContext(
                 asked.caller,
@@ -135,21 +145,22 @@ class Endpoint:
         self,
         context: Json,
         node: str,
+        rules: Rules,
         operation: Callable[..., Any],
         arguments: Json,
         vif_id: str | None = None,
     ) -> Json:
         def admit(asked: Context) -> Reply[Any]:
-            request = Request(asked, node, lambda task: operation(task, **arguments), vif_id)
+            request = Request(asked, node, rules, lambda task: operation(task, **arguments), vif_id)
             return self._admission.admit(request)
 
         return _answer(context, admit)
 
     def _read(
-        self, context: Json, node: str, operation: Callable[..., Any], arguments: Json
+        self, context: Json, node: str, rules: Rules, operation: Callable[..., Any], arguments: Json
     ) -> Json:
         def read(asked: Context) -> Reply[Any]:
-            task = self._admission.load(node, asked.caller)
+            task = self._admission.load(node, asked.caller, rules)
             return Reply(operation(task, **arguments), node=task.node.uuid)
 
         return _answer(context, read)

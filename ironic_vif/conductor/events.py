@@ -15,6 +15,8 @@ from ironic_vif.model.records import Caller, Json
 from ironic_vif.network.task import Hints, Task
 
 NAMESPACE = "ironic_vif.event_handlers"
+# The policy rule that a sender needs on a node for its event to change it.
+REPORT = "node:vif:report"
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class EventContext:
     caller: Caller
     db: Database
     # Run a function on a node's task, then store and reconcile it. It may run more than once.
+    # Raises NodeNotFound or Forbidden if the policy keeps the sender from that node.
     change_node: Callable[[str, Callable[[Task], None]], object]
     # Have these nodes reconciled soon, reading the VIFs named for each.
     hint: Callable[[dict[str, Hints]], None]

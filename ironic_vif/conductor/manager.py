@@ -25,6 +25,7 @@ from ironic_vif.network.task import Hints, Services
 from ironic_vif.network.traits import steering
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import NeutronClient
+from ironic_vif.policy import rules
 from ironic_vif.rpc.notifications import Notifications
 from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 
@@ -43,6 +44,7 @@ class Manager:
         """`announce` is told the UUID of each node that has changed, to wake its waiters."""
         registry.default_name()
         steering.check_file()
+        rules.enforcer()
         self._db = db
         self._announce = announce
         self._monitor = monitor

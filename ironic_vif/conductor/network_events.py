@@ -13,6 +13,7 @@ from ironic_vif.model import addresses, errors, selection
 from ironic_vif.model.records import Attachment, Caller, Json, Node, Port, Portgroup
 from ironic_vif.network import progress, registry
 from ironic_vif.network.task import Hints, Task
+from ironic_vif.policy.access import NotAllowed
 
 _NAMES = ("network.bind_port", "network.unbind_port", "network.delete_port")
 _NODE_KEYS = ("device_id", "binding:host_id")
@@ -61,7 +62,7 @@ class NetworkEvents(EventHandler):
         if hints:
             context.hint(hints)
         for node_uuid, batch in trusted.items():
-            with contextlib.suppress(errors.NodeNotFound):
+            with contextlib.suppress(errors.NodeNotFound, NotAllowed):
                 context.change_node(node_uuid, functools.partial(_apply, batch))
 
 

@@ -36,6 +36,8 @@ class Caller:
     name: str
     # The one project whose resources the caller may see; None for the whole fleet.
     project: str | None = None
+    # For the policy, which does not apply without them. They are not stored.
+    credentials: Json | None = field(default=None, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

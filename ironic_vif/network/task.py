@@ -22,6 +22,7 @@ from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network import entries, progress, registry, results, saving
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.policy.access import Access
 
 if TYPE_CHECKING:
     from ironic_vif.network.base import NetworkInterface
@@ -72,6 +73,8 @@ class Task:
         self.services = services
         self.snapshot = snapshot
         self.caller = caller
+        # What the policy lets the caller do. Ask it only while admitting a request.
+        self.access = Access(caller.credentials)
         self.thread = thread
         self.hints: Hints = {}
         # Ports read after the snapshot was, and so no older than it.

@@ -6,10 +6,12 @@ from oslo_context.context import RequestContext
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
-from ironic_vif.model.records import Json
+from ironic_vif.model.records import Json, Node
 from ironic_vif.policy import rules
 
 SEE_NODE = "node:get"
+# In credentials: a Neutron port that the API could read with the caller's token.
+READABLE_PORT = "readable_port"
 
 # A rule, or several of which one is enough. Each is named without "baremetal:".
 Rules = str | tuple[str, ...]
@@ -74,3 +76,9 @@ class Access:
             if self.allows(rule, node):
                 return rule
         raise NotAllowed(choices[-1])
+
+    def require_on(self, wanted: Rules, node: Node) -> None:
+        """The same, but a node that the caller may not see does not exist."""
+        if not self.allows(SEE_NODE, node):
+            raise errors.NodeNotFound(f"Node {node.uuid} could not be found.")
+        self.require(wanted, node)

@@ -68,6 +68,10 @@ _RULES: dict[str, tuple[list[str], str]] = {
         _OPERATOR,
         "Set a node's own security groups, address count or add_all_ports in its driver_info.",
     ),
+    "node:update:service_networks": (
+        _OPERATOR,
+        "Set a node's own service networks in its driver_info, which may be any tenant's.",
+    ),
     "node:disable_cleaning": (_FLEET_ADMIN, "Set a node's automated_clean to false."),
     "node:delete": (_FLEET_ADMIN, "Delete a node."),
     "node:delete:self_owned_node": (_owner("admin"), "Delete a node of the caller's project."),
@@ -82,13 +86,15 @@ _RULES: dict[str, tuple[list[str], str]] = {
     "node:history:get": (_OWNER_READER, "Read a node's history in Ironic's form."),
     "node:vif:list": (_NODE_READER, "See a node's VIFs."),
     "node:vif:attach": (_NODE_USER, "Attach a VIF, also through extra.vif_port_id."),
-    "node:vif:attach:vlan": (
-        _OPERATOR,
-        "Name a VIF's VLAN on a switch node, which may be that of any tenant.",
+    "node:vif:attach:vlan": (_OPERATOR, "Name a VIF's VLAN, which may be that of any tenant."),
+    "node:vif:report": (
+        [*_system("admin", "service"), _SERVICE, *_owner("service")],
+        "Post events that are taken at their word, as for a standalone node.",
     ),
     "node:vif:detach": (_NODE_USER, "Detach a VIF, also through extra.vif_port_id."),
     "node:network:get": (_NODE_READER, "See a node's network target and its state."),
     "node:network:set": (_NODE_USER, "Move a node to another network."),
+    "node:network:set_service": (_OPERATOR, "Put a switch node on a service network."),
     "node:network:set_managed": (_OPERATOR, "Make a node observed or managed, or set its records."),
     **{
         f"{nic}:{action}": (who, text.format(nic))
@@ -102,6 +108,11 @@ _RULES: dict[str, tuple[list[str], str]] = {
             ("delete", _OWNER_CABLER, "Delete a {}."),
         )
     },
+    "port:assign_switch_port": (
+        _OPERATOR,
+        "Say which switch port is a node's, by a port's local_link_connection or extra.client-id "
+        "or a portgroup's switch_bond. Also move such a NIC, or add a port to such a portgroup.",
+    ),
     "chassis:get": (_FLEET_READER, "See and list chassis."),
     "chassis:create": (_FLEET_ADMIN, "Create a chassis."),
     "chassis:update": (_FLEET_MEMBER, "Change a chassis."),

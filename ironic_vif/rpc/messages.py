@@ -45,12 +45,14 @@ class Context:
             "request_id": self.caller.request_id,
             "user": self.caller.name,
             "project": self.caller.project,
+            "credentials": self.caller.credentials,
             "deadline": self.deadline,
         }
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return cls(Caller(data["request_id"], data["user"], data["project"]), data["deadline"])
+        caller = Caller(data["request_id"], data["user"], data["project"], data["credentials"])
+        return cls(caller, data["deadline"])
 
 
 @dataclass(frozen=True)

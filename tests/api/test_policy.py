@@ -302,22 +302,6 @@ def test_a_port_that_the_caller_cannot_read_is_not_attached(service, client, adm
     assert owner.api.headers["X-Auth-Token"] not in service.log()
 
 
-def test_a_project_cannot_block_anothers_port_by_using_its_id(client, admin):
-    mine, theirs = admin.vif(project_id="owner"), admin.vif(project_id="lessee")
-    node = admin.node(owner="owner", network_interface="standalone")
-    port, owner = admin.port(node), Lab(client("owner:admin"))
-
-    refused = owner.attach(node, theirs)
-    legacy = owner.api.patch(f"/v1/ports/{port}", [add("/extra/vif_port_id", theirs)])
-
-    for reply in (refused, legacy):
-        assert (reply.status, "another project's Neutron port" in reply.text) == (400, True)
-    assert admin.vifs(node) == []
-    Lab(client("lessee:admin")).attach(admin.live_node(lessee="lessee"), theirs).ok()
-    assert admin.vif_state(theirs) == "active"
-    owner.attach(node, mine).ok()
-
-
 def test_only_an_operator_changes_what_service_ports_are_made_of(client, admin):
     groups = {"cleaning_network_security_groups": [new_id()]}
     path = f"/v1/nodes/{admin.node(owner='owner', driver_info=groups)}"

@@ -32,16 +32,18 @@ class RolesFile:
         self._lock = threading.Lock()
         self._stamp = self._present_stamp()
         self._users = self._read()
+        self._fault = ""
 
     def credentials(self, user: str) -> Json | None:
         """None if the file does not name the user."""
         with self._lock:
             if (stamp := self._present_stamp()) != self._stamp:
-                self._stamp = stamp
                 try:
-                    self._users = self._read()
+                    self._users, self._stamp, self._fault = self._read(), stamp, ""
                 except ValueError as fault:
-                    LOG.error("%s The roles that were last read stay in force.", fault)
+                    if str(fault) != self._fault:
+                        LOG.error("%s The roles that were last read stay in force.", fault)
+                    self._fault = str(fault)
             return self._users.get(user)
 
     def _present_stamp(self) -> object:

@@ -21,10 +21,11 @@ N = TypeVar("N", Port, Portgroup)
 _CREATE = {Port: ConductorAPI.port_create, Portgroup: ConductorAPI.portgroup_create}
 _UPDATE = {Port: ConductorAPI.port_update, Portgroup: ConductorAPI.portgroup_update}
 _DELETE = {Port: ConductorAPI.port_delete, Portgroup: ConductorAPI.portgroup_delete}
+_NOT_STORED = (errors.Duplicate, errors.Forbidden)
 
 
 def create(context: RequestContext, kind: type[N], node_ident: str, values: Json) -> N:
-    node, change = _linked_node(context, node_ident), context.conductors.change
+    node, change = lookup.find_linked_node(context, node_ident), context.conductors.change
     values = patch.with_defaults({"uuid": None, **values, "node_uuid": node.uuid}, kind())
     vif_id = _legacy_attach(context, node, {}, values)
     existed = vif_id and inventory.find(context.db, kind, "uuid", values["uuid"])
@@ -32,7 +33,7 @@ def create(context: RequestContext, kind: type[N], node_ident: str, values: Json
         change(context.caller, _CREATE[kind], node.uuid, values, attaches=vif_id)
     except errors.Error as failure:
         # An attach can fail after the NIC was stored, and an error must leave nothing behind.
-        if vif_id and not existed and not isinstance(failure, errors.Duplicate):
+        if vif_id and not existed and not isinstance(failure, _NOT_STORED):
             with contextlib.suppress(errors.Error):
                 change(context.caller, _DELETE[kind], node.uuid, values["uuid"])
         raise
@@ -55,9 +56,6 @@ def update(
             return
         if check:
             check(nic, changes)
-        moves_to = changes.get("node_uuid")
-        if moves_to and _linked_node(context, moves_to).owner != node.owner:
-            raise errors.Invalid("A NIC can move only between nodes that have the same owner.")
         before = patch.expected(nic, changes)
         context.conductors.change(
             context.caller, _UPDATE[kind], node.uuid, nic.uuid, changes, before, attaches=vif_id
@@ -75,14 +73,8 @@ def delete(context: RequestContext, kind: type[N]) -> None:
     patch.until_stored(context, attempt)
 
 
-def _linked_node(context: RequestContext, ident: str) -> Node:
-    node = lookup.find_linked_node(context, ident)
-    context.identity.require(context.route.rules, node)
-    return node
-
-
 def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Json) -> str | None:
-    """Authorize what extra.vif_port_id asks for. Returns the VIF to attach, if there is one."""
+    """The VIF that extra.vif_port_id asks to attach, if there is one."""
     if "extra" not in values:
         return None
     old: str | None = before.get(LEGACY_KEY)
@@ -92,11 +84,8 @@ def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Js
     if new == old:
         return None
     LOG.warning("extra.%s is deprecated. Use /v1/nodes/<node>/vifs instead.", LEGACY_KEY)
-    if old is not None:
-        context.identity.require("node:vif:detach", node)
     if new is not None:
-        context.identity.require("node:vif:attach", node)
-        lookup.require_right_to_vif(context, node, new)
+        lookup.vouch_for_vif(context, new, node)
     return new
 
 

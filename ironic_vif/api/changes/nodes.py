@@ -1,5 +1,6 @@
 """Create and patch a node: the checks that need the caller, the options or other nodes."""
 
+import dataclasses
 import re
 from typing import Any
 
@@ -12,32 +13,20 @@ from ironic_vif.api.views.nodes import ATTRIBUTES, NODES
 from ironic_vif.conf import CONF, neutron
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
-from ironic_vif.model.keys import NODE_OPTIONS, SERVICE_PORT_OPTIONS
+from ironic_vif.model.keys import NODE_OPTIONS
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import ProvisionState
 from ironic_vif.network import registry
+from ironic_vif.policy import changes as allowed
+from ironic_vif.policy.access import SEE_NODE
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 _HOST_NAME = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9_-]{0,62}[a-z0-9])*\.?")
 _RESERVED_NAMES = ("maintenance", "management", "states", "validate", "vendor_passthru")
-_OWN_RULE = (
-    "driver_info properties chassis_uuid instance_uuid lessee owner network_data conductor_group "
-    "name retired shard parent_node disable_power_off"
-)
-_UPDATE_RULES = {
-    **{field: f"node:update:{field}" for field in _OWN_RULE.split()},
-    **dict.fromkeys(
-        [*schemas.INTERFACE_LABELS, "network_interface", "driver"], "node:update:driver_interfaces"
-    ),
-    "instance_info": "node:update_instance_info",
-    "instance_name": "node:update_instance_info",
-    "extra": "node:update_extra",
-    "retired_reason": "node:update:retired",
-}
 
 
 def create(context: RequestContext, given: Json) -> Node:
-    """A new node holds no VIF, so it is stored without a conductor."""
+    """A new node holds no VIF and cannot have changed, so it is stored without a conductor."""
     identity = context.identity
     values = {k: v for k, v in given.items() if v is not None and k not in schemas.IGNORED}
     versions.require(context.minor, NODES.gates, [k for k, v in values.items() if v != ""])
@@ -48,6 +37,7 @@ def create(context: RequestContext, given: Json) -> Node:
     values.setdefault("network_interface", None)
     values.setdefault("resource_class", CONF.default_resource_class)
     node = Node(**checked(context, values, Node()))
+    allowed.driver_info(identity, node, {}, node.driver_info)
     if context.minor < versions.ENROLL_STATE:
         node.provision_state = ProvisionState.AVAILABLE
     inventory.create(context.db, node)
@@ -58,18 +48,34 @@ def update(context: RequestContext, operations: list[Json]) -> Node:
     wanted = patch.Patch(context, operations, schemas.PATCHABLE, NODES.gates)
     wanted.operations = [op for op in operations if not redaction.names_secret(op["path"])]
 
+    changes: Json = {}
+
     def attempt() -> None:
+        nonlocal changes
         node = lookup.node(context)
-        if changes := _changes(context, node, wanted):
-            # The policy's answer rests on the owner and the lessee.
-            before = patch.expected(node, [*changes, "owner", "lessee"])
-            context.conductors.change(
-                context.caller, ConductorAPI.node_update, node.uuid, changes, before
-            )
+        try:
+            changes = _changes(context, node, wanted)
+        except errors.Invalid:
+            # A refusal goes first: why a patch fails tells of fields that the caller may not read.
+            _send(context, node, wanted, {})
+            raise
+        _send(context, node, wanted, changes)
 
     patch.until_stored(context, attempt)
     node = lookup.node(context)
-    return inventory.find(context.db, Node, "uuid", node.uuid) or node
+    now = inventory.find(context.db, Node, "uuid", node.uuid)
+    still_theirs = now and context.identity.allows(SEE_NODE, now)
+    return now if now and still_theirs else dataclasses.replace(node, **changes)
+
+
+def _send(context: RequestContext, node: Node, wanted: patch.Patch, changes: Json) -> None:
+    """Even a patch that changes nothing is the policy's to refuse."""
+    if changes or context.identity.restricted:
+        # A parent was checked to have this owner.
+        before = patch.expected(node, [*changes, "owner"])
+        context.conductors.change(
+            context.caller, ConductorAPI.node_update, node.uuid, wanted.fields, changes, before
+        )
 
 
 def delete(context: RequestContext) -> None:
@@ -102,20 +108,16 @@ def checked(context: RequestContext, values: Json, node: Node) -> Json:
             context, values["parent_node"], values.get("owner", node.owner), node
         )
     if "driver_info" in values:
-        _check_overrides(context, values["driver_info"] or {}, node)
+        _check_overrides(values["driver_info"] or {}, node)
     for field in values.keys() & redaction.FIELDS:
         values[field] = redaction.without_secrets(values[field])
     return patch.with_defaults(_as_stored(values, node.labels), Node())
 
 
-def _check_overrides(context: RequestContext, driver_info: Json, node: Node) -> None:
+def _check_overrides(driver_info: Json, node: Node) -> None:
     for name in NODE_OPTIONS:
-        if (value := driver_info.get(name)) != node.driver_info.get(name):
-            if name in SERVICE_PORT_OPTIONS:
-                # An owner could otherwise leave the security groups of the operator's networks.
-                context.identity.require("node:update:service_ports", node)
-            if value not in (None, ""):
-                neutron.parse_override(name, value)
+        if (value := driver_info.get(name)) not in (None, "", node.driver_info.get(name)):
+            neutron.parse_override(name, value)
 
 
 def _as_stored(values: Json, labels: Json) -> Json:
@@ -148,17 +150,7 @@ def _require_self_service(context: RequestContext, rule: str, node: Node | None)
 
 
 def _changes(context: RequestContext, node: Node, wanted: patch.Patch) -> Json:
-    for field in wanted.fields or ["description"]:
-        context.identity.require(_UPDATE_RULES.get(field, "node:update"), node)
     values = wanted.apply(lambda field: ATTRIBUTES[field].read(node))
-    if values.get("automated_clean") is False:
-        context.identity.require("node:disable_cleaning", node)
-    if "owner" in values and values["owner"] != node.owner:
-        active = node.provision_state == ProvisionState.ACTIVE
-        if active and not context.identity.allows("node:update_owner_provisioned", node):
-            raise errors.WrongState(
-                f"The owner of node {node.uuid} cannot change while it is active."
-            )
     if values.get("chassis_uuid", "") is None and node.chassis_uuid:
         versions.require(
             context.minor, {"Leaving a chassis": versions.UNSET_CHASSIS}, ["Leaving a chassis"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ironic_vif.conductor import goals
-from ironic_vif.conductor.operations import network, nics
+from ironic_vif.conductor.operations import importer, network, nics
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
 from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conf import CONF
@@ -18,6 +18,7 @@ from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
 from ironic_vif.model.states import Goal
 from ironic_vif.network import saving
 from ironic_vif.network.task import Services, Task, Thread
+from ironic_vif.policy.access import NotAllowed
 from ironic_vif.rpc.messages import Context
 
 N = TypeVar("N", Port, Portgroup)
@@ -142,7 +143,8 @@ class _Batch:
             for value, holder in inventory.holders(db, kind, field, claims).items():
                 noun = kind.__name__.lower()
                 where = holder.uuid if kind is Node else f"{holder.uuid} of node {holder.node_uuid}"
-                self._note(claims[value], f"The {field} {value} belongs to {noun} {where}.")
+                whose = f"another {noun}" if self._caller.project else f"{noun} {where}"
+                self._note(claims[value], f"The {field} {value} belongs to {whose}.")
 
     def _follow(self, place: int, task: Task) -> None:
         wired = [(a, a.links) for a in task.attachments if a.wired and a.goal == Goal.WIRED]
@@ -165,7 +167,7 @@ class _Batch:
     def _noting(self, place: Place) -> Iterator[None]:
         try:
             yield
-        except errors.Unavailable:
+        except (errors.Unavailable, NotAllowed):
             raise
         except errors.Error as error:
             self._note(place, str(error))
@@ -191,10 +193,11 @@ class _Batch:
             self._created(place, Node, values)
         loaded = known or snapshot.Snapshot.of_new(self._services.db, node)
         task = Task(self._services, loaded, self._caller, Thread.REQUEST)
+        changes = _changes(task.node, values)
+        importer.require_right_to(task, entry, changes)
         if mirror and task.node.managed:
             self.counts["nodes_skipped"] += 1
             return task
-        changes = _changes(task.node, values)
         if "managed" in changes:
             raise errors.Invalid("An import cannot change managed. Hand the node over or back.")
         retagged = traits is not None and sorted(set(traits)) != task.node.traits

@@ -7,6 +7,16 @@ from ironic_vif.model.records import Attachment, Json, Nic, Port
 from ironic_vif.network.task import Task
 
 
+def require_right_to(task: Task, old: Nic, new: Nic) -> None:
+    """Before anything else, as replacing the key first stores the old VIF's detach."""
+    old_vif, new_vif = old.extra.get(LEGACY_KEY), new.extra.get(LEGACY_KEY)
+    if old_vif not in (None, new_vif):
+        task.access.require("node:vif:detach", task.node)
+    if new_vif not in (None, old_vif):
+        task.access.require("node:vif:attach", task.node)
+        vifs.require_right_to(task, {"id": new_vif})
+
+
 def is_replaced(nic: Nic, changes: Json) -> bool:
     """Whether the changes name a VIF that the NIC does not name now."""
     return changes.get("extra", nic.extra).get(LEGACY_KEY) not in (None, nic.extra.get(LEGACY_KEY))

@@ -8,6 +8,7 @@ from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState,
 from ironic_vif.network import progress
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.task import Task
+from ironic_vif.policy import changes as allowed
 
 
 def network_set(
@@ -18,6 +19,11 @@ def network_set(
     vifs: list[Json] | None = None,
 ) -> Postponed | None:
     node = task.node
+    if managed is not None or vifs is not None:
+        # These write records unchecked against Neutron, or stop a node from being unbound.
+        task.access.require("node:network:set_managed", node)
+    if wanted := target or (node.network_target if managed and not node.managed else None):
+        allowed.target(task.access, node, wanted, drives_switches=task.interface.drives_switches)
     if dhcp_options and target not in SERVICE_TARGETS:
         raise errors.Invalid("dhcp_options need a service network as the target.")
     if dhcp_options and target and task.interface.purpose_for(target) == Target.TENANT:

@@ -1,6 +1,7 @@
 """Create, change and delete ports and portgroups, without ever losing track of a VIF."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from ironic_vif.conductor.operations import legacy_key, nic_history
@@ -13,6 +14,7 @@ from ironic_vif.model.records import Json, Nic, Port, Portgroup
 from ironic_vif.model.states import SERVICE_TARGETS
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network.task import Task
+from ironic_vif.policy import changes as allowed
 
 N = TypeVar("N", Port, Portgroup)
 
@@ -33,6 +35,7 @@ def port_create(task: Task, values: Json) -> Postponed | None:
 
 def add_port(task: Task, values: Json) -> Postponed | None:
     port = Port(**values)
+    _require_right_to(task, Port(node_uuid=port.node_uuid), port)
     _check_smart_nic(port)
     if group := _group_of(task, port):
         # PXE is on by default, except where the bond forbids it.
@@ -47,6 +50,7 @@ def add_port(task: Task, values: Json) -> Postponed | None:
 def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
     node, port = task.node, _find(task.ports, uuid)
     require_unchanged(port, legacy_key.still_expected(port, changes, expected))
+    _require_right_to(task, port, replace(port, **changes))
     in_use = node.provision_state == State.ACTIVE or node.instance_uuid
     if "address" in changes and in_use and not node.maintenance:
         raise errors.WrongState(
@@ -88,6 +92,7 @@ def portgroup_create(task: Task, values: Json) -> Postponed | None:
 
 def add_portgroup(task: Task, values: Json) -> Postponed | None:
     group = Portgroup(**values)
+    _require_right_to(task, Portgroup(node_uuid=group.node_uuid), group)
     task.portgroups.append(group)
     nic_history.added(task, group)
     task.interface.portgroup_changed(task, group)
@@ -97,6 +102,7 @@ def add_portgroup(task: Task, values: Json) -> Postponed | None:
 def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
     group = _find(task.portgroups, uuid)
     require_unchanged(group, legacy_key.still_expected(group, changes, expected))
+    _require_right_to(task, group, replace(group, **changes))
     if "node_uuid" in changes:
         require_state(task.node, _REWIRABLE, "move a portgroup")
         _require_empty(task, group)
@@ -128,6 +134,24 @@ def _find(nics: Sequence[N], uuid: str) -> N:
         if nic.uuid == uuid:
             return nic
     raise errors.Outdated(f"Another request moved or deleted {uuid} at the same time.")
+
+
+def _require_right_to(task: Task, old: N, new: N) -> None:
+    home = task
+    if new.node_uuid != old.node_uuid:
+        rule = "port:update" if isinstance(new, Port) else "portgroup:update"
+        try:
+            home = task.include_node(new.node_uuid)
+            task.access.require_on(rule, home.node)
+        except errors.NodeNotFound as missing:
+            raise errors.Invalid(str(missing)) from None
+        if home.node.owner != task.node.owner:
+            raise errors.Invalid("A NIC can move only between nodes that have the same owner.")
+    if isinstance(new, Port):
+        allowed.port(task.access, home.node, old, new, home.portgroups)
+    else:
+        allowed.portgroup(task.access, home.node, old, new)
+    legacy_key.require_right_to(task, old, new)
 
 
 def _check_smart_nic(port: Port) -> None:
@@ -204,10 +228,6 @@ def _clear_the_way(task: Task, nic: Nic, changes: Json) -> Postponed | None:
         return until_detached(task, legacy_key.attached(task, nic)) if replaced else None
     if replaced:
         raise errors.Invalid(f"Move the NIC first, and set extra.{LEGACY_KEY} afterwards.")
-    try:
-        task.include_node(changes["node_uuid"])
-    except errors.NodeNotFound as missing:
-        raise errors.Invalid(str(missing)) from None
     return _free(task, [nic], "move the NIC")
 
 

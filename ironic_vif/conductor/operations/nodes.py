@@ -8,7 +8,9 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import Action, Target
 from ironic_vif.model.states import ProvisionState as State
+from ironic_vif.network import registry
 from ironic_vif.network.task import Task
+from ironic_vif.policy import changes as allowed
 
 MAX_TRAITS = 50
 
@@ -16,9 +18,16 @@ _UNUSED = (State.ENROLL, State.MANAGEABLE, State.AVAILABLE)
 _MOVING = (State.DEPLOYING, State.ADOPTING, State.DELETING)
 
 
+def node_patch(task: Task, fields: list[str], changes: Json, expected: Json) -> None:
+    allowed.node_fields(task.access, task.node, fields, changes)
+    if changes:
+        node_update(task, changes, expected)
+
+
 def node_update(task: Task, changes: Json, expected: Json) -> None:
     node = task.node
     require_unchanged(node, expected)
+    _require_right_to(task, changes)
     _check_update(task, changes)
     labels_before = node.labels
     if interface := changes.get("network_interface"):
@@ -40,6 +49,15 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
     parent = changes.get("parent_node")
     if parent and task.include_node(parent).node.parent_node == node.uuid:
         raise errors.Invalid("A node cannot be its own ancestor.")
+
+
+def _require_right_to(task: Task, changes: Json) -> None:
+    node = task.node
+    if "driver_info" in changes:
+        allowed.driver_info(task.access, node, node.driver_info, changes["driver_info"])
+    if "network_interface" in changes:
+        drives = registry.get(changes["network_interface"]).drives_switches
+        allowed.target(task.access, node, node.network_target, drives_switches=drives)
 
 
 def _check_update(task: Task, changes: Json) -> None:

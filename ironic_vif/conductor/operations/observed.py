@@ -1,6 +1,7 @@
 """Nodes that something else manages: follow their manager, and hand them over or back."""
 
 from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.vifs import require_right_to
 from ironic_vif.db import attachments
 from ironic_vif.model import errors, lifecycle, wiring
 from ironic_vif.model.records import Attachment, Json
@@ -73,6 +74,7 @@ def _replace_vifs(task: Task, vifs: list[Json]) -> None:
         if nic_uuid not in nics:
             raise errors.Invalid(f"Node {task.node.uuid} has no port or portgroup {nic_uuid}.")
         if not task.attachment(vif_id):
+            require_right_to(task, {"id": vif_id})
             _take_from_observed_node(task, vif_id)
             nic = nics[nic_uuid]
             attachment = progress.add_attachment(task, nic, vif_id, {"id": vif_id}, Target.TENANT)

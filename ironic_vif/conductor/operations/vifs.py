@@ -1,11 +1,25 @@
-"""Attach, detach and list: each is the node's network interface's to decide."""
+"""Attach, detach and list: if the caller may, each is the node's network interface's to decide."""
 
 from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.model.records import Json
 from ironic_vif.network.task import Task
+from ironic_vif.neutron.client import unknown_vif
+from ironic_vif.policy import changes as allowed
+from ironic_vif.policy.access import READABLE_PORT
+
+
+def require_right_to(task: Task, vif: Json) -> None:
+    """Neutron is written with the service's credentials, so it would take any project's port."""
+    allowed.vif(task.access, task.node, vif)
+    project, credentials = task.caller.project, task.caller.credentials or {}
+    if project and task.interface.uses_neutron and credentials.get(READABLE_PORT) != vif["id"]:
+        port = task.neutron_port(vif["id"])
+        if port is None or port.project_id != project:
+            raise unknown_vif(vif["id"])
 
 
 def vif_attach(task: Task, vif: Json) -> Postponed | None:
+    require_right_to(task, vif)
     if earlier := task.interface.attach_waits_for(task, vif):
         return Postponed(earlier)
     task.interface.vif_attach(task, vif)
@@ -21,5 +35,6 @@ def vif_list(task: Task) -> list[Json]:
 
 
 def vif_dry_run(task: Task, vif: Json) -> Json:
+    require_right_to(task, vif)
     nics = task.interface.dry_run(task, vif)
     return {"chosen": next((nic for nic in nics if nic["chosen"]), None), "nics": nics}

@@ -77,8 +77,6 @@ class NetworkController(Controller):
             return there and (reached or state == NetworkState.FAILED), now
 
         now = long_poll.until(context, uuid, check) if wanted else check()[1]
-        # The node may have changed hands during a long wait.
-        context.identity.require(context.route.rules, now.node)
         return Network.of(now)
 
     @expose(
@@ -90,11 +88,7 @@ class NetworkController(Controller):
     )
     def put(self, context: RequestContext, body: NetworkSettings) -> None:
         """Move a node to another network."""
-        settings = body.given()
-        # These write records unchecked against Neutron, or stop a node from being unbound.
-        if context.identity.restricted and settings.keys() & {"managed", "vifs"}:
-            context.identity.require("node:network:set_managed", lookup.node(context))
-        node = lookup.node_ident(context)
+        node, settings = lookup.node_ident(context), body.given()
         context.conductors.change(
             context.caller, ConductorAPI.network_set, node, settings, wait=False
         )

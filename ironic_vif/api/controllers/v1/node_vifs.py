@@ -12,7 +12,6 @@ from ironic_vif.api.views.vifs import DRY_RUN, NodeVifs, Vif
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json
-from ironic_vif.network import registry
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 _PREFER = {
@@ -62,11 +61,7 @@ class NodeVifsController(Controller):
             if context.minor >= versions.ONE_NIC_SELECTOR:
                 raise errors.Invalid("Give either port_uuid or portgroup_uuid, not both.")
             del vif["portgroup_uuid"]
-        if context.identity.restricted:
-            found = lookup.node(context)
-            lookup.require_right_to_vif(context, found, vif["id"])
-            if "vlan" in vif and registry.get(found.network_interface).drives_switches:
-                context.identity.require("node:vif:attach:vlan", found)
+        lookup.vouch_for_vif(context, vif["id"])
         caller, node = context.caller, lookup.node_ident(context)
         if context.query.get("dry_run"):
             choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)

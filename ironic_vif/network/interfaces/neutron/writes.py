@@ -101,8 +101,10 @@ def mac_in_use(
     port: NeutronPort | None = None,
 ) -> errors.MacInUse:
     project = (attachment.asked_by or task.caller).project
+    # The text may be stored, for the node's projects to read.
+    readers = {project, task.node.owner, task.node.lessee}
     name = "Another Neutron port"
-    if holder and project in (None, holder.project_id):
+    if holder and readers <= {None, holder.project_id}:
         name = f"Neutron port {holder.id}"
     network = f"the network of VIF {port.id}" if port else f"the {attachment.purpose} network"
     return errors.MacInUse(f"{name} already holds the NIC's MAC address {mac} on {network}.")
