@@ -1,29 +1,34 @@
-"""History: add to it, number it without gaps, prune it.
+"""History: add to it, number it in commit order, prune it.
 
 Row ids are handed out before commit, so a follower that paged by id could pass an entry
 that commits late. A shared counter would cure that, but make every writer in the fleet
 wait for the slowest. So entries get their sequence numbers after they are committed.
 With a single writer the ids are such numbers already, and a reader needs to write nothing.
+
+No number is below the database's clock in microseconds. So a restored database, which nobody
+need tell us of, gives none a second time, and a cursor from its lost stretch has no entry.
 """
 
-import contextlib
+import functools
 from datetime import datetime
 
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
-from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.db.engine import Database
+from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry
 
 BATCH = 1000
 
-_table = schema.history
+_table, _marks = schema.history, schema.history_marks
 _UNNUMBERED = (
     sa.select(_table.c.id).where(_table.c.sequence.is_(None)).order_by(_table.c.id).limit(BATCH)
 )
 _LAST = {
     name: sa.select(sa.func.coalesce(sa.func.max(_table.c[name]), 0)) for name in ("id", "sequence")
 }
+_TAKE_TURN = sa.update(_marks).values(batches=_marks.c.batches + 1)
 _NUMBER = (
     sa.update(_table)
     .where(_table.c.id.between(sa.bindparam("first"), sa.bindparam("last")))
@@ -38,9 +43,17 @@ _OF_VIF = (
 )
 
 
+@functools.cache
+def insert(db: Database) -> sa.Insert:
+    if not db.embedded:
+        return sa.insert(_table)
+    now = sa.cast(db.clock_sql * sa.literal_column("1e6"), sa.Integer)
+    return sa.insert(_table).values(id=sa.func.max(_LAST["id"].scalar_subquery() + 1, now)).inline()
+
+
 def append(db: Database, entry: HistoryEntry) -> None:
     """Record something that changed nothing else, such as a refusal."""
-    db.write(lambda connection: connection.execute(sa.insert(_table), schema.insert_values(entry)))
+    db.write(lambda connection: connection.execute(insert(db), schema.insert_values(entry)))
 
 
 def place(db: Database) -> sa.Column[int]:
@@ -48,8 +61,22 @@ def place(db: Database) -> sa.Column[int]:
     return _table.c.id if db.embedded else _table.c.sequence
 
 
-def last_place(db: Database, connection: sa.Connection) -> int:
-    return int(connection.execute(_LAST[place(db).name]).scalar_one())
+def last_place(db: Database, connection: sa.Connection, cursor: int = 0) -> int:
+    """Raises CursorLost unless all that has followed the cursor is still here."""
+    last = _LAST[place(db).name]
+    if not cursor:
+        return int(connection.execute(last).scalar_one())
+    known = sa.select(
+        last.scalar_subquery(), _marks.c.pruned, sa.exists().where(place(db) == cursor)
+    )
+    found, pruned, has_entry = connection.execute(known).one()
+    if not has_entry and cursor != pruned:
+        cause = "pruned" if cursor < pruned else "lost, as by the restore of a backup"
+        raise errors.CursorLost(
+            f"The history around the cursor {cursor} was {cause}. Take a new cursor from a "
+            "request without `after`, and then read the present state again."
+        )
+    return int(found)
 
 
 def number(db: Database) -> None:
@@ -58,22 +85,22 @@ def number(db: Database) -> None:
         with db.read() as connection:
             if connection.execute(_UNNUMBERED).first() is None:
                 return
-        # Two processes that number at once both claim the next number; one must try again.
-        with contextlib.suppress(ConstraintBroken):
-            if db.write(_number_batch) < BATCH:
-                return
+        if db.write(functools.partial(_number_batch, db)) < BATCH:
+            return
 
 
-def _number_batch(connection: sa.Connection) -> int:
-    last = connection.execute(_LAST["sequence"]).scalar_one()
+def _number_batch(db: Database, connection: sa.Connection) -> int:
+    # Or a rival could commit lower numbers after a follower has passed ours.
+    connection.execute(_TAKE_TURN)
+    last, now = connection.execute(_LAST["sequence"].add_columns(db.clock_sql)).one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
     # Consecutive ids lie equally far from their numbers, so one statement does for a run of them.
     runs: dict[int, dict[str, int]] = {}
-    for sequence, id_ in enumerate(ids, last + 1):
+    for sequence, id_ in enumerate(ids, max(last + 1, int(float(now) * 1e6))):
         shift = sequence - id_
         runs.setdefault(shift, {"shift": shift, "first": id_})["last"] = id_
-    if ids and connection.execute(_NUMBER, list(runs.values())).rowcount != len(ids):
-        raise ConstraintBroken
+    if ids:
+        connection.execute(_NUMBER, list(runs.values()))
     return len(ids)
 
 
@@ -84,17 +111,23 @@ def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
 
 
 def prune(db: Database, before: datetime) -> int:
-    """Delete one batch of old entries. The newest always stays: it holds the count."""
+    """Delete one batch of old entries. The newest always stays: it holds the cursor."""
     with db.read() as connection:
         last = last_place(db, connection)
         oldest = (
-            sa.select(_table.c.id, _table.c.created_at)
+            sa.select(_table.c.id, _table.c.created_at, place(db).label("place"))
             .where(place(db) < last)
             .order_by(place(db))
             .limit(BATCH)
             .subquery()
         )
-        ids = connection.scalars(sa.select(oldest.c.id).where(oldest.c.created_at < before)).all()
-    if ids:
-        db.write(lambda connection: connection.execute(_table.delete().where(_table.c.id.in_(ids))))
-    return len(ids)
+        rows = connection.execute(sa.select(oldest).where(oldest.c.created_at < before)).all()
+
+    def write(connection: sa.Connection) -> None:
+        newest = max(row.place for row in rows)
+        connection.execute(_marks.update().where(_marks.c.pruned < newest).values(pruned=newest))
+        connection.execute(_table.delete().where(_table.c.id.in_([row.id for row in rows])))
+
+    if rows:
+        db.write(write)
+    return len(rows)

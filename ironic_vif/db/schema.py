@@ -212,6 +212,7 @@ attachments = _table(
     _required("tag", sa.Integer, server_default="0"),
     sa.Column("vif_id", NAME),
     _required("project", NAME, server_default=""),
+    sa.Column("lessee", NAME),
     _required("vif", JsonText),
     _required("via_extra", sa.Boolean),
     _required("accepted", sa.Boolean),
@@ -360,6 +361,16 @@ history = sa.Table(
     _required("request_id", string(64)),
     _required("conductor", NAME),
     _required("created_at", MOMENT),
+)
+
+# One row. See db/history.py.
+history_marks = sa.Table(
+    "history_marks",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+    _required("batches", sa.BigInteger),
+    # The place of the newest entry that was pruned.
+    _required("pruned", sa.BigInteger),
 )
 
 conductors = sa.Table(

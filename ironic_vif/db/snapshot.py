@@ -344,7 +344,7 @@ def _writer(db: Database) -> Callable[[_Save], None]:
 
 
 def _store(db: Database, saves: Sequence[_Save]) -> None:
-    writes = Statements()
+    writes = Statements(db)
     for each in saves:
         for snapshot in each.snapshots:
             snapshot._stage(writes)

@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema, search_index
+from ironic_vif.db import history, schema, search_index
+from ironic_vif.db.engine import Database
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
@@ -18,7 +19,7 @@ from ironic_vif.model.records import (
 )
 
 _TABLES = {kind: schema.TABLE_OF[kind] for kind in (Node, Portgroup, Port, Attachment, SwitchPort)}
-_INSERT = {kind: sa.insert(schema.TABLE_OF[kind]) for kind in (*_TABLES, HistoryEntry)}
+_INSERT = {kind: sa.insert(schema.TABLE_OF[kind]) for kind in _TABLES}
 _UPDATE = {
     kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
     for kind, table in _TABLES.items()
@@ -47,7 +48,8 @@ _CLEAR_SUBPORTS = sa.delete(schema.subports).where(
 
 
 class Statements:
-    def __init__(self) -> None:
+    def __init__(self, db: Database) -> None:
+        self._db = db
         self.now = utcnow()
         self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
         self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
@@ -94,4 +96,4 @@ class Statements:
                 yield _UPDATE[kind], rows
         for parent in (Port, Portgroup, Node):
             yield _DELETE[parent], self.deletes[parent]
-        yield _INSERT[HistoryEntry], self.inserts[HistoryEntry]
+        yield history.insert(self._db), self.inserts[HistoryEntry]

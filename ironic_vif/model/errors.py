@@ -145,6 +145,12 @@ class VifAlreadyAttached(Conflict):
     code = "vif_already_attached"
 
 
+class CursorLost(Error):
+    """The history cannot go on from where a follower is."""
+
+    status, code = 410, "cursor_lost"
+
+
 class TooLarge(Error):
     status, code = 413, "too_large"
 

@@ -223,6 +223,8 @@ class Attachment:
     vif_id: str | None = None
     # Within which the id is unique. Empty for an id of the whole fleet, such as Neutron's.
     project: str = ""
+    # The lessee under whom a tenant's VIF was attached, or the first one after. Set on saving.
+    lessee: str | None = None
     vif: Json = field(default_factory=dict)
     # Attached through the NIC's extra.vif_port_id, which goes with the attachment.
     via_extra: bool = False
@@ -371,7 +373,7 @@ class Switch:
 @dataclass(slots=True)
 class HistoryEntry:
     id: int | None = None
-    # Given after the commit, so that it follows commit order without gaps.
+    # Given after the commit, so that it rises in commit order.
     sequence: int | None = None
     uuid: str = field(default_factory=new_uuid)
     action: str = ""

@@ -41,6 +41,15 @@ def entry(
     )
 
 
+def lessee_of(snapshot: Snapshot, attachment: Attachment) -> str | None:
+    """A VIF belongs to the lessee under whom it was attached, or to the first one after."""
+    if attachment.lessee or attachment.temporary:
+        return attachment.lessee
+    # One that is on its way out when a lease begins is no part of that lease.
+    was_stored = snapshot.stored(attachment, "uuid")
+    return None if attachment.leaving and was_stored else snapshot.node.lessee or None
+
+
 def asker(snapshot: Snapshot, attachment: Attachment | None) -> Caller | None:
     """The caller whose request a change of this attachment serves; None if it came unasked."""
     if attachment and (

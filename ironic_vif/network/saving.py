@@ -50,6 +50,8 @@ def save(tasks: list["Task"]) -> None:
 def _complete(task: "Task") -> list[float | None]:
     """Make the snapshot ready for saving, and return the times by which that must be."""
     snapshot = task.snapshot
+    for attachment in snapshot.attachments:
+        attachment.lessee = entries.lessee_of(snapshot, attachment)
     entries.add_state_changes(snapshot, task.caller)
     snapshot.node.due_at = _due_at(snapshot)
     snapshot.node.attention_at = attention.attention_at(task.node, task.attachments, task.now())

@@ -2,8 +2,31 @@
 
 import sqlalchemy as sa
 
+from ironic_vif.db import schema
+
+
+def _transaction(service):
+    url = service.config["database"]["connection"]
+    return sa.create_engine(url, poolclass=sa.NullPool).begin()
+
 
 def execute(service, statement):
-    engine = sa.create_engine(service.config["database"]["connection"], poolclass=sa.NullPool)
-    with engine.begin() as connection:
-        connection.execute(statement)
+    with _transaction(service) as connection:
+        result = connection.execute(statement)
+        return result.all() if result.returns_rows else None
+
+
+def dump(service):
+    """Every row, as a database's own tool would copy it."""
+    with _transaction(service) as connection:
+        tables = schema.metadata.sorted_tables
+        return {each: connection.execute(each.select()).all() for each in tables}
+
+
+def restore(service, dumped):
+    with _transaction(service) as connection:
+        for table in reversed(dumped):
+            connection.execute(table.delete())
+        for table, rows in dumped.items():
+            for row in rows:
+                connection.execute(table.insert().values(tuple(row)))

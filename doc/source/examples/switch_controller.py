@@ -69,4 +69,7 @@ while True:
     except (OSError, http.client.HTTPException) as error:
         # The cursor has not moved, so the same entries come again when the service is back.
         print(f"Trying again after: {error}", file=sys.stderr)
+        if getattr(error, "code", None) == 410:
+            # A backup was restored, so start over. Compare your switches with GET /v1/vifs here.
+            cursor = 0
         time.sleep(1)

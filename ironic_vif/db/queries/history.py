@@ -41,7 +41,7 @@ def search(
     history.number(db)
     room = Room(db, _table)
     with db.read() as connection:
-        last = history.last_place(db, connection)
+        last = history.last_place(db, connection, after)
         statement = (
             sa.select(_table)
             .where(place > after, place <= last, *where)

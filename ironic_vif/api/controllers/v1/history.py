@@ -28,12 +28,14 @@ class HistoryController(Controller):
             "address": fields.MAC,
             "action": fields.one_of(*Action),
         },
+        raises=[errors.CursorLost],
     )
     def get(self, context: RequestContext) -> Json:
         """Search or follow the history.
 
         To follow it, send the last answer's `cursor` as `after`, with a `timeout`. To page
         back through it, send the `cursor` of the oldest entry that you have as `before`.
+        After a restore or a pruning, a cursor that cannot be followed any more gets 410.
         """
         query, key, page = context.query, waiters.ANY_NODE, paging.requested(context)
         project = authorization.listed_project(context)
