@@ -10,7 +10,7 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.audit.findings import MISPLACED, Finding, Kind
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import errors
-from ironic_vif.model.records import Json, Node
+from ironic_vif.model.records import Attachment, Json, Node
 from ironic_vif.policy.access import NotAllowed
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
@@ -96,14 +96,18 @@ def _repair_node(
         return dict.fromkeys(ids, _outcome(Result.FAILED, trouble or str(error)))
 
 
+def _record(context: RequestContext, finding: Finding) -> Attachment | None:
+    found = attachments.with_id(context.db, finding.subject)
+    return next((each for each in found if each.node_uuid == finding.node_uuid), None)
+
+
 def _verify(
     context: RequestContext, findings: list[Finding], begun: list[str], trouble: str | None
 ) -> dict[str, Json]:
     """A repair counts only if the work has ended and a new audit no longer finds the fault."""
     node_uuid, results = findings[0].node_uuid, {}
     for finding in findings:
-        record = attachments.by_vif(context.db, finding.subject)
-        if record and record.node_uuid == node_uuid and not record.settled:
+        if (record := _record(context, finding)) and not record.settled:
             results[finding.id] = _outcome(Result.PENDING, record.reason)
     ended = [each for each in findings if each.id not in results]
     left = (
@@ -116,9 +120,8 @@ def _verify(
         else {}
     )
     for finding in ended:
-        record = attachments.by_vif(context.db, finding.subject)
         if still := left.get(finding.subject):
-            cause = record.reason if record and record.node_uuid == node_uuid else None
+            cause = record.reason if (record := _record(context, finding)) else None
             results[finding.id] = _outcome(Result.FAILED, trouble or cause or still.detail)
         else:
             results[finding.id] = _outcome(

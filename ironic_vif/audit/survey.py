@@ -107,7 +107,10 @@ class Survey:
         strays = [_strays(each, related[each.node.uuid].values()) for each in snapshots]
         stray_ids = [port.id for each in strays for port in each]
         held = frozenset(
-            vif for ids in _batches(stray_ids) for vif in attachments.holders(self._db, ids)
+            vif
+            for ids in _batches(stray_ids)
+            for vif, holders in attachments.holders(self._db, ids).items()
+            if any(registry.get(each.network_interface).uses_neutron for each in holders)
         )
         return [
             checks.Evidence(

@@ -26,8 +26,10 @@ class Waiter:
     def seconds_left(self) -> float:
         return max(self._give_up - time.monotonic(), 0)
 
-    def vif(self, vif_id: str, state: str) -> Json:
-        return self._wait(f"VIF {vif_id}", path("vifs", vif_id), lambda _: None, wait=state)
+    def vif(self, vif_id: str, state: str, node: str | None = None) -> Json:
+        """Without its node, the id must be the only one of its kind that the caller can see."""
+        where = path("nodes", node, "vifs", vif_id) if node else path("vifs", vif_id)
+        return self._wait(f"VIF {vif_id}", where, lambda _: None, wait=state)
 
     def network(self, node: str, target: str | None = None, vifs: int | None = None) -> Json:
         def unmet(network: Json) -> str | None:

@@ -5,19 +5,23 @@ import functools
 from collections import defaultdict
 
 from ironic_vif.conductor import goals
-from ironic_vif.conductor.events import EventContext, EventHandler
+from ironic_vif.conductor.events import REPORT, EventContext, EventHandler
 from ironic_vif.conductor.known_events import SaysActive, merge_hints
 from ironic_vif.conductor.reconcile import note_event
 from ironic_vif.db import attachments, inventory
+from ironic_vif.db.attachments import Holder
+from ironic_vif.db.engine import Database
 from ironic_vif.model import addresses, errors, selection
 from ironic_vif.model.records import Attachment, Caller, Json, Node, Port, Portgroup
 from ironic_vif.network import progress, registry
 from ironic_vif.network.task import Hints, Task
-from ironic_vif.policy.access import NotAllowed
+from ironic_vif.policy.access import Access, NotAllowed
 
 _NAMES = ("network.bind_port", "network.unbind_port", "network.delete_port")
 _NODE_KEYS = ("device_id", "binding:host_id")
 _OPTIONAL = (*_NODE_KEYS, "binding:vnic_type")
+# Sent for a bond that has no address. A project could enrol a NIC with it to block those events.
+_NO_MAC = "00:00:00:00:00:00"
 
 
 class NetworkEvents(EventHandler):
@@ -38,32 +42,60 @@ class NetworkEvents(EventHandler):
     def handle(self, context: EventContext, events: list[Json]) -> None:
         ids = [addresses.canonical_id(event["port_id"]) for event in events]
         holders = attachments.holders(context.db, set(ids))
+        access = Access(context.caller.credentials)
         hints: dict[str, Hints] = defaultdict(dict)
         trusted: dict[str, list[tuple[str, Json]]] = defaultdict(list)
+        maybe_subports, from_neutron = {}, False
         for vif_id, event in zip(ids, events, strict=True):
-            if holder := holders.get(vif_id):
-                if registry.get(holder.network_interface).trusts_events:
-                    trusted[holder.node_uuid].append((vif_id, event))
-                elif event.get("generation") in (None, holder.generation):
+            found = holders.get(vif_id, [])
+            reading = [each for each in found if not _trusts(each)]
+            from_neutron |= bool(reading) or not found
+            if not reading:
+                maybe_subports[vif_id] = event
+            for holder in reading:
+                if event.get("generation") in (None, holder.generation):
                     hint: Hints = {vif_id: _hint(context.caller, event)}
                     hints[holder.node_uuid] = merge_hints(hints[holder.node_uuid], hint)
-        others = {
-            vif_id: event
-            for vif_id, event in zip(ids, events, strict=True)
-            if vif_id not in holders
-        }
-        for subport, parent in attachments.parents(context.db, others).items() if others else ():
-            hints[parent.node_uuid][parent.vif_id or ""] = (
-                context.caller,
-                others[subport]["event"],
-            )
-        if len(events) > sum(map(len, trusted.values())):
+            if len(reading) < len(found):
+                # To the sender, a VIF on which it may not report is not there.
+                own = [each for each in found if access.allows(REPORT, each)]
+                if (meant := _meant(context.db, own, event)) and _trusts(meant):
+                    trusted[meant.node_uuid].append((vif_id, event))
+        parents = attachments.parents(context.db, maybe_subports) if maybe_subports else {}
+        for subport, parent in parents.items():
+            name = maybe_subports[subport]["event"]
+            hints[parent.node_uuid][parent.vif_id or ""] = context.caller, name
+        if from_neutron:
             context.heard_neutron()
         if hints:
             context.hint(hints)
         for node_uuid, batch in trusted.items():
             with contextlib.suppress(errors.NodeNotFound, NotAllowed):
                 context.change_node(node_uuid, functools.partial(_apply, batch))
+
+
+def _trusts(holder: Holder) -> bool:
+    return registry.get(holder.network_interface).trusts_events
+
+
+def _meant(db: Database, holders: list[Holder], event: Json) -> Holder | None:
+    """Projects may have the same id. None unless the event tells which VIF it is about."""
+    holders = [each for each in holders if event.get("generation") in (None, each.generation)]
+    if len(holders) > 1:
+        mac, names = [addresses.parse_mac(event["mac_address"]) or ""], _node_names(event)
+        clues = (
+            (Port, "address", mac),
+            (Portgroup, "address", mac),
+            (Node, "uuid", names),
+            (Node, "name", names),
+        )
+        nodes = {each.node_uuid for clue in clues for each in inventory.holders(db, *clue).values()}
+        holders = [each for each in holders if each.node_uuid in nodes]
+    return holders[0] if len(holders) == 1 else None
+
+
+def _node_names(event: Json) -> set[str]:
+    return {addresses.canonical_id(event[key]) for key in _NODE_KEYS if event.get(key)}
 
 
 def _hint(sender: Caller, event: Json) -> tuple[Caller, str]:
@@ -93,7 +125,7 @@ def _is_about(task: Task, attachment: Attachment, event: Json) -> bool:
 
 def _names_another_nic(task: Task, attachment: Attachment, event: Json) -> bool:
     mac = addresses.parse_mac(event["mac_address"]) or ""
-    if mac == attachment.address or not attachment.nic_uuid:
+    if mac in (attachment.address, _NO_MAC) or not attachment.nic_uuid:
         return False
     # A port that has left the bond is still one of the links to clear.
     applied = [port for port in task.ports if port.local_link_connection in attachment.links]
@@ -104,6 +136,5 @@ def _names_another_nic(task: Task, attachment: Attachment, event: Json) -> bool:
 
 
 def _names_another_node(task: Task, event: Json) -> bool:
-    named = {addresses.canonical_id(event[key]) for key in _NODE_KEYS if event.get(key)}
-    named -= {task.node.uuid, task.node.name}
+    named = _node_names(event) - {task.node.uuid, task.node.name or task.node.uuid}
     return any(inventory.holders(task.db, Node, field, named) for field in ("uuid", "name"))

@@ -11,14 +11,18 @@ from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Goal
 
 _table, _slots = schema.attachments, schema.switch_slots
-_BY_VIF = sa.select(_table).where(_table.c.vif_id == sa.bindparam("vif"))
+_WITH_ID = sa.select(_table).where(_table.c.vif_id == sa.bindparam("vif"))
+_BY_VIF = _WITH_ID.where(_table.c.project == sa.bindparam("project"))
 _PROGRESS = sa.select(
     _table.c.goal == Goal.RELEASED.value,
     _table.c.next_try_at.is_(None),
     *_table.c["accepted", "failed_tries", "failure", "reason", "started_at", "deadline"],
 ).where(_table.c.uuid == sa.bindparam("uuid"))
 _HOLDERS = (
-    sa.select(*_table.c["vif_id", "node_uuid", "generation"], schema.nodes.c.network_interface)
+    sa.select(
+        *_table.c["vif_id", "node_uuid", "generation"],
+        *schema.nodes.c["network_interface", "owner", "lessee"],
+    )
     .join_from(_table, schema.nodes)
     .where(_table.c.vif_id.in_(sa.bindparam("vifs", expanding=True)))
 )
@@ -85,6 +89,8 @@ class Holder(NamedTuple):
     node_uuid: str
     generation: int
     network_interface: str
+    owner: str | None
+    lessee: str | None
 
 
 class Queued(NamedTuple):
@@ -93,10 +99,16 @@ class Queued(NamedTuple):
     switch: str
 
 
-def by_vif(db: Database, vif_id: str) -> Attachment | None:
+def by_vif(db: Database, vif_id: str, project: str) -> Attachment | None:
     with db.read() as connection:
-        row = connection.execute(_BY_VIF, {"vif": vif_id}).first()
+        row = connection.execute(_BY_VIF, {"vif": vif_id, "project": project}).first()
     return Attachment(*row) if row else None
+
+
+def with_id(db: Database, vif_id: str) -> list[Attachment]:
+    """Each project's attachment of a VIF with this id."""
+    with db.read() as connection:
+        return [Attachment(*row) for row in connection.execute(_WITH_ID, {"vif": vif_id})]
 
 
 def progress(db: Database, uuid: str) -> Progress | None:
@@ -105,11 +117,13 @@ def progress(db: Database, uuid: str) -> Progress | None:
     return Progress(*row) if row else None
 
 
-def holders(db: Database, vif_ids: Collection[str]) -> dict[str, Holder]:
-    """The node of each of these VIFs that is attached."""
+def holders(db: Database, vif_ids: Collection[str]) -> dict[str, list[Holder]]:
+    """For each of these ids that is attached, the nodes that have a VIF with it."""
+    found: dict[str, list[Holder]] = {}
     with db.read() as connection:
-        rows = connection.execute(_HOLDERS, {"vifs": list(vif_ids)})
-        return {vif: Holder(*rest) for vif, *rest in rows.all()}
+        for vif, *rest in connection.execute(_HOLDERS, {"vifs": list(vif_ids)}).all():
+            found.setdefault(vif, []).append(Holder(*rest))
+    return found
 
 
 def parents(db: Database, vif_ids: Collection[str]) -> dict[str, Attachment]:

@@ -151,6 +151,12 @@ class CursorLost(Error):
     status, code = 410, "cursor_lost"
 
 
+class VifAmbiguous(Conflict):
+    """Several projects have a VIF with this id."""
+
+    code = "vif_ambiguous"
+
+
 class TooLarge(Error):
     status, code = 413, "too_large"
 

@@ -59,6 +59,7 @@ class RecordingInterface(NetworkInterface):
         nic = nic_choice.choose(task, vif, required)
         self.check_nic(task, nic, vif)
         added = progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT, required.tag)
+        added.project = project_of_new_vif(task)
         task.awaited.append(added)
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
@@ -167,6 +168,13 @@ class RecordingInterface(NetworkInterface):
         return Seen(VifState.ACTIVE if wired else VifState.ATTACHED, wired)
 
 
+def project_of_new_vif(task: Task) -> str:
+    """Within which its id must be unique. A Neutron port's id is the whole cloud's."""
+    if task.interface.uses_neutron:
+        return ""
+    return task.caller.project or task.node.lessee or task.node.owner or ""
+
+
 def _staying_on(task: Task, nic: Nic) -> list[Attachment]:
     """An observed node's NICs are its manager's to judge."""
     return [each for each in task.attachments_on(nic) if task.node.managed and not each.leaving]
@@ -195,7 +203,7 @@ def _refuse_if_attached(task: Task, vif_id: str) -> None:
         raise errors.VifAlreadyAttached(
             f"VIF {vif_id} is already attached to node {task.node.uuid}."
         )
-    if elsewhere := attachments.by_vif(task.db, vif_id):
+    if elsewhere := attachments.by_vif(task.db, vif_id, project_of_new_vif(task)):
         if elsewhere.node_uuid == task.node.uuid:
             raise snapshot.Stale
         where = "another node" if task.caller.project else f"node {elsewhere.node_uuid}"

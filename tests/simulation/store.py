@@ -142,7 +142,8 @@ class Store:
     def of_vif(self, vif_id):
         return reversed(self.history[vif_id])
 
-    def by_vif(self, vif_id):
+    def by_vif(self, vif_id, project=""):
+        """No node here has a project."""
         return next((each for each in self.records() if each.vif_id == vif_id), None)
 
     def progress(self, uuid):
@@ -155,7 +156,9 @@ class Store:
 
     def holders(self, vif_ids):
         return {
-            each.vif_id: attachments.Holder(uuid, each.generation, stored.node.network_interface)
+            each.vif_id: [
+                attachments.Holder(uuid, each.generation, stored.node.network_interface, None, None)
+            ]
             for uuid, stored in self.nodes.items()
             for each in stored.attachments
             if each.vif_id in vif_ids

@@ -33,9 +33,9 @@ def configure_switch(link, vlan, tagged, on):
     print(f"{link.get('switch_info')} {link.get('port_id')}: {change}", flush=True)
 
 
-def serve(vif_id):
-    # An entry may be old, so act on what the VIF needs now.
-    vif = call(f"vifs/{urllib.parse.quote(vif_id, safe='')}")
+def serve(node, vif_id):
+    # An entry may be old, so act on what the VIF needs now. Other nodes may have its id too.
+    vif = call(f"nodes/{node}/vifs/{urllib.parse.quote(vif_id, safe='')}")
     state = vif and vif["state"]
     if state == "binding":
         name, status = "network.bind_port", "ACTIVE"
@@ -64,7 +64,7 @@ while True:
         page = call(f"history?after={cursor}&timeout=60")
         for entry in page["history"]:
             if entry["vif"] and entry["state"] in ("binding", "unbinding", "detaching"):
-                serve(entry["vif"])
+                serve(entry["node_uuid"], entry["vif"])
         cursor = page["cursor"]
     except (OSError, http.client.HTTPException) as error:
         # The cursor has not moved, so the same entries come again when the service is back.

@@ -83,8 +83,8 @@ class Planner:
         try:
             return bool(self._api.get(path("vifs", port.id))["node_uuid"] != self._node["uuid"])
         except Failure as failure:
-            if failure.code == errors.NotFound.code:
-                return False
+            if failure.code in (errors.NotFound.code, errors.VifAmbiguous.code):
+                return failure.code == errors.VifAmbiguous.code
             raise
 
     def _claim(self, network: Network, among: Sequence[Port]) -> Port | None:

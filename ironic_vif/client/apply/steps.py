@@ -41,7 +41,7 @@ class Run:
             raise
         # A VIF whose attach had not ended is gone as well, but is shown as an error.
         with contextlib.suppress(EndedOtherwise):
-            self._waiter.vif(vif_id, DETACHED)
+            self._waiter.vif(vif_id, DETACHED, self._node["uuid"])
 
     def move(self, target: str) -> None:
         self._api.send("PUT", f"{self._path}/network", {"target": target})
@@ -54,7 +54,8 @@ class Run:
     ) -> None:
         """The service waits for the subports at a bind, but not for one that joins later."""
         neutron.add_subports(trunk_id, vlans)
-        if not parent_vif or self._api.get(path("vifs", parent_vif))["state"] != VifState.ACTIVE:
+        parent = self._api.get(f"{self._path}/vifs/{path(parent_vif)}") if parent_vif else None
+        if not parent or parent["state"] != VifState.ACTIVE:
             return
         give_up = time.monotonic() + min(SUBPORT_SECONDS, self._waiter.seconds_left)
         while late := [port for port in neutron.ports(vlans).values() if port.status != "ACTIVE"]:
@@ -75,7 +76,7 @@ class Run:
         for vif_id in self._attached:
             if vif_id not in present:
                 # It is gone, so this raises the reason.
-                self._waiter.vif(vif_id, VifState.ACTIVE)
+                self._waiter.vif(vif_id, VifState.ACTIVE, self._node["uuid"])
         return " ".join(filter(None, [f"Ready on {target}.", network["reason"], *self.remarks]))
 
 

@@ -92,15 +92,18 @@ class Wait(_OnNodes):
     def take_action(self, parsed_args: base.Args) -> None:
         args = parsed_args
         waiter = Waiter(self.api, args.timeout)
+        chosen = base.selector(args)
         if not args.vif:
             if args.state:
                 raise Failure("--state needs --vif.", Exit.USAGE)
             self.wait(
                 lambda node: waiter.network(node, args.target, args.vifs), self.selected(args)
             )
-        elif args.target or args.vifs is not None or not base.selector(args).is_empty:
-            raise Failure("--vif goes with no node, --target or --vifs.", Exit.USAGE)
+        elif args.target or args.vifs is not None or not (chosen.single or chosen.is_empty):
+            raise Failure(
+                "--vif goes with at most one node, and no --target or --vifs.", Exit.USAGE
+            )
         else:
             state = args.state or VifState.ACTIVE
-            waiter.vif(args.vif, state)
+            waiter.vif(args.vif, state, chosen.single)
             self.say(f"VIF {args.vif} is {state}.")

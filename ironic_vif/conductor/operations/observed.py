@@ -7,7 +7,7 @@ from ironic_vif.model import errors, lifecycle, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, Target, VifState
 from ironic_vif.network import progress
-from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.recording import RecordingInterface, project_of_new_vif
 from ironic_vif.network.task import Task
 
 
@@ -78,13 +78,14 @@ def _replace_vifs(task: Task, vifs: list[Json]) -> None:
             _take_from_observed_node(task, vif_id)
             nic = nics[nic_uuid]
             attachment = progress.add_attachment(task, nic, vif_id, {"id": vif_id}, Target.TENANT)
+            attachment.project = project_of_new_vif(task)
             lifecycle.accept(attachment, task.now())
             task.node.lost_vifs = None
             task.note(Action.ATTACH, attachment, reason="Reported by the node's manager.")
 
 
 def _take_from_observed_node(task: Task, vif_id: str) -> None:
-    held = attachments.by_vif(task.db, vif_id)
+    held = attachments.by_vif(task.db, vif_id, project_of_new_vif(task))
     if held is None or held.node_uuid == task.node.uuid:
         return
     other = task.include_node(held.node_uuid)

@@ -36,12 +36,11 @@ def read(
     visible: Sequence[Condition],
     filters: Sequence[Condition],
     page: Page,
-    marker_field: str = "uuid",
 ) -> list[R]:
     """The marker may have left the filters since the last page, but it must be visible."""
     after = None
     if page.marker:
-        is_marker = schema.TABLE_OF[kind].c[marker_field] == page.marker
+        is_marker = schema.TABLE_OF[kind].c.uuid == page.marker
         found = _following(db, kind, [*visible, is_marker], None, Page(1))
         if not found:
             raise errors.NotFound(f"The marker {page.marker} could not be found.")

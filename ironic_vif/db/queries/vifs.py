@@ -18,10 +18,10 @@ _NAMES = sa.select(_nodes.c.uuid, _nodes.c.name).where(
 def page(
     db: Database, project: str | None, equal: conditions.Equal, page: paging.Page
 ) -> list[Attachment]:
-    """The marker is a VIF's id."""
+    """The marker is an attachment's UUID."""
     visible = conditions.on_nodes_of(_table, project)
     where = [_table.c.vif_id.is_not(None), *conditions.equal(_table, equal)]
-    return paging.read(db, Attachment, visible, where, page, marker_field="vif_id")
+    return paging.read(db, Attachment, visible, where, page)
 
 
 def node_names(db: Database, records: Sequence[Attachment]) -> dict[str, str | None]:

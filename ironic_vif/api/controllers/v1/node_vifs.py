@@ -2,9 +2,10 @@
 
 from wsme.api import Response
 
-from ironic_vif.api import fields, lookup, versions
+from ironic_vif.api import fields, lookup, versions, vif_lookup
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.controllers.v1 import vifs
 from ironic_vif.api.expose import expose
 from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
 from ironic_vif.api.types import PassThrough
@@ -66,10 +67,11 @@ class NodeVifsController(Controller):
         if context.query.get("dry_run"):
             choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)
             return Response(choice, 200)
+        location = _location(context, vif["id"])
         context.conductors.change(
-            caller, ConductorAPI.vif_attach, node, vif, wait=_waits(context), attaches=vif["id"]
+            caller, ConductorAPI.vif_attach, node, vif, wait=not location, attaches=vif["id"]
         )
-        return _answer(context, vif["id"])
+        return _answer(context, location)
 
     @expose(status=400, rule="node:vif:detach")
     def delete(self, context: RequestContext) -> None:
@@ -79,6 +81,14 @@ class NodeVifsController(Controller):
 
 
 class NodeVifController(Controller):
+    @expose(Vif, rule="node:vif:list", query=vifs.WAIT)
+    def get(self, context: RequestContext) -> Vif:
+        """Show a VIF of this node, or wait until it has a state.
+
+        It is GET /v1/vifs/{vif}, but never finds another node's VIF that has the same id.
+        """
+        return vifs.show(context, lookup.node(context).uuid)
+
     @expose(also={202: None}, rule="node:vif:detach", headers=_PREFER, location=_LOCATION)
     def delete(self, context: RequestContext) -> Response:
         """Detach a VIF.
@@ -87,20 +97,24 @@ class NodeVifController(Controller):
         detach_pending, the detach goes on by itself.
         """
         node, vif_id = lookup.node_ident(context), context.path["vif"]
+        location = _location(context, vif_id)
         context.conductors.change(
-            context.caller, ConductorAPI.vif_detach, node, vif_id, wait=_waits(context)
+            context.caller, ConductorAPI.vif_detach, node, vif_id, wait=not location
         )
-        return _answer(context, vif_id)
+        return _answer(context, location)
 
 
-def _waits(context: RequestContext) -> bool:
+def _location(context: RequestContext, vif_id: str) -> str | None:
+    """Where the caller will look, if it does not want to wait."""
     preferences = context.environ.get("HTTP_PREFER", "").lower().split(",")
-    return "respond-async" not in [word.partition(";")[0].strip() for word in preferences]
+    if "respond-async" in [word.partition(";")[0].strip() for word in preferences]:
+        return vif_lookup.path(context, vif_id)
+    return None
 
 
-def _answer(context: RequestContext, vif_id: str) -> Response:
-    if _waits(context):
+def _answer(context: RequestContext, location: str | None) -> Response:
+    if location is None:
         return Response(None, 204)
-    context.set_location(f"vifs/{vif_id}")
+    context.set_location(location)
     context.response_headers["Preference-Applied"] = "respond-async"
     return Response(None, 202)

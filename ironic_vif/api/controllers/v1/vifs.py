@@ -1,22 +1,21 @@
 """The VIFs of the whole fleet."""
 
-from ironic_vif.api import authorization, fields, long_poll, lookup, paging
+from ironic_vif.api import authorization, fields, long_poll, lookup, paging, vif_lookup
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.views.vifs import Vif, VifPage
-from ironic_vif.db import attachments, history, inventory
 from ironic_vif.db.queries import vifs as queries
 from ironic_vif.model import errors
-from ironic_vif.model.records import Attachment, HistoryEntry, Node
+from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import DETACHED, SERVICE_TARGETS, Action, Target, VifState
-from ironic_vif.policy.access import SEE_NODE
 
 _EQUAL = {
     "address": fields.MAC,
     "state": fields.one_of(*VifState),
     "purpose": fields.one_of(Target.TENANT, *SERVICE_TARGETS),
 }
+WAIT = {"wait": fields.one_of(*VifState, DETACHED), "timeout": fields.SECONDS}
 
 
 class VifsController(Controller):
@@ -33,6 +32,7 @@ class VifsController(Controller):
             "node": fields.IDENT,
             **_EQUAL,
         },
+        raises=[errors.VifAmbiguous],
     )
     def get(self, context: RequestContext) -> VifPage:
         """List the fleet's VIFs.
@@ -41,14 +41,14 @@ class VifsController(Controller):
         """
         query = {"purpose": Target.TENANT.value, **context.query}
         equal: list[tuple[str, object]] = [(name, query[name]) for name in _EQUAL if name in query]
-        if "node" in query:
-            equal.append(("node_uuid", lookup.find_node(context, query["node"]).uuid))
+        if node := _node_in_query(context):
+            equal.append(("node_uuid", node))
         project = authorization.listed_project(context)
-        records = queries.page(context.db, project, equal, paging.requested(context))
+        records = queries.page(context.db, project, equal, vif_lookup.page(context, node))
         names = queries.node_names(context.db, records)
         return VifPage(
             vifs=[Vif.of(record, names.get(record.node_uuid)) for record in records],
-            **paging.next_link(context, records, "vif_id"),
+            **paging.next_link(context, records),
         )
 
 
@@ -56,45 +56,44 @@ class VifController(Controller):
     @expose(
         Vif,
         rule="node:vif:list",
-        query={"wait": fields.one_of(*VifState, DETACHED), "timeout": fields.SECONDS},
+        query={**WAIT, "node": fields.IDENT},
+        raises=[errors.VifAmbiguous],
     )
     def get(self, context: RequestContext) -> Vif:
         """Show a VIF, or wait until it has a state.
 
         A wait also ends when the VIF fails or goes, and at the timeout; so read `state`.
         A trunk's subport is found too, and has the state of its parent port.
+        If you can see several projects' VIFs with this id, `node` says which you mean.
         """
-        first = _record(context)
-        if "wait" not in context.query:
-            if first is None:
-                raise _not_found(context)
-            return _view(context, first)
-
-        def check() -> tuple[bool, Attachment | None]:
-            record = _record(context)
-            if record is None or first is None or record.uuid != first.uuid:
-                return True, record
-            failed = record.state == VifState.ERROR or bool(record.failure and record.settled)
-            return failed or record.state == context.query["wait"], record
-
-        last = long_poll.until(context, first.node_uuid if first else "", check)
-        return _view(context, last) if last else _how_it_ended(context)
+        return show(context, _node_in_query(context))
 
 
-def _may_see(context: RequestContext, node: Node | HistoryEntry | None) -> bool:
-    rules = (SEE_NODE, "node:vif:list")
-    return node is not None and all(context.identity.allows(rule, node) for rule in rules)
-
-
-def _record(context: RequestContext) -> Attachment | None:
+def show(context: RequestContext, node_uuid: str | None) -> Vif:
     vif_id = context.path["vif"]
-    record = attachments.by_vif(context.db, vif_id) or attachments.parents(
-        context.db, [vif_id]
-    ).get(vif_id)
-    if record and context.identity.restricted:
-        node = inventory.find(context.db, Node, "uuid", record.node_uuid)
-        return record if _may_see(context, node) else None
-    return record
+    first = vif_lookup.one(context, vif_id, node_uuid)
+    if "wait" not in context.query:
+        if first is None:
+            raise _not_found(context)
+        return _view(context, first)
+    if first is None:
+        return _how_it_ended(context, node_uuid)
+
+    def check() -> tuple[bool, Attachment | None]:
+        found = vif_lookup.visible(context, vif_id, node_uuid)
+        record = next((each for each in found if each.project == first.project), None)
+        if record is None or record.uuid != first.uuid:
+            return True, record
+        failed = record.state == VifState.ERROR or bool(record.failure and record.settled)
+        return failed or record.state == context.query["wait"], record
+
+    last = long_poll.until(context, first.node_uuid, check)
+    return _view(context, last) if last else _how_it_ended(context, first.node_uuid)
+
+
+def _node_in_query(context: RequestContext) -> str | None:
+    ident = context.query.get("node")
+    return lookup.find_node(context, ident).uuid if ident else None
 
 
 def _view(context: RequestContext, record: Attachment) -> Vif:
@@ -108,10 +107,9 @@ def _not_found(context: RequestContext) -> errors.NotFound:
     return errors.NotFound(f"VIF {context.path['vif']} could not be found.")
 
 
-def _how_it_ended(context: RequestContext) -> Vif:
+def _how_it_ended(context: RequestContext, node_uuid: str | None) -> Vif:
     """A waiter may arrive after the record has gone; history still knows why it went."""
-    known = history.of_vif(context.db, context.path["vif"])
-    entries = [entry for entry in known if _may_see(context, entry)]
+    entries = vif_lookup.past(context, context.path["vif"], node_uuid)
     if not entries:
         raise _not_found(context)
     last = entries[0]
