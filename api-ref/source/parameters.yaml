@@ -40,6 +40,12 @@ query_after:
   in: query
   required: false
   type: integer
+query_any_address:
+  description: |
+    Only those with this IP address, or this NIC's MAC address.
+  in: query
+  required: false
+  type: string
 query_before:
   description: |
     Only entries older than the one with this ``cursor``.
@@ -91,6 +97,30 @@ query_format:
   in: query
   required: false
   type: string
+query_held_kind:
+  description: |
+    ``node``, ``vlan`` or ``address``.
+  in: query
+  required: false
+  type: string
+query_held_network:
+  description: |
+    Only those of the Neutron network with this name or id.
+  in: query
+  required: false
+  type: string
+query_held_vlan:
+  description: |
+    Only those of this VLAN.
+  in: query
+  required: false
+  type: integer
+query_holder:
+  description: |
+    Only this lessee's.
+  in: query
+  required: false
+  type: string
 query_interrupt:
   description: |
     Unless it is true, each node whose traffic would be interrupted is a problem. It is true by
@@ -98,6 +128,12 @@ query_interrupt:
   in: query
   required: false
   type: boolean
+query_ip_address:
+  description: |
+    Only those of this IP address.
+  in: query
+  required: false
+  type: string
 query_lessee:
   description: |
     Only the nodes that this project leases.
@@ -146,6 +182,12 @@ query_reachable:
   in: query
   required: false
   type: boolean
+query_since:
+  description: |
+    The start of the period, in ISO 8601. It is in UTC unless it has an offset.
+  in: query
+  required: false
+  type: string
 query_sort_dir:
   description: |
     ``asc`` or ``desc``.
@@ -176,6 +218,12 @@ query_timeout:
   in: query
   required: false
   type: number
+query_until:
+  description: |
+    The end of the period, which is left out.
+  in: query
+  required: false
+  type: string
 query_vif:
   description: |
     Only this VIF's.

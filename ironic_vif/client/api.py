@@ -35,7 +35,7 @@ class Api:
     def get(self, where: str, **query: Any) -> Json:
         return self.send("GET", where, **query)
 
-    def each(self, where: str, kind: str, **query: Any) -> Iterator[Json]:
+    def each(self, where: str, kind: str, /, **query: Any) -> Iterator[Json]:
         return answers.each(self.get, where, kind, query)
 
     def send(

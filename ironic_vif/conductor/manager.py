@@ -15,7 +15,7 @@ from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
-from ironic_vif.db import history, holds
+from ironic_vif.db import history, holds, intervals
 from ironic_vif.db.engine import Database
 from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
@@ -122,7 +122,8 @@ class Manager:
             holds.prune(self._db, self._db.now())
             history.number(self._db)
             if days := CONF.conductor.history_days:
-                while history.prune(self._db, utcnow() - timedelta(days=days)) == history.BATCH:
+                before = utcnow() - timedelta(days=days)
+                while history.prune(self._db, before) + intervals.prune(self._db, before):
                     pass
 
     def _repeat(self, job: Callable[[], None], seconds: float) -> None:

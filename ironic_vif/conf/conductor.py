@@ -71,7 +71,7 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 "history_days",
                 default=90,
                 min=0,
-                help="Days for which history is kept. 0 keeps it for ever.",
+                help="Days for which history and ended usage are kept. 0 keeps them for ever.",
             ),
             cfg.BoolOpt(
                 "enable_trait_based_networking",

@@ -1,15 +1,15 @@
 """The inventory's unique fields: find a record by one, and let no new record repeat one."""
 
 import functools
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema, search_index
+from ironic_vif.db import history, intervals, schema, search_index
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model import errors
-from ironic_vif.model.records import Chassis, Nic, Node
+from ironic_vif.model.records import Chassis, HistoryEntry, Interval, Nic, Node
 
 R = TypeVar("R")
 
@@ -65,13 +65,22 @@ def refuse_unknown_chassis(db: Database, node: Node) -> None:
         raise errors.Invalid(f"Chassis {node.chassis_uuid} could not be found.")
 
 
-def create(db: Database, record: Node | Chassis) -> None:
+def create(
+    db: Database,
+    record: Node | Chassis,
+    entries: Sequence[HistoryEntry] = (),
+    begun: Sequence[Interval] = (),
+) -> None:
     values = schema.insert_values(record)
 
     def write(connection: sa.Connection) -> int:
         key = connection.execute(_INSERT[type(record)], values).inserted_primary_key
         if isinstance(record, Node):
             connection.execute(search_index.ADD, search_index.rows(record))
+        told = history.insert(db), list(map(schema.insert_values, entries))
+        for statement, rows in (*intervals.statements(begun), told):
+            if rows:
+                connection.execute(statement, rows)
         return int(key[0])  # type: ignore[index]
 
     try:

@@ -169,6 +169,7 @@ nodes = _table(
     sa.Column("lease_holder", UUID),
     sa.Column("due_at", SECONDS, index=True),
     sa.Column("attention_at", SECONDS, index=True),
+    sa.Column("usage_at", SECONDS),
 )
 
 portgroups = _table(
@@ -357,10 +358,34 @@ history = sa.Table(
     sa.Column("address", MAC, index=True),
     sa.Column("links", JsonText),
     sa.Column("generation", sa.BigInteger),
+    sa.Column("vlan", sa.Integer),
+    sa.Column("network_id", NAME),
+    sa.Column("network_name", PROSE),
+    sa.Column("fixed_ips", JsonText),
     _required("caller", PROSE),
     _required("request_id", string(64)),
     _required("conductor", NAME),
     _required("created_at", MOMENT),
+)
+
+intervals = sa.Table(
+    "intervals",
+    metadata,
+    sa.Column("id", ID, primary_key=True),
+    _required("uuid", UUID, unique=True),
+    _required("kind", WORD),
+    _required("record_uuid", UUID, index=True),
+    _required("node_uuid", UUID, index=True),
+    sa.Column("node_name", NAME),
+    sa.Column("owner", NAME),
+    sa.Column("lessee", NAME),
+    sa.Column("vif_id", NAME),
+    sa.Column("vlan", sa.Integer),
+    sa.Column("network_id", NAME),
+    sa.Column("network_name", PROSE),
+    sa.Column("address", string(64)),
+    _required("started_at", MOMENT),
+    sa.Column("ended_at", MOMENT, index=True),
 )
 
 # One row. See db/history.py.
@@ -394,6 +419,7 @@ TABLE_OF: dict[type, sa.Table] = {
     records.SwitchPort: switch_ports,
     records.Switch: switches,
     records.HistoryEntry: history,
+    records.Interval: intervals,
     records.Conductor: conductors,
 }
 _NEW_COLUMNS = {

@@ -25,6 +25,7 @@ from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
     Hold,
+    Interval,
     Json,
     Nic,
     Node,
@@ -45,7 +46,7 @@ _DETAILS = _FIELDS[Attachment].index("details")
 # A change to these alone leaves updated_at as it is.
 _BOOKKEEPING = {
     *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
-    *("conditions", "details", "port_digest"),
+    *("conditions", "details", "port_digest", "usage_at"),
 }
 
 _nodes, _attachments = schema.nodes, schema.attachments
@@ -77,6 +78,8 @@ class Snapshot:
         self.node = node
         self.attachments = attachments
         self.history: list[HistoryEntry] = []
+        # Those that saving begins or ends.
+        self.intervals: list[Interval] = []
         # By attachment UUID and switch. One is taken only if the record is saved with `has_slot`.
         self.claimed_slots: dict[tuple[str, str], int] = {}
         self.new_holds: list[Hold] = []
@@ -165,6 +168,12 @@ class Snapshot:
         values = self._stored.get((type(record), record.uuid))
         return values and values[_FIELDS[type(record)].index(field)]
 
+    def stored_state(self) -> tuple[Node, list[Attachment]] | None:
+        """The node and its attachments as the database holds them; None for a new node."""
+        node = self._stored.get((Node, self.node.uuid))
+        rows = (values for (kind, _), values in self._stored.items() if kind is Attachment)
+        return (Node(*node), list(itertools.starmap(Attachment, rows))) if node else None
+
     def changed_fields(self, record: Record) -> set[str]:
         return set(self._changes(record))
 
@@ -223,6 +232,7 @@ class Snapshot:
         entries = writes.inserts[HistoryEntry]
         place = 0 if gone else len(entries)
         entries[place:place] = map(schema.insert_values, self.history)
+        writes.intervals += self.intervals
         writes.slots_to_take += self._slots_to_take()
         writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free())
         writes.holds_to_add += map(dataclasses.asdict, self.new_holds)
@@ -260,6 +270,7 @@ class Snapshot:
     def _saved(self) -> None:
         self.node.generation += 1
         self.history, self.claimed_slots, self.new_holds, self.lifted_holds = [], {}, [], []
+        self.intervals = []
         self._stored.clear()
         self._remember(self._records())
 

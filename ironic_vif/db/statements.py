@@ -6,11 +6,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ironic_vif.db import history, schema, search_index
+from ironic_vif.db import history, intervals, schema, search_index
 from ironic_vif.db.engine import Database
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
+    Interval,
     Node,
     Port,
     Portgroup,
@@ -64,6 +65,7 @@ class Statements:
         self.subports_to_add: list[dict[str, Any]] = []
         self.terms_to_clear: list[dict[str, Any]] = []
         self.terms_to_add: list[dict[str, Any]] = []
+        self.intervals: list[Interval] = []
 
     def update_nodes(self, connection: sa.Connection) -> bool:
         """False if one is no longer at the generation that was read."""
@@ -96,4 +98,5 @@ class Statements:
                 yield _UPDATE[kind], rows
         for parent in (Port, Portgroup, Node):
             yield _DELETE[parent], self.deletes[parent]
+        yield from intervals.statements(self.intervals)
         yield history.insert(self._db), self.inserts[HistoryEntry]

@@ -155,6 +155,8 @@ class Node:
     due_at: float | None = None
     # See `attention.attention_at`.
     attention_at: float | None = None
+    # When an interval of its usage last began or ended.
+    usage_at: float | None = None
     created_at: datetime = field(default_factory=utcnow)
     updated_at: datetime | None = None
 
@@ -393,10 +395,36 @@ class HistoryEntry:
     # None in an entry that is about no attachment, or older than these fields.
     links: list[Json] | None = None
     generation: int | None = None
+    vlan: int | None = None
+    network_id: str | None = None
+    network_name: str | None = None
+    fixed_ips: list[Json] | None = None
     caller: str = ""
     request_id: str = ""
     conductor: str = ""
     created_at: datetime = field(default_factory=utcnow)
+
+
+@dataclass(slots=True)
+class Interval:
+    """A time in which a node was leased, or a VIF had a VLAN or an IP address."""
+
+    id: int | None = None
+    uuid: str = field(default_factory=new_uuid)
+    kind: str = ""
+    # Of the node or the attachment.
+    record_uuid: str = ""
+    node_uuid: str = ""
+    node_name: str | None = None
+    owner: str | None = None
+    lessee: str | None = None
+    vif_id: str | None = None
+    vlan: int | None = None
+    network_id: str | None = None
+    network_name: str | None = None
+    address: str | None = None
+    started_at: datetime = field(default_factory=utcnow)
+    ended_at: datetime | None = None
 
 
 @dataclass(slots=True)

@@ -75,4 +75,13 @@ class Action(StrEnum):
     MANAGED = "managed"
     REPAIR = "repair"
     INVENTORY = "inventory"
+    LEASE = "lease"
     NODE_DELETED = "node_deleted"
+
+
+class Held(StrEnum):
+    """What an interval of usage is about."""
+
+    NODE = "node"
+    VLAN = "vlan"
+    ADDRESS = "address"

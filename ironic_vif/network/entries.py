@@ -7,6 +7,7 @@ from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller, HistoryEntry
 from ironic_vif.model.states import Action
+from ironic_vif.model.usage import vlan_of
 
 
 def entry(
@@ -14,6 +15,8 @@ def entry(
 ) -> HistoryEntry:
     node = snapshot.node
     if attachment:
+        known = attachment.details or {}
+        network = known.get("network") or {}
         details = {
             "attachment_uuid": attachment.uuid,
             "purpose": attachment.purpose,
@@ -24,6 +27,10 @@ def entry(
             "state": attachment.state,
             "links": attachment.links,
             "generation": attachment.generation,
+            "vlan": vlan_of(known),
+            "network_id": network.get("id"),
+            "network_name": network.get("name"),
+            "fixed_ips": known.get("fixed_ips", []),
             **details,
         }
     if reason := details.get("reason"):
@@ -33,12 +40,37 @@ def entry(
         node_uuid=node.uuid,
         node_name=node.name,
         owner=node.owner,
-        lessee=node.lessee,
+        lessee=_reader(snapshot, action, attachment, by),
         caller=by.name,
         request_id=by.request_id,
         conductor=CONF.host,
         **details,
     )
+
+
+def _reader(
+    snapshot: Snapshot, action: str, attachment: Attachment | None, by: Caller
+) -> str | None:
+    """The lessee whose entry it is, who is not always the node's while that changes hands."""
+    node = snapshot.node
+    if action == Action.REFUSAL:
+        # The refused request may have changed the record, and its answer may name another lessee.
+        return by.project if by.project == snapshot.stored(node, "lessee") else None
+    if attachment and not attachment.temporary:
+        return lessee_of(snapshot, attachment)
+    if by == node.moved_by and by.project not in (None, node.owner):
+        # A move may end after the lease of the one who asked for it.
+        return by.project
+    return node.lessee or None
+
+
+def assign_lessees(snapshot: Snapshot) -> None:
+    """A request may have added a VIF, and told of it, before it set the lessee."""
+    for attachment in snapshot.attachments:
+        attachment.lessee = lessee_of(snapshot, attachment)
+    lessees = {each.uuid: each.lessee for each in snapshot.attachments if not each.temporary}
+    for each in snapshot.history:
+        each.lessee = lessees.get(each.attachment_uuid or "", each.lessee)
 
 
 def lessee_of(snapshot: Snapshot, attachment: Attachment) -> str | None:

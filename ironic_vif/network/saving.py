@@ -2,10 +2,13 @@
 
 from typing import TYPE_CHECKING
 
+from ironic_vif.db import inventory
 from ironic_vif.db import snapshot as snapshots
+from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import attention, lifecycle
-from ironic_vif.network import entries
+from ironic_vif.model.records import Caller, Node
+from ironic_vif.network import entries, usage
 
 if TYPE_CHECKING:
     from ironic_vif.network.task import Task
@@ -47,12 +50,19 @@ def save(tasks: list["Task"]) -> None:
         tasks[0].services.on_commit(*change)
 
 
+def create(db: Database, node: Node, caller: Caller) -> None:
+    """Store a node that has nothing on it yet, with the start of its lease."""
+    snapshot = Snapshot.of_new(db, node)
+    usage.record(snapshot, caller, db.now())
+    inventory.create(db, node, snapshot.history, snapshot.intervals)
+
+
 def _complete(task: "Task") -> list[float | None]:
     """Make the snapshot ready for saving, and return the times by which that must be."""
     snapshot = task.snapshot
-    for attachment in snapshot.attachments:
-        attachment.lessee = entries.lessee_of(snapshot, attachment)
+    entries.assign_lessees(snapshot)
     entries.add_state_changes(snapshot, task.caller)
+    usage.record(snapshot, task.caller, task.now())
     snapshot.node.due_at = _due_at(snapshot)
     snapshot.node.attention_at = attention.attention_at(task.node, task.attachments, task.now())
     deadlines = [task.store_by]

@@ -43,7 +43,7 @@ SERVICES = {"system:service", "owner:service", "lessee:service"}
 
 # The first pattern that fits says who gets in. No project gets into a route without one.
 EXPECTED = {
-    r"GET /v1/(nodes|ports|portgroups|vifs|history|fleet|attention|audit)(/detail)?": LISTERS,
+    r"GET /v1/(nodes|ports|portgroups|vifs|history|usage|fleet|attention|audit)(/detail)?": LISTERS,
     r"GET /v1/cables(/switches)?": LISTERS,
     r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
     r"POST /v1/inventory": these("system", "admin", "service"),
@@ -265,7 +265,7 @@ def test_a_new_lessee_sees_neither_earlier_history_nor_the_owners_fields(client,
     admin.api.patch(f"/v1/nodes/{node}", patch).ok()
     api = client(f"{project}:admin")
 
-    assert api.get(f"/v1/history?node={node}").ok()["history"] == []
+    assert [entry["action"] for entry in Lab(api).history(node=node)] == ["lease"]
     assert "bmc" not in api.get(f"/v1/nodes/{node}").text + api.get("/v1/nodes/detail").text
     assert "bmc" in client("owner:reader").get(f"/v1/nodes/{node}").text
 

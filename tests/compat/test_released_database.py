@@ -284,7 +284,9 @@ def upgraded_rows(url):
         assert all(row.applied for row in attachments)
         nodes = connection.execute(schema.nodes.select().order_by("id")).mappings()
         # This one holds the time of the upgrade.
-        return attachments, [{**row, "attention_at": bool(row["attention_at"])} for row in nodes]
+        nodes = [{**row, "attention_at": bool(row["attention_at"])} for row in nodes]
+        held = sa.select(*schema.intervals.c["kind", "record_uuid", "vlan"]).order_by("id")
+        return attachments, nodes, connection.execute(held).all()
 
 
 def test_the_released_vifs_can_be_moved_and_detached(upgrade):

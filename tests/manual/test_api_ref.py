@@ -19,7 +19,7 @@ VIF = "5a1f0c3e-7b2d-4e6a-9c8b-0d4f2a6e8b10"
 UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 UNSTEADY = (
     rf'{UUID}|\d{{4}}-\d\d-\d\dT[^"]+|(?<="id": ")[0-9a-f]{{16}}'
-    r'|(?<="cursor": )\d+|(?<="generation": )\d+'
+    r'|(?<="cursor": )\d+|(?<="generation": )\d+|(?<="seconds": )[\d.e-]+'
 )
 
 
@@ -82,6 +82,7 @@ def check_the_samples(service):
     check("cabled-switches", "GET", "/v1/cables/switches")
     check("doctor", "GET", "/v1/doctor")
     check("history", "GET", "/v1/history?action=attach")
+    check("usage", "GET", "/v1/usage")
     service.neutron.configure(events=False)
     service.neutron.force(vif, mac_address="fa:16:3e:00:00:01")
     check("audit", "GET", "/v1/audit")

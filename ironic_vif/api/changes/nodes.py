@@ -16,7 +16,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.keys import NODE_OPTIONS
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import ProvisionState
-from ironic_vif.network import registry
+from ironic_vif.network import registry, saving
 from ironic_vif.policy import changes as allowed
 from ironic_vif.policy.access import SEE_NODE
 from ironic_vif.rpc.rpcapi import ConductorAPI
@@ -40,7 +40,7 @@ def create(context: RequestContext, given: Json) -> Node:
     allowed.driver_info(identity, node, {}, node.driver_info)
     if context.minor < versions.ENROLL_STATE:
         node.provision_state = ProvisionState.AVAILABLE
-    inventory.create(context.db, node)
+    saving.create(context.db, node, context.caller)
     return node
 
 

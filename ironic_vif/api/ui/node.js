@@ -33,6 +33,7 @@ const ACTIONS = {
   attach: "VIF attached",
   attach_failed: "Attach failed",
   detach: "VIF detached",
+  lease: "Lease",
   refusal: "Request refused",
   event: "Event received",
   vif_state: "VIF is",
@@ -44,7 +45,7 @@ const ACTIONS = {
   node_deleted: "Node deleted",
 };
 // For these the state is the news; for the others it only repeats a neighbouring entry.
-const WITH_STATE = ["vif_state", "target", "network_state", "provision_state", "managed"];
+const WITH_STATE = ["lease", "vif_state", "target", "network_state", "provision_state", "managed"];
 
 export const nodeView = {
   tab: "fleet",
@@ -141,7 +142,8 @@ function row(entry, above, network) {
       : entry.purpose;
   const id = entry.vif && html("span", { class: "mono", title: entry.vif }, shortIds(entry.vif));
   const isEvent = entry.action === "event";
-  const about = dotted(name, id, isEvent ? entry.reason : where);
+  const lessee = entry.action === "lease" && entry.lessee;
+  const about = dotted(name, id, isEvent ? entry.reason : where, lessee);
   const refused = entry.action === "attach_failed" || entry.action === "refusal";
   return {
     key: entry.uuid,

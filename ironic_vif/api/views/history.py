@@ -5,19 +5,25 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.types import array, document, enum, nullable
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import Attribute
-from ironic_vif.api.views.vifs import SWITCH_PORT, switch_ports
+from ironic_vif.api.views.vifs import FIXED_IP, NETWORK, SWITCH_PORT, switch_ports
 from ironic_vif.model.records import HistoryEntry, Json
 
 _SUMMARY_CHARACTERS = 255
+NETWORK_ATTRIBUTE = Attribute(
+    lambda record: record.network_id and {"id": record.network_id, "name": record.network_name},
+    nullable(NETWORK),
+)
 _ATTRIBUTES = {
     **attributes.stored(
         HistoryEntry,
         "uuid action state code reason node_uuid node_name purpose port_uuid portgroup_uuid "
-        "address caller request_id conductor generation",
+        "address caller request_id conductor generation lessee vlan",
     ),
     **attributes.times("created_at"),
     "vif": Attribute(lambda entry: entry.vif_id, nullable(str)),
     "links": Attribute(lambda entry: switch_ports(entry.links), nullable(array(SWITCH_PORT))),
+    "network": NETWORK_ATTRIBUTE,
+    "fixed_ips": Attribute(lambda entry: entry.fixed_ips, nullable(array(FIXED_IP))),
     "cursor": Attribute(lambda entry: entry.sequence, int),
 }
 _ENTRY = document("HistoryEntry", **{name: each.type for name, each in _ATTRIBUTES.items()})

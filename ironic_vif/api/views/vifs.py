@@ -16,8 +16,8 @@ _LINK_KEYS = ("switch_id", "switch_info", "port_id")
 SWITCH_PORT = document("SwitchPort", _LINK_KEYS, **dict.fromkeys(_LINK_KEYS, str))
 
 _CONDITION = document("Condition", type=str, status=nullable(bool), reason=nullable(str))
-_NETWORK = document("NeutronNetwork", id=str, name=nullable(str))
-_FIXED_IP = document("FixedIp", subnet_id=str, ip_address=str)
+NETWORK = document("NeutronNetwork", id=str, name=nullable(str))
+FIXED_IP = document("FixedIp", subnet_id=str, ip_address=str)
 _SUBPORT = document(
     "Subport",
     ["network_name"],
@@ -27,7 +27,7 @@ _SUBPORT = document(
     network_id=nullable(str),
     network_name=nullable(str),
     mac_address=nullable(str),
-    fixed_ips=array(_FIXED_IP),
+    fixed_ips=array(FIXED_IP),
 )
 _LOST_VIF = document(
     "LostVif", id=str, port_uuid=nullable(str), portgroup_uuid=nullable(str), reason=str
@@ -63,11 +63,11 @@ class Vif(Base):
     links = wsattr([SWITCH_PORT], mandatory=True)
     generation = wsattr(int, mandatory=True)
     conditions = wsattr([_CONDITION], mandatory=True)
-    network = wsattr(_NETWORK)
+    network = wsattr(NETWORK)
     vlan = wsattr(int)
     tagged = wsattr(bool, mandatory=True)
     mac_address = wsattr(str)
-    fixed_ips = wsattr([_FIXED_IP], mandatory=True)
+    fixed_ips = wsattr([FIXED_IP], mandatory=True)
     subports = wsattr([_SUBPORT], mandatory=True)
     parent = wsattr(str)
     vif = wsattr(PassThrough({"type": "object"}), mandatory=True)

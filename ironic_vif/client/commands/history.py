@@ -9,30 +9,66 @@ from typing import Any
 
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
-from ironic_vif.model import errors
+from ironic_vif.model import errors, times
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import Action
 
 FOLLOW_SECONDS = 30
 RETRY_SECONDS = 2
 _COLUMNS = ("created_at", "node", "action", "vif", "state", "reason", "caller", "request_id")
+_MORE = (
+    *("cursor", "lessee", "vlan", "network", "fixed_ips", "address", "code", "purpose"),
+    *("node_uuid", "port_uuid", "portgroup_uuid"),
+)
+_FILTERS = ("node", "since", "until", "lessee", "vif", "vlan", "network", "address")
 _LOST = (
     "warning: The history around the cursor {} was lost in a restore, or pruned. What you know of "
     "the nodes may no longer hold, so read their state again. Going on with the next entry."
 )
 
 
-def _row(entry: Json) -> Json:
-    return {**entry, "node": entry["node_name"] or entry["node_uuid"]}
+def add_filters(parser: argparse.ArgumentParser, since: str, until: str) -> None:
+    parser.add_argument("node", metavar="NODE", nargs="?", help="only this node's")
+    for flag, name in ((since, "since"), (until, "until")):
+        meaning = "such as 2026-01-31 or 2026-01-31T12:00+01:00; in UTC if it has no offset"
+        parser.add_argument(flag, dest=name, type=_time, metavar="TIME", help=meaning)
+    parser.add_argument("--lessee", metavar="PROJECT")
+    parser.add_argument("--vif")
+    parser.add_argument("--vlan", type=int)
+    parser.add_argument("--network", help="a Neutron network's name or id")
+
+
+def _time(given: str) -> str:
+    try:
+        return times.parse(given).isoformat()
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"{given!r} {error}") from None
+
+
+def filters(args: base.Args) -> Json:
+    return {name: getattr(args, name) for name in _FILTERS}
+
+
+def row(args: base.Args, item: Json) -> Json:
+    """JSON and YAML keep the service's own values, where the other formats need text."""
+    network = item["network"] or {}
+    shown = {
+        **item,
+        "node": item["node_name"] or item["node_uuid"],
+        "network_id": network.get("id"),
+    }
+    if args.formatter not in ("json", "yaml"):
+        shown["network"] = network.get("name") or network.get("id")
+        shown["fixed_ips"] = " ".join(each["ip_address"] for each in item.get("fixed_ips") or ())
+    return shown
 
 
 class History(base.Lister):
     """Show what has happened, who asked for it and why."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("node", metavar="NODE", nargs="?", help="only this node's")
-        parser.add_argument("--vif")
-        parser.add_argument("--address", metavar="MAC")
+        add_filters(parser, "--since", "--until")
+        parser.add_argument("--address", help="a MAC address or an IP address")
         parser.add_argument("--action", choices=[action.value for action in Action])
         start = parser.add_mutually_exclusive_group()
         start.add_argument(
@@ -49,31 +85,34 @@ class History(base.Lister):
 
     def take_action(self, parsed_args: base.Args) -> Any:
         args = parsed_args
-        filters = {name: getattr(args, name) for name in ("node", "vif", "address", "action")}
+        wanted = {**filters(args), "action": args.action}
         if args.after is None:
-            page = self.api.get("history", sort_dir="desc", limit=args.last, **filters)
+            page = self.api.get("history", sort_dir="desc", limit=args.last, **wanted)
             entries, cursor = page["history"][::-1], page["cursor"]
         else:
             entries, cursor = [], args.after
         if args.follow:
-            for entry in itertools.chain(entries, self._follow(cursor, filters)):
-                words = (str(_row(entry)[name] or "-") for name in _COLUMNS)
+            for entry in itertools.chain(entries, self._follow(cursor, wanted)):
+                words = (str(row(args, entry)[name] or "-") for name in _COLUMNS)
                 self.say(json.dumps(entry) if args.formatter == "json" else " ".join(words))
         while args.after is not None:
-            page = self.api.get("history", after=cursor, **filters)
+            page = self.api.get("history", after=cursor, **wanted)
             entries, cursor = entries + page["history"], page["cursor"]
             if not page["history"]:
                 break
-        return self.rows(args, _COLUMNS, map(_row, entries))
+        more = args.columns or args.sort_columns or args.formatter in ("json", "yaml")
+        names = (*_COLUMNS, *_MORE) if more else _COLUMNS
+        table = (*_COLUMNS[:3], "lessee", *_COLUMNS[3:])
+        return self.rows(args, names, (row(args, entry) for entry in entries), table)
 
-    def _follow(self, cursor: int, filters: Json) -> Iterator[Json]:
+    def _follow(self, cursor: int, wanted: Json) -> Iterator[Json]:
         """The cursor outlives an outage, so nothing is missed."""
         lost = warned = False
         while True:
             try:
                 if lost:
                     cursor, lost = self._last_before(cursor), False
-                page = self.api.get("history", after=cursor, timeout=FOLLOW_SECONDS, **filters)
+                page = self.api.get("history", after=cursor, timeout=FOLLOW_SECONDS, **wanted)
             except Failure as failure:
                 if failure.code == errors.CursorLost.code:
                     lost = True

@@ -23,6 +23,12 @@ def of_project(table: sa.Table, project: str | None) -> list[Condition]:
     return [sa.or_(table.c.owner == project, table.c.lessee == project)] if project else []
 
 
+def of_network(table: sa.Table, network: str | None) -> list[Condition]:
+    """Rows of history or of usage whose network has this id or name; with None, all rows."""
+    either = sa.or_(table.c.network_id == network, table.c.network_name == network)
+    return [] if network is None else [either]
+
+
 def on_nodes(table: sa.Table, *conditions: Condition) -> Condition:
     return sa.exists().where(schema.nodes.c.uuid == table.c.node_uuid, *conditions)
 

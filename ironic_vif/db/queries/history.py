@@ -1,6 +1,7 @@
 """Search the history, in the order of its sequence numbers."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -19,6 +20,27 @@ class HistoryFilter(NamedTuple):
     # Only what happened while this project owned or leased the node.
     project: str | None = None
     equal: Sequence[tuple[str, object]] = ()
+    since: datetime | None = None
+    until: datetime | None = None
+    # Its id or its name.
+    network: str | None = None
+    ip_address: str | None = None
+
+
+def _matching(wanted: HistoryFilter) -> list[conditions.Condition]:
+    where = [
+        *conditions.of_project(_table, wanted.project),
+        *conditions.equal(_table, wanted.equal),
+        *conditions.of_network(_table, wanted.network),
+    ]
+    if wanted.since:
+        where.append(_table.c.created_at >= wanted.since)
+    if wanted.until:
+        where.append(_table.c.created_at < wanted.until)
+    if wanted.ip_address:
+        text = sa.type_coerce(_table.c.fixed_ips, sa.Text)
+        where.append(text.contains(f'"{wanted.ip_address}"', autoescape=True))
+    return where
 
 
 def search(
@@ -31,11 +53,7 @@ def search(
     newest_first: bool = False,
 ) -> tuple[list[HistoryEntry], int]:
     """Matching entries between the two cursors, and the cursor to go on from."""
-    where = [
-        *conditions.of_project(_table, wanted.project),
-        *conditions.equal(_table, wanted.equal),
-    ]
-    place = history.place(db)
+    where, place = _matching(wanted), history.place(db)
     if before is not None:
         where.append(place < before)
     history.number(db)

@@ -17,6 +17,7 @@ from ironic_vif.api.controllers.v1.portgroups import PortgroupsController
 from ironic_vif.api.controllers.v1.ports import PortsController
 from ironic_vif.api.controllers.v1.shards import ShardsController
 from ironic_vif.api.controllers.v1.switches import SwitchesController
+from ironic_vif.api.controllers.v1.usage import UsageController
 from ironic_vif.api.controllers.v1.vifs import VifsController
 from ironic_vif.api.expose import PUBLIC, expose
 from ironic_vif.api.views import discovery
@@ -30,6 +31,7 @@ class V1Controller(Controller):
         self.vifs = VifsController()
         self.events = EventsController()
         self.history = HistoryController()
+        self.usage = UsageController()
         self.attention = AttentionController()
         self.audit = AuditController()
         self.fleet = FleetController()

@@ -1,6 +1,14 @@
 """History: the fleet's, which can be followed, and a node's in Ironic's form."""
 
-from ironic_vif.api import authorization, fields, long_poll, lookup, paging, waiters
+from ironic_vif.api import (
+    authorization,
+    fields,
+    history_filters,
+    long_poll,
+    lookup,
+    paging,
+    waiters,
+)
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
@@ -9,8 +17,6 @@ from ironic_vif.db.queries.history import HistoryFilter, search
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, Json
 from ironic_vif.model.states import Action
-
-_FIELD_OF = {"vif": "vif_id", "address": "address", "action": "action"}
 
 
 class HistoryController(Controller):
@@ -23,9 +29,8 @@ class HistoryController(Controller):
             "after": fields.whole_number(0),
             "before": fields.whole_number(0),
             "timeout": fields.SECONDS,
-            "node": fields.IDENT,
-            "vif": fields.IDENT,
-            "address": fields.MAC,
+            **history_filters.PARAMETERS,
+            "address": history_filters.ADDRESS,
             "action": fields.one_of(*Action),
         },
         raises=[errors.CursorLost],
@@ -37,14 +42,9 @@ class HistoryController(Controller):
         back through it, send the `cursor` of the oldest entry that you have as `before`.
         After a restore or a pruning, a cursor that cannot be followed any more gets 410.
         """
-        query, key, page = context.query, waiters.ANY_NODE, paging.requested(context)
-        project = authorization.listed_project(context)
-        equal = [(field, query[name]) for name, field in _FIELD_OF.items() if name in query]
-        if "node" in query:
-            uuid = _node_uuid(context, query["node"])
-            equal.append(("node_uuid", uuid) if uuid else ("node_name", query["node"]))
-            key = uuid or key
-        wanted, cursor = HistoryFilter(project, equal), query.get("after", 0)
+        query, page = context.query, paging.requested(context)
+        wanted, cursor = history_filters.requested(context), query.get("after", 0)
+        key = str(dict(wanted.equal).get("node_uuid", waiters.ANY_NODE))
 
         def check() -> tuple[bool, list[HistoryEntry]]:
             nonlocal cursor
@@ -100,14 +100,6 @@ class NodeHistoryEntryController(Controller):
     def get(self, context: RequestContext) -> Json:
         """Show one entry of a node's history in Ironic's form."""
         return views.ironic_form(context, _entry(context, context.path["entry"]), detail=True)
-
-
-def _node_uuid(context: RequestContext, ident: str) -> str | None:
-    """History outlives nodes, so none need exist."""
-    try:
-        return fields.canonical_uuid(ident) or lookup.find_node(context, ident).uuid
-    except errors.NodeNotFound:
-        return None
 
 
 def _of_node(context: RequestContext, *equal: tuple[str, str]) -> HistoryFilter:
