@@ -17,6 +17,13 @@ DEFAULT_DRIVER = "manual-management"
 _BLANK_PORT, _BLANK_PORTGROUP = Port(), Portgroup()
 
 
+def _without_fingerprint(entry: Json, values: Json) -> Json:
+    """It goes beside the values, under the UUID of the record that was exported."""
+    if (fingerprint := values.pop("fingerprint", None)) and values.get("uuid"):
+        entry["fingerprints"][values["uuid"]] = fingerprint
+    return values
+
+
 def _nic_values(values: Json, blank: Port | Portgroup) -> Json:
     if values.get("uuid", "") is None:
         del values["uuid"]
@@ -42,7 +49,7 @@ class EntryReader:
 
     def node(self, place: int, given: Any) -> Json | None:
         known = len(self.problems)
-        entry: Json = {"place": place, "portgroups": [], "ports": []}
+        entry: Json = {"place": place, "portgroups": [], "ports": [], "fingerprints": {}}
         nested = given if isinstance(given, dict) else {}
         groups, nics = (
             value if isinstance(value := nested.get(key), list) else []
@@ -50,14 +57,14 @@ class EntryReader:
         )
         for index, group in enumerate(groups):
             with self._noting(place, "portgroups", index):
-                entry["portgroups"].append(
-                    _nic_values(schemas.PORTGROUP.validate(group), _BLANK_PORTGROUP)
-                )
+                values = _without_fingerprint(entry, schemas.PORTGROUP.validate(group))
+                entry["portgroups"].append(_nic_values(values, _BLANK_PORTGROUP))
         for index, port in enumerate(nics):
             with self._noting(place, "ports", index):
-                entry["ports"].append(self._port(port, len(groups)))
+                values = _without_fingerprint(entry, schemas.PORT.validate(port))
+                entry["ports"].append(self._port(values, len(groups)))
         with self._noting(place):
-            values = schemas.NODE.validate(given)
+            values = _without_fingerprint(entry, schemas.NODE.validate(given))
             entry["mirror"] = values.pop("mirror", None)
             if "rack" in values:
                 entry["rack"] = values.pop("rack")
@@ -72,8 +79,7 @@ class EntryReader:
             entry["values"] = nodes.checked(self._context, values, Node())
         return entry if len(self.problems) == known else None
 
-    def _port(self, given: Any, groups: int) -> Json:
-        values = schemas.PORT.validate(given)
+    def _port(self, values: Json, groups: int) -> Json:
         member = {"portgroup": values.pop("portgroup")} if "portgroup" in values else {}
         if member.get("portgroup") is not None and member["portgroup"] >= groups:
             raise errors.Invalid("portgroup must be a place in the node's portgroups, from 0.")

@@ -13,7 +13,8 @@ _NODE_FIELDS = (
 def _own(writable: dict[str, Field]) -> dict[str, Field]:
     """A NIC's place in the request says which node and bond it belongs to."""
     linked = ("node_uuid", "portgroup_uuid")
-    return {"uuid": fields.UUID, **{k: v for k, v in writable.items() if k not in linked}}
+    own = {key: field for key, field in writable.items() if key not in linked}
+    return {"uuid": fields.UUID, "fingerprint": fields.TEXT, **own}
 
 
 PORTGROUP = Schema("ImportedPortgroup", "A portgroup", **_own(nics.PORTGROUP_FIELDS))
@@ -29,6 +30,7 @@ NODE = Schema(
     "A node",
     **{name: nodes.NEW.fields[name] for name in _NODE_FIELDS.split()},
     rack=fields.TEXT,
+    fingerprint=fields.TEXT,
     managed=fields.BOOLEAN,
     traits=nodes.TRAITS,
     mirror=Schema(None, "mirror", ("target", "vifs"), target=network.TARGET, vifs=network.RECORDS),

@@ -6,8 +6,9 @@ from collections import Counter
 
 from ironic_vif.client import clouds, text
 from ironic_vif.client.commands import base
-from ironic_vif.client.failure import Failure
-from ironic_vif.client.inventory import export, files, mirror, upload
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.inventory import changes, export, files, mirror, upload
+from ironic_vif.client.inventory.entries import Inventory, Notes
 
 
 class Import(base.Command):
@@ -29,11 +30,16 @@ class Import(base.Command):
         parser.add_argument("--driver", help="for new nodes that name none, or an unknown one")
         parser.add_argument("--network-interface", help="for new nodes that name none")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook to read")
+        parser.add_argument(
+            "--overwrite", action="store_true", help="also undo what has changed since an export"
+        )
         live = parser.add_mutually_exclusive_group()
         live.add_argument(
             "--no-interrupt", action="store_true", help="refuse to interrupt a node's traffic"
         )
-        live.add_argument("--yes", action="store_true", help="interrupt traffic without asking")
+        live.add_argument(
+            "--yes", action="store_true", help="interrupt traffic and change lessees without asking"
+        )
         parser.add_argument(
             "--parallel",
             type=base.positive,
@@ -48,18 +54,23 @@ class Import(base.Command):
         counts: Counter[str] = Counter()
         if args.from_cloud:
             inventory = mirror.read(clouds.ironic(args.from_cloud), args.from_cloud)
-            counts = mirror.prune(self.api, inventory, args.from_cloud, dry_run=args.dry_run)
         else:
             inventory = files.read(base.content(args.file), args.sheet)
+        if args.overwrite:
+            changes.drop_fingerprints(inventory)
         defaults = {"driver": args.driver, "network_interface": args.network_interface}
         sending = upload.Upload(self.api, inventory, defaults, interrupt=not args.no_interrupt)
-        changes = sending.check()
-        self.report(name, inventory, "Nothing was imported")
-        if sending.live:
-            self._announce(args, [node.label for node in sending.live])
-        if +changes and not args.dry_run:
-            changes = sending.store(args.parallel, args.timeout)
-        counts += changes
+        try:
+            if args.from_cloud:
+                for removed in mirror.prune(self.api, inventory, name, dry_run=args.dry_run):
+                    counts += removed
+            counts += self._send(args, name, inventory, sending)
+        except KeyboardInterrupt:
+            removed = Counter[str]() if args.dry_run else counts
+            self.warn(
+                f"Interrupted. {upload.describe_part(len(inventory.nodes), sending, removed)}"
+            )
+            raise
         if inventory.ignored:
             self.warn(f"Ignored: {', '.join(sorted(inventory.ignored))}.")
         if inventory.secrets_dropped:
@@ -67,10 +78,37 @@ class Import(base.Command):
         summary = upload.describe(len(inventory.nodes), counts)
         self.say(f"Dry run. {summary}" if args.dry_run else summary)
 
-    def _announce(self, args: base.Args, live: list[str]) -> None:
-        nodes = text.count(len(live), "live node")
-        self.warn(f"This interrupts the traffic of {nodes}: {', '.join(live)}.")
-        if args.dry_run or args.yes:
+    def _send(
+        self, args: base.Args, name: str, inventory: Inventory, sending: upload.Upload
+    ) -> Counter[str]:
+        counts = sending.check()
+        self.report(name, inventory, "Nothing was imported")
+        for line in sending.changes:
+            self.say(line)
+        self._ask(args, sending)
+        if args.dry_run or not +counts:
+            return counts
+        told = set(inventory.warnings)
+        try:
+            counts = sending.store(args.parallel, args.timeout)
+        except Failure as failure:
+            if failure.status != Exit.UNAVAILABLE:
+                sending.in_flight = 0
+            self.warn(upload.describe_part(len(inventory.nodes), sending, Counter()))
+            raise
+        self.report(name, Notes(warnings=list(set(inventory.warnings) - told)), "")
+        return counts
+
+    def _ask(self, args: base.Args, sending: upload.Upload) -> None:
+        live = [node.label for node in sending.live]
+        taken = [] if args.overwrite else list(dict.fromkeys(sending.taken))
+        if live:
+            nodes = text.count(len(live), "live node")
+            self.warn(f"This interrupts the traffic of {nodes}: {', '.join(live)}.")
+        if taken:
+            nodes = text.count(len(taken), "node")
+            self.warn(f"This changes the lessee or the owner of {nodes}: {', '.join(taken)}.")
+        if args.dry_run or args.yes or not (live or taken):
             return
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             raise Failure("Nothing was imported. Give --yes to go on.")

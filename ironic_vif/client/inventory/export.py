@@ -12,8 +12,9 @@ from ironic_vif.client import text
 from ironic_vif.client.api import Api
 from ironic_vif.client.inventory import entries, fields, listing, sheet
 from ironic_vif.client.inventory.columns import COLUMNS
+from ironic_vif.model import fingerprints
 from ironic_vif.model.keys import without_legacy_key
-from ironic_vif.model.records import Json
+from ironic_vif.model.records import Json, Node, Port, Portgroup
 
 _ALWAYS = ("node", "mac", "physical_network", "switch_id", "switch_info", "port_id", "portgroup")
 _LINK_KEYS = {column.field for column in COLUMNS.values() if column.part == "link"}
@@ -29,8 +30,9 @@ class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[mi
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def _filled(record: Json, known: Collection[str]) -> Json:
+def _filled(record: Json, kind: type, known: Collection[str]) -> Json:
     values = {field: record.get(field) for field in known}
+    values["fingerprint"] = fingerprints.of(kind, record)
     if values.get("extra"):
         values["extra"] = without_legacy_key(record["extra"])
     return {field: value for field, value in values.items() if value not in (None, "", {}, [])}
@@ -41,14 +43,21 @@ def read(api: Api) -> list[Json]:
     for node in listing.whole_fleet(api):
         # A dynamic portgroup belongs to an attachment, not to the inventory.
         groups = {
-            group["uuid"]: {**_filled(group, fields.PORTGROUP), "ports": []}
+            group["uuid"]: {**_filled(group, Portgroup, fields.PORTGROUP), "ports": []}
             for group in node["portgroups"]
             if not group["dynamic_portgroup"]
         }
         node["managed"] = False if node["uuid"] in observed else None
-        entry = {**_filled(node, fields.NODE), "ports": [], "portgroups": list(groups.values())}
+        entry = {
+            **_filled(node, Node, fields.NODE),
+            "ports": [],
+            "portgroups": list(groups.values()),
+        }
         for port in node["ports"]:
-            groups.get(port["portgroup_uuid"], entry)["ports"].append(_filled(port, fields.PORT))
+            if port["portgroup_uuid"] not in groups:
+                port["portgroup_uuid"] = None
+            home = groups.get(port["portgroup_uuid"], entry)
+            home["ports"].append(_filled(port, Port, fields.PORT))
         nodes.append(entry)
     return nodes
 

@@ -143,6 +143,7 @@ NODE: dict[str, Convert] = {
     "driver_info": mapping,
     "properties": mapping,
     "extra": mapping,
+    "fingerprint": word,
 }
 PORTGROUP: dict[str, Convert] = {
     "name": word,
@@ -153,6 +154,7 @@ PORTGROUP: dict[str, Convert] = {
     "category": word,
     "properties": mapping,
     "extra": mapping,
+    "fingerprint": word,
 }
 PORT: dict[str, Convert] = {
     "address": mac,
@@ -167,6 +169,7 @@ PORT: dict[str, Convert] = {
     "vendor": word,
     "category": word,
     "extra": mapping,
+    "fingerprint": word,
 }
 
 

@@ -1,7 +1,7 @@
 """Copy an Ironic's nodes to the service as observed ones, and hand them over."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from ironic_vif.client.api import Api, path
 from ironic_vif.client.failure import Failure
@@ -68,21 +68,22 @@ def read(ironic: Api, cloud: str) -> Inventory:
     return Inventory([_entry(node, cloud) for node in listing.whole_fleet(ironic)])
 
 
-def prune(api: Api, inventory: Inventory, cloud: str, *, dry_run: bool) -> Counter[str]:
-    """Forget what Ironic no longer has, so that its names and addresses can be taken again."""
+def prune(api: Api, inventory: Inventory, cloud: str, *, dry_run: bool) -> Iterator[Counter[str]]:
+    """Forget what Ironic no longer has, so that its names and addresses can be taken again.
+
+    It tells of each node as it goes, for a caller that is interrupted.
+    """
     wanted = {entry["uuid"]: entry for entry in inventory.nodes}
     observed = listing.observed_uuids(api)
-    counts: Counter[str] = Counter()
     for copy in listing.whole_fleet(api) if observed else ():
         if copy["uuid"] not in observed:
             continue
         if copy["uuid"] in wanted:
-            counts += _prune_node(api, copy, wanted[copy["uuid"]], dry_run)
+            yield _prune_node(api, copy, wanted[copy["uuid"]], dry_run)
         elif copy["extra"].get(SOURCE) == cloud:
-            counts["nodes_removed"] += 1
             if not dry_run:
                 api.send("DELETE", path("nodes", copy["uuid"]))
-    return counts
+            yield Counter(nodes_removed=1)
 
 
 def _prune_node(api: Api, copy: Json, entry: Json, dry_run: bool) -> Counter[str]:

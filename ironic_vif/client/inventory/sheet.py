@@ -156,6 +156,11 @@ def _read_rows(
             inventory.problem(line, f"{message} Quote a value that holds {separator!r}.")
         else:
             builder.add(line, {n: cell for n, cell in zip(names, cells, strict=False) if n})
+    for node in inventory.nodes:
+        # People mark the NIC that boots, and leave the rest blank. A port's default is to boot.
+        if any(port.get("pxe_enabled") for port in node["ports"]):
+            for port in node["ports"]:
+                port.setdefault("pxe_enabled", False)
 
 
 def _is_remark(filled: list[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ironic_vif.client import many, text
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Failure
-from ironic_vif.client.inventory import entries, waves
+from ironic_vif.client.inventory import changes, entries, waves
 from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.client.inventory.waves import Live
 from ironic_vif.client.selector import label
@@ -52,6 +52,12 @@ class Upload:
         self._api, self._inventory = api, inventory
         self._defaults, self._interrupt = defaults, interrupt
         self.live: list[Live] = []
+        # A line for each value that would change, and the nodes that would change hands unguarded.
+        self.changes: list[str] = []
+        self.taken: list[str] = []
+        # What is stored so far, of how many nodes, and how many a request in flight holds.
+        self.stored: Counter[str] = Counter()
+        self.nodes_stored = self.in_flight = 0
 
     def check(self) -> Counter[str]:
         """What would change. It also finds the live nodes."""
@@ -64,6 +70,10 @@ class Upload:
                 counts.update(result["counts"])
                 for problem in result["problems"]:
                     self._note(batch, problem)
+                for change in result.get("changes", ()):
+                    self.changes += changes.made(change)
+                    if changes.may_undo_a_lease(batch[change["place"]], change):
+                        self.taken.append(change["node"])
                 self.live += (
                     Live(batch[each["place"]], each["uuid"], label(each), each["links"])
                     for each in result["interrupted"]
@@ -75,13 +85,15 @@ class Upload:
         self, at_once: int = REWIRED_AT_ONCE, seconds: float = DEFAULT_SECONDS
     ) -> Counter[str]:
         """Live nodes come last, each wave when the one before it is on the wire again."""
-        counts: Counter[str] = Counter()
         live = {id(each.entry) for each in self.live}
         with many.progress("Importing", len(self._inventory.nodes)) as bar:
 
             def send(nodes: list[Entry], *, interrupt: bool) -> None:
                 for batch in _batches(nodes):
-                    counts.update(self._post(batch, dry_run=False, interrupt=interrupt)["counts"])
+                    self.in_flight = len(batch)
+                    result = self._post(batch, dry_run=False, interrupt=interrupt)
+                    self.stored.update(result["counts"])
+                    self.nodes_stored, self.in_flight = self.nodes_stored + len(batch), 0
                     bar.update(len(batch))
 
             # Nobody has agreed to interrupt one that went live after the check.
@@ -91,7 +103,7 @@ class Upload:
                 send([each.entry for each in wave], interrupt=True)
                 if left := left - len(wave):
                     self._wait(wave, seconds, left)
-        return counts
+        return self.stored
 
     def _wait(self, wave: list[Live], seconds: float, left: int) -> None:
         waiter = Waiter(self._api, seconds)
@@ -99,11 +111,15 @@ class Upload:
             many.each("Rewiring", lambda node: waiter.network(node.label), wave)
         except Failure as failure:
             rest = f"The import stopped before {text.count(left, 'live node')}"
-            raise Failure(f"{failure} {rest}. Run it again to go on.", failure.status) from None
+            raise Failure(f"{failure} {rest}.", failure.status) from None
 
     def _post(self, batch: list[Entry], *, dry_run: bool, interrupt: bool) -> Json:
         body = {"nodes": list(map(_as_sent, batch)), "defaults": self._defaults}
-        return self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=interrupt)
+        result = self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=interrupt)
+        for change in result.get("kept", ()):
+            line = batch[change["place"]].line
+            self._inventory.warnings += ((line, each) for each in changes.kept(change))
+        return result
 
     def _replace_drivers(self, batch: list[Entry], problems: list[Json]) -> bool:
         """A driver is only a label here, so one that is long gone is no reason to refuse a node."""
@@ -135,8 +151,8 @@ def _field(entry: Entry, message: str) -> str:
     return next((word for word in message.split()[:2] if word in entry), "")
 
 
-def describe(nodes: int, counts: Counter[str]) -> str:
-    sentences = [f"Read {text.count(nodes, 'node')}."]
+def _changed(counts: Counter[str]) -> list[str]:
+    sentences = []
     for verb in ("created", "updated", "removed"):
         numbers = [
             text.count(number, noun)
@@ -145,8 +161,23 @@ def describe(nodes: int, counts: Counter[str]) -> str:
         ]
         if numbers:
             sentences.append(f"{verb.capitalize()}: {', '.join(numbers)}.")
-    if len(sentences) == 1:
-        sentences.append("Nothing to change.")
+    return sentences
+
+
+def describe(nodes: int, counts: Counter[str]) -> str:
+    sentences = [
+        f"Read {text.count(nodes, 'node')}.",
+        *(_changed(counts) or ["Nothing to change."]),
+    ]
     if skipped := counts["nodes_skipped"]:
         sentences.append(f"Left alone, as they are managed here: {text.count(skipped, 'node')}.")
     return " ".join(sentences)
+
+
+def describe_part(nodes: int, sending: Upload, removed: Counter[str]) -> str:
+    """Of an import that was cut short."""
+    sentences = [f"Imported {sending.nodes_stored:,} of {text.count(nodes, 'node')}."]
+    sentences += _changed(removed + sending.stored)
+    if sending.in_flight:
+        sentences.append(f"Sent with no answer, so perhaps stored: {sending.in_flight:,} more.")
+    return " ".join([*sentences, "Run it again to go on."])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from ironic_vif.conductor import goals
-from ironic_vif.conductor.operations import importer, network, nics
+from ironic_vif.conductor.operations import import_cables, import_changes, importer, network, nics
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
 from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conf import CONF
@@ -46,7 +46,8 @@ def run(services: Services, context: Context, request: Json) -> Json:
                 saving.save(batch.tasks)
             except (snapshot.Stale, ConstraintBroken):
                 continue
-        return {"counts": batch.counts, "problems": batch.problems, "interrupted": batch.live}
+        found = {"problems": batch.problems, "changes": batch.changes, "kept": batch.kept}
+        return {"counts": batch.counts, "interrupted": batch.live, **found}
     raise errors.Overloaded("The nodes could not be stored in time. Nothing was changed.")
 
 
@@ -125,6 +126,9 @@ class _Batch:
         self.problems: list[Json] = []
         # The nodes whose traffic is interrupted.
         self.live: list[Json] = []
+        # The values that change, and those that stay because the file is older than they are.
+        self.changes: list[Json] = []
+        self.kept: list[Json] = []
 
     def merge(self, entries: Sequence[Json]) -> None:
         db = self._services.db
@@ -138,6 +142,8 @@ class _Batch:
                 task = self._merge_node(entry, known.get(uuid or ""))
                 seen.add(task.node.uuid)
                 if task.snapshot.dirty:
+                    made = import_changes.made(task, exported=bool(entry.get("fingerprints")))
+                    self.changes += ({**each, "place": entry["place"]} for each in made)
                     self._follow(entry["place"], task)
         for (kind, field), claims in self._claims.items():
             for value, holder in inventory.holders(db, kind, field, claims).items():
@@ -148,6 +154,7 @@ class _Batch:
 
     def _follow(self, place: int, task: Task) -> None:
         wired = [(a, a.links) for a in task.attachments if a.wired and a.goal == Goal.WIRED]
+        import_cables.retry_failed_binds(task)
         goals.update(task)
         self.tasks.append(task)
         cut = [cables for each, cables in wired if each.goal != Goal.WIRED]
@@ -200,6 +207,9 @@ class _Batch:
             return task
         if "managed" in changes:
             raise errors.Invalid("An import cannot change managed. Hand the node over or back.")
+        given = values if traits is None else {**values, "traits": traits}
+        if self._is_outdated(task, entry, place, Node, given):
+            changes, traits = {}, None
         retagged = traits is not None and sorted(set(traits)) != task.node.traits
         if known and (changes or retagged):
             self.counts["nodes_updated"] += 1
@@ -211,19 +221,37 @@ class _Batch:
             self._mirror(task, mirror)
         return task
 
+    def _is_outdated(self, task: Task, entry: Json, place: Place, kind: type, given: Json) -> bool:
+        """Whether a record must be left as it is, for having changed since its export."""
+        fingerprint = entry.get("fingerprints", {}).get(given.get("uuid"))
+        with self._noting(place):
+            kept = import_changes.outdated(task, kind, given, fingerprint)
+            self.kept += ({**each, "place": entry["place"]} for each in kept)
+            return bool(kept)
+        return True
+
     def _merge_nics(self, task: Task, entry: Json) -> None:
-        groups: dict[int, str] = {}
-        ports = _with_replaced_nics(task, entry["ports"])
+        groups = {index: each.get("uuid") for index, each in enumerate(entry["portgroups"])}
+
+        def values_of(port: Json) -> Json:
+            bond = {"portgroup_uuid": groups.get(port["portgroup"])} if "portgroup" in port else {}
+            return {**port["values"], **bond}
+
+        ports: dict[Place, Json] = {}
+        for index, port in enumerate(_with_replaced_nics(task, entry["ports"])):
+            place = entry["place"], "ports", index
+            if not self._is_outdated(task, entry, place, Port, values_of(port)):
+                ports[place] = port
         for index, values in enumerate(entry["portgroups"]):
-            members = [port["values"] for port in ports if port.get("portgroup") == index]
+            members = [port["values"] for port in ports.values() if port.get("portgroup") == index]
             with self._noting(place := (entry["place"], "portgroups", index)):
-                groups[index] = self._merge_portgroup(task, place, values, members)
-        for index, port in enumerate(ports):
-            values = dict(port["values"])
-            if "portgroup" in port:
-                values["portgroup_uuid"] = groups.get(port["portgroup"])
-            with self._noting(place := (entry["place"], "ports", index)):
-                self._merge_port(task, place, values)
+                if not self._is_outdated(task, entry, place, Portgroup, values):
+                    # Or its members would each be a problem too, if it is one.
+                    groups[index] = None
+                    groups[index] = self._merge_portgroup(task, place, values, members)
+        for each, port in ports.items():
+            with self._noting(each):
+                self._merge_port(task, each, values_of(port))
 
     def _merge_portgroup(self, task: Task, place: Place, values: Json, members: list[Json]) -> str:
         group = _match(task.portgroups, values, ("uuid", "name", "address"))
@@ -249,12 +277,14 @@ class _Batch:
         if port is None:
             self._created(place, Port, values)
             _at_once(task, nics.add_port(task, {"node_uuid": task.node.uuid, **values}))
+            import_cables.refuse_unknown_port(task, task.ports[-1])
             return
         if any(group.dynamic and group.uuid == port.portgroup_uuid for group in task.portgroups):
             values.pop("portgroup_uuid", None)
         if changes := _changes(port, values):
             self.counts["ports_updated"] += 1
             _at_once(task, nics.port_update(task, port.uuid, changes, {}))
+            import_cables.refuse_unknown_port(task, port)
             if "address" in changes:
                 self._claim(place, Port, "address", port.address)
 

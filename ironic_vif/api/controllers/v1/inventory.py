@@ -6,7 +6,7 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.schemas.inventory import IMPORT
-from ironic_vif.api.types import array, document, nullable
+from ironic_vif.api.types import array, document, enum, nullable
 from ironic_vif.api.views.vifs import SWITCH_PORT, switch_ports
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
@@ -15,10 +15,22 @@ from ironic_vif.rpc.rpcapi import ConductorAPI
 MOST_NODES = 500
 MOST_NICS = 5000
 
+_CHANGE = document(
+    "ImportChange",
+    place=int,
+    node=str,
+    kind=enum("node", "portgroup", "port"),
+    name=str,
+    field=nullable(str),
+    old=fields.ANYTHING,
+    new=fields.ANYTHING,
+)
 _RESULT = document(
     "ImportResult",
     counts={"type": "object", "additionalProperties": int},
     problems=array(document("ImportProblem", place=array({"anyOf": [int, str]}), message=str)),
+    changes=array(_CHANGE),
+    kept=array(_CHANGE),
     interrupted=array(
         document(
             "InterruptedNode", place=int, uuid=str, name=nullable(str), links=array(SWITCH_PORT)
@@ -67,4 +79,5 @@ class InventoryController(Controller):
             raise errors.Invalid(
                 f"nodes/{place}: {problems[0]['message']} A dry run lists all problems."
             )
-        return {"counts": result["counts"], "problems": problems, "interrupted": live}
+        values = {key: result.get(key, []) for key in ("changes", "kept")}
+        return {"counts": result["counts"], "problems": problems, **values, "interrupted": live}
