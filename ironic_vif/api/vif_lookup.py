@@ -25,10 +25,10 @@ def visible(context: RequestContext, vif_id: str, node_uuid: str | None) -> list
 
 
 def one(context: RequestContext, vif_id: str, node_uuid: str | None) -> Attachment | None:
-    """A project finds its own first."""
+    """A project finds its own first, and then one of no project, such as its Neutron port."""
     found = visible(context, vif_id, node_uuid)
-    if len(found) > 1:
-        found = [each for each in found if each.project == context.identity.project] or found
+    for project in (context.identity.project, "") if context.identity.project else ():
+        found = [each for each in found if each.project == project] or found
     if len(found) > 1:
         nodes = ", ".join(sorted(each.node_uuid for each in found))
         raise errors.VifAmbiguous(

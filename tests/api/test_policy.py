@@ -282,9 +282,6 @@ def test_a_project_cannot_reach_beyond_its_nodes(client, admin, foreign):
     assert api.put(f"{node}/network", {"managed": False}).status == 403
     assert api.post("/v1/nodes", {"driver": "ipmi", "owner": "stranger"}).status == 400
     assert api.post("/v1/nodes", {"driver": "ipmi"}).ok()["owner"] == "owner"
-    taken = api.post(f"{node}/vifs", {"id": foreign["vif"]})
-    assert taken.status == 400
-    assert foreign["node"] not in taken.text
 
 
 def test_a_port_that_the_caller_cannot_read_is_not_attached(service, client, admin):

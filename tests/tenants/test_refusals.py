@@ -202,6 +202,21 @@ def test_an_operators_mistake_tells_a_project_nothing_of_another(site, root, blu
     assert (theirs in told, vif in told) == (False, False)
 
 
+def test_a_lessee_reads_nothing_of_the_owners_other_nodes(site, blue, red):
+    leased, other = (
+        site.node("standalone", owner="blue", lessee="red"),
+        site.node("noop", owner="blue"),
+    )
+    spare = blue.port(other, local_link_connection=None)
+
+    blue.api.patch(f"/v1/ports/{spare}", [replace("/node_uuid", leased)]).ok()
+    assert blue.detach(leased, vif := fresh_name()).status == 400
+
+    told = str(red.history(node=leased))
+    assert (spare in told, other in told, vif in told) == (True, False, False)
+    assert vif in str(blue.history(node=leased))
+
+
 def test_a_policy_file_that_lets_projects_import_opens_nothing_else():
     with Site(policy='"baremetal:inventory:import": "role:admin"') as site:
         mine, theirs = site.node("noop", "cleaning", owner="blue"), site.node("noop", owner="red")

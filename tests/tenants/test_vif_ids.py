@@ -97,12 +97,13 @@ def test_an_event_reaches_the_vif_that_it_tells_of(site, root, red, twins, clue)
 
 def test_a_vif_with_a_neutron_ports_id_does_not_block_the_port(site, root, blue, red):
     port, node = red.vif(project_id="red"), site.node("neutron", owner="red")
-    squatter = site.node("standalone", owner="blue")
+    squatter = site.node("standalone", owner="blue", lessee="red")
     site.neutron.reset()
 
     blue.attach(squatter, port).ok()
     assert site.neutron.calls() == []
     red.attach(node, port).ok()
+    assert red.api.get(f"/v1/vifs/{port}").ok()["node_uuid"] == node
     blue.detach(squatter, port).ok()
 
     assert (red.vif_state(port), root.neutron_port(port)["status"]) == ("active", "ACTIVE")

@@ -21,6 +21,14 @@ def deleted(task: Task, nic: Nic) -> None:
     _note(task, nic, f"was deleted{_where(nic)}")
 
 
+def left(task: Task, nic: Nic) -> None:
+    _note(task, nic, "was moved to another node")
+
+
+def arrived(task: Task, nic: Nic) -> None:
+    _note(task, nic, f"was moved here{_where(nic)}")
+
+
 def changing(task: Task, nic: Nic, changes: Json) -> None:
     """Call it while the NIC still has its old values."""
     told = [

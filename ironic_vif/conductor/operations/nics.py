@@ -234,9 +234,15 @@ def _clear_the_way(task: Task, nic: Nic, changes: Json) -> Postponed | None:
 def _change(task: Task, nic: Nic, changes: Json) -> Task:
     """Make the changes. Returns the task of the node that has the NIC afterwards."""
     home = task.include_node(changes.get("node_uuid", nic.node_uuid))
-    for each in dict.fromkeys((task, home)):
-        nic_history.changing(each, nic, changes)
-    assign(nic, changes)
+    if home.node.lessee == task.node.lessee:
+        for each in dict.fromkeys((task, home)):
+            nic_history.changing(each, nic, changes)
+        assign(nic, changes)
+    else:
+        # The lessee of one node must not read of the other.
+        nic_history.left(task, nic)
+        assign(nic, changes)
+        nic_history.arrived(home, nic)
     if home is not task:
         task.snapshot.give(nic, home.snapshot)
     return home
