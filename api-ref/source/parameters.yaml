@@ -148,7 +148,7 @@ query_limit:
   type: integer
 query_marker:
   description: |
-    The id of the last item of the page before. A full page has a ``next`` link with it.
+    The id of the last item of the page before. A full page has a ``next`` link with a marker.
   in: query
   required: false
   type: string
