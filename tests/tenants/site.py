@@ -13,11 +13,12 @@ KINDS = ("switch", "standalone", "neutron")
 
 
 class Site(processes.Managed):
-    """``policy`` is the text of a policy file."""
+    """``policy`` is the text of a policy file, and ``options`` are those of ``deployed``."""
 
-    def __init__(self, config=None, *, policy=None, env=None):
+    def __init__(self, config=None, *, policy=None, env=None, **options):
         super().__init__()
         self._config, self._policy, self._env = config, policy, env or {}
+        self._options = options
         self.lab = functools.cache(self._lab)
 
     def start(self):
@@ -34,7 +35,8 @@ class Site(processes.Managed):
             (directory / "policy.yaml").write_text(self._policy)
             config["oslo_policy"] = {"policy_file": directory / "policy.yaml"}
         env = {**self.switch.env, **self._env}
-        self.service = self.resources.enter_context(deployed(config, events=False, env=env))
+        service = deployed(config, events=False, env=env, **self._options)
+        self.service = self.resources.enter_context(service)
         self.neutron = self.service.neutron
         return self
 

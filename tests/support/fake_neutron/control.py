@@ -54,6 +54,8 @@ class FakeNeutron(processes.Managed):
         undo(self.api.close)
         if self._in_thread:
             server = Server(self.port)
+            # For a test that cannot afford a request for each look.
+            self.store = server.store
             threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
             undo(server.server_close)
             undo(server.shutdown)

@@ -1,0 +1,30 @@
+import pytest
+
+from tests.tenants import campaign
+from tests.tenants.checker import Breach
+from tests.tenants.site import KINDS
+
+
+def test_no_request_of_a_project_reaches_beyond_it():
+    counts = campaign.play(seed=1, steps=1500)
+
+    assert counts["never asked"] == 0
+    assert min(counts[f"changes on {kind}"] for kind in KINDS) >= 10
+    assert min(counts["races of projects"], counts["races with the operator"]) >= 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("guard", "symptom"),
+    [
+        ("vlan_rule", "grant: .*VLAN"),
+        ("cable_rule", "grant: .*switch port"),
+        ("service_rule", "switch: .*has joined"),
+        ("port_owner", "neutron: |answer: "),
+        ("event_rule", "store: "),
+        ("own_ids", "blocked: "),
+    ],
+)
+def test_the_campaign_fails_without_a_guard(guard, symptom):
+    with pytest.raises(Breach, match=f"^({symptom})"):
+        campaign.play(seed=1, steps=10_000, without=guard)
