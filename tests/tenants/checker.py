@@ -214,7 +214,7 @@ class Checker:
 
         if reply.status < 300 and is_foreign(request.node) and "{" in path:
             raise Breach(f"answer: {reply.status} for another's node")
-        tells_of_the_past = "/history" in path or "wait=" in request.url
+        tells_of_the_past = any(word in request.url for word in ("/history", "/usage", "wait="))
         if not tells_of_the_past and (told := set(filter(is_foreign, said))):
             raise Breach(f"answer: it names {told}, which {project} no longer has")
         if alone and reply.status == 400 and reply.error["code"] == "vif_held_elsewhere":

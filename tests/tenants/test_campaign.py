@@ -20,11 +20,11 @@ def test_no_request_of_a_project_reaches_beyond_it():
         ("vlan_rule", "grant: .*VLAN"),
         ("cable_rule", "grant: .*switch port"),
         ("service_rule", "switch: .*has joined"),
-        ("port_owner", "neutron: |answer: "),
+        ("port_owner", "neutron: "),
         ("event_rule", "store: "),
         ("own_ids", "blocked: "),
     ],
 )
 def test_the_campaign_fails_without_a_guard(guard, symptom):
-    with pytest.raises(Breach, match=f"^({symptom})"):
+    with pytest.raises(Breach, match=f"^{symptom}"):
         campaign.play(seed=1, steps=10_000, without=guard)
