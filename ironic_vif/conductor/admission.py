@@ -141,10 +141,6 @@ class Admission:
         if not isinstance(error, _NOT_RECORDED):
             details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
             entry = entries.entry(task.snapshot, Action.REFUSAL, None, task.caller, **details)
-            # A request and its answer may name what only its sender may see.
-            sender = task.caller.project
-            entry.owner = sender if entry.owner == sender else None
-            entry.lessee = sender if entry.lessee == sender else None
             with contextlib.suppress(errors.Unavailable):
                 history.append(task.db, entry)
                 self._services.on_commit(task.node.uuid, [entry], False)

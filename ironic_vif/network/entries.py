@@ -35,11 +35,13 @@ def entry(
         }
     if reason := details.get("reason"):
         details["reason"] = errors.shortened(reason)
+    # A refused request and its answer may name what only its sender may see.
+    is_private = action == Action.REFUSAL and by.project != node.owner
     return HistoryEntry(
         action=action,
         node_uuid=node.uuid,
         node_name=node.name,
-        owner=node.owner,
+        owner=None if is_private else node.owner,
         lessee=_reader(snapshot, action, attachment, by),
         caller=by.name,
         request_id=by.request_id,
