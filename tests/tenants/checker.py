@@ -77,7 +77,7 @@ class Checker:
         self._check_store(before, after, actors, nodes)
         self._check_neutron(before, after, actors, nodes)
         self._check_switch(before, after, nodes, contested)
-        self._check_askers(after)
+        self._check_askers(before, after)
         self._learn(before, after, exchanges)
         self._check_history(after, [request for request, _ in exchanges])
         for request, reply in exchanges:
@@ -139,13 +139,17 @@ class Checker:
             if name and node not in nodes and lost & after.switch[name][1] & set(TENANT_VLANS):
                 raise Breach(f"switch: the uplink has lost the VLAN of port {name}")
 
-    def _check_askers(self, after):
+    def _check_askers(self, before, after):
         """A request's first entry is stored with it, and says whose the node was then."""
         for entry in after.history:
             project = entry["caller"].partition("-")[0]
             is_first = entry["request_id"] not in self._requests
             self._requests.add(entry["request_id"])
-            if is_first and project in set(PROJECTS) - {entry["owner"], entry["lessee"]}:
+            holders = {entry["owner"], entry["lessee"]}
+            if entry["attachment_uuid"] in before.store["attachments"]:
+                # The entry is for the lessee who left this VIF on the node.
+                holders = before.holders(entry["node_uuid"]) | after.holders(entry["node_uuid"])
+            if is_first and project in set(PROJECTS) - holders:
                 raise Breach(f"store: {project} did not have the node of {entry}")
 
     def _learn(self, before, after, exchanges):
@@ -153,6 +157,13 @@ class Checker:
             self._entries.add(entry["uuid"])
             for project in (entry["owner"], entry["lessee"]):
                 self._known[project].add(entry["uuid"])
+            if before and entry["lessee"] in before.holders(entry["node_uuid"]):
+                # The request that ends a lease may also rename the node.
+                self._known[entry["lessee"]] |= names(entry["node_name"])
+            if before and entry["attachment_uuid"] in before.store["attachments"]:
+                # A lessee still hears where the VIF is that it left on a node.
+                where = names(entry["node_name"], entry["address"], entry["links"])
+                self._known[entry["lessee"]] |= where
         if before and before.store is after.store and before.neutron is after.neutron:
             return
         for old, port in _changed(before.neutron if before else {}, after.neutron):
