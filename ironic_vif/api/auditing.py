@@ -33,6 +33,6 @@ def audit(context: RequestContext, project: str | None, nodes: list[str] | None)
             uuids = queries.uuids(context.db, project)
             if nodes is not None:
                 return checks.nodes(sorted(set(uuids) & set(nodes)))
-            return [*checks.nodes(uuids), *(() if project else checks.ports_of_lost_nodes())]
+            return [*checks.nodes(uuids), *(() if project else checks.of_no_node())]
         finally:
             _running.release()

@@ -39,7 +39,10 @@ def examine(evidence: Evidence, project: str | None) -> list[Finding]:
         *_misplaced(evidence, project),
         *(found for port in evidence.strays if (found := _of_stray(evidence, port, project))),
     ]
-    if evidence.snapshot.node.managed and evidence.uses_neutron:
+    node = evidence.snapshot.node
+    if node.restored:
+        findings.append(Finding(Kind.RESTORED, node.uuid, node.uuid, node.network_reason or ""))
+    if node.managed and evidence.uses_neutron and not node.restored:
         return findings
     return [replace(finding, repair=None) for finding in findings]
 

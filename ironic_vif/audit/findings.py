@@ -21,6 +21,8 @@ class Kind(StrEnum):
     NOT_IDLE = "not_idle"
     MISCABLED = "miscabled"
     SWITCH_UNREACHABLE = "switch_unreachable"
+    STRAY_VLAN = "stray_vlan"
+    RESTORED = "restored"
 
 
 # These say nothing of whether the VIF works.
@@ -30,6 +32,7 @@ MISPLACED = frozenset({Kind.OTHER_PROJECT, Kind.RETIRED_NODE})
 @dataclass(frozen=True)
 class Finding:
     kind: Kind
+    # Empty if it is about no node.
     node_uuid: str
     # What it is about, so that the same fault has the same id in every audit.
     subject: str
@@ -51,7 +54,7 @@ class Finding:
             "id": self.id,
             "kind": self.kind,
             "vif": self.vif,
-            "node_uuid": self.node_uuid,
+            "node_uuid": self.node_uuid or None,
             "node_name": self.node_name,
             "detail": self.detail,
             "repair": self.repair,

@@ -37,7 +37,7 @@ class Survey:
 
     @functools.cached_property
     def _switches(self) -> SwitchSurvey:
-        return SwitchSurvey(self._db, afresh=True)
+        return SwitchSurvey(self._db, afresh=True, for_operator=self._project is None)
 
     def nodes(self, uuids: Sequence[str]) -> list[Finding]:
         if len(uuids) > 1 and self._project is None:
@@ -52,7 +52,10 @@ class Survey:
             names |= store.names(db, batch)
         return [replace(each, node_name=names.get(each.node_uuid)) for each in findings]
 
-    def ports_of_lost_nodes(self) -> Iterator[Finding]:
+    def of_no_node(self) -> list[Finding]:
+        return [*self._switches.strays(), *self._ports_of_lost_nodes()]
+
+    def _ports_of_lost_nodes(self) -> Iterator[Finding]:
         """These may be another deployment's, so they have no repair."""
         if self._neutron is None:
             return

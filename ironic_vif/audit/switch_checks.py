@@ -2,13 +2,24 @@
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import comparison
 from ironic_vif.model.placement import Place, Switches
-from ironic_vif.model.records import Attachment, Port, Switch, SwitchPort
+from ironic_vif.model.records import Attachment, Port, StrayVlan, Switch, SwitchPort
 from ironic_vif.model.states import Goal, VifState
+
+
+class Sighting(NamedTuple):
+    """A MAC address in a switch's table."""
+
+    address: str
+    switch: str
+    port_id: str
+    # The node whose port that is, if any.
+    sender: str | None
 
 
 @dataclass(frozen=True)
@@ -20,8 +31,10 @@ class Evidence:
     unread: Mapping[str, str]
     # Each switch and port that has a VIF of any node.
     in_use: Container[tuple[str, str]]
-    # By MAC address, each switch and port on which it was learnt.
-    learnt: Mapping[str, Sequence[tuple[str, str]]]
+    # By MAC address, where it was learnt.
+    learnt: Mapping[str, Sequence[Sighting]]
+    # By node, each address of another node's NIC that its ports have sent from.
+    foreign: Mapping[str, Sequence[tuple[Sighting, str]]]
 
 
 def examine(evidence: Evidence, snapshot: Snapshot, *, drives_switches: bool) -> list[Finding]:
@@ -38,12 +51,17 @@ def examine(evidence: Evidence, snapshot: Snapshot, *, drives_switches: bool) ->
     for port, place in nics:
         if place.switch.name in evidence.read:
             findings += _of_cable(evidence, snapshot, port, place)
+    findings += (_of_foreign(node.uuid, *each) for each in evidence.foreign.get(node.uuid, ()))
     for attachment in snapshot.attachments:
         if attachment.settled and attachment.goal == Goal.WIRED:
             findings += _of_vif(evidence, snapshot, attachment, drives_switches)
     for place in free_ports(evidence, snapshot) if drives_switches and node.managed else ():
-        if detail := comparison.not_idle(evidence.read[place.switch.name], place.port_id):
-            repair = f"Park the port on the idle VLAN, {place.switch.idle_vlan}."
+        switch, idle = evidence.read[place.switch.name], place.switch.idle
+        # A port that is missing is a finding of its NIC.
+        if switch.seen(place.port_id) and (detail := comparison.not_idle(switch, place.port_id)):
+            repair = (
+                "Close the port." if idle.closed else f"Put it on the idle VLAN, {idle.native}."
+            )
             findings.append(Finding(Kind.NOT_IDLE, node.uuid, str(place), detail, repair=repair))
     return findings
 
@@ -67,15 +85,37 @@ def _of_cable(evidence: Evidence, snapshot: Snapshot, nic: Port, place: Place) -
     own = evidence.configured.ports_of(each.local_link_connection for each in (nic, *alike))
     own += filter(None, [evidence.configured.of_nic(nic, snapshot.portgroups)])
     learnt = evidence.learnt.get(nic.address, ())
-    if switch.settings.reads_back and not switch.seen(place.port_id):
+    is_home = {(p.switch.name, p.port_id) for p in own} & {(s.switch, s.port_id) for s in learnt}
+    # What another node's server sends is no evidence against this one.
+    away = [each for each in learnt if each.sender in (None, nic.node_uuid)]
+    if not switch.seen(place.port_id):
         detail = f"NIC {nic.address} is given as on {place}, but the switch has no such port."
-    elif learnt and not {(each.switch.name, each.port_id) for each in own} & set(learnt):
-        name, port_id = learnt[0]
-        detail = f"NIC {nic.address} is given as on {place}, but is seen on {name} port {port_id}."
+    elif away and not is_home:
+        where = f"{away[0].switch} port {away[0].port_id}"
+        detail = f"NIC {nic.address} is given as on {place}, but is seen on {where}."
     else:
         return
     advice = "Move the cable, or correct the NIC's local_link_connection."
     yield Finding(Kind.MISCABLED, nic.node_uuid, nic.uuid, f"{detail} {advice}")
+
+
+def _of_foreign(node_uuid: str, seen: Sighting, holder: str) -> Finding:
+    where = f"{seen.switch} port {seen.port_id}"
+    detail = (
+        f"This node's {where} sends frames from {seen.address}, a NIC of node {holder}. Either "
+        "that NIC is cabled there, or this node's server forges its address."
+    )
+    return Finding(Kind.MISCABLED, node_uuid, f"{where} {seen.address}", detail)
+
+
+def of_stray(stray: StrayVlan) -> Finding:
+    where = f"{stray.switch} port {stray.port_id}"
+    detail = (
+        f"{where} has VLAN {stray.vlan}, but no VIF for it, so that VLAN goes to no other server. "
+        "Attach the VIF again, or take the VLAN off the port. If the port is your own, run "
+        f"`ironic-vif switch forget {stray.switch} {stray.port_id}`."
+    )
+    return Finding(Kind.STRAY_VLAN, "", f"{where} {stray.vlan}", detail)
 
 
 def _of_vif(
@@ -91,6 +131,7 @@ def _of_vif(
         and switch.reading is not None
     ]
     problem = next(filter(None, (comparison.vif_problem(*each, vif_id) for each in read)), None)
+    problem = problem or next(filter(None, (comparison.exposure(*each) for each in read)), None)
     if not problem and drives_switches and attachment.state == VifState.ERROR:
         if any(comparison.drift(*each, vif_id) for each in read):
             # Only its cable is wrong. That is a finding of its own, and no write mends it.
@@ -102,7 +143,8 @@ def _of_vif(
             if drives_switches
             else "Bind the VIF again, which may interrupt its traffic."
         )
-        can_repair = snapshot.node.managed and (recorded or drives_switches)
+        node = snapshot.node
+        can_repair = node.managed and not node.restored and (recorded or drives_switches)
         yield Finding(
             Kind.DRIFT,
             attachment.node_uuid,

@@ -1,5 +1,6 @@
 """Gather what the switches show. Their writers read them; this only asks, and waits."""
 
+import dataclasses
 import threading
 import time
 from collections import defaultdict
@@ -7,11 +8,14 @@ from collections.abc import Collection, Sequence
 
 from ironic_vif.audit import switch_checks
 from ironic_vif.audit.findings import Finding
+from ironic_vif.audit.switch_checks import Sighting
+from ironic_vif.db import inventory
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db import switches as store
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model.placement import Switches
+from ironic_vif.model.records import Json, Port
 from ironic_vif.network import registry
 
 WAIT_SECONDS = 15
@@ -31,16 +35,21 @@ def read_afresh(db: Database, names: Collection[str]) -> set[str]:
 
 
 class SwitchSurvey:
-    """Each switch is read once. Without `afresh`, its last reading is taken."""
+    """Each switch is read once. Without `afresh`, its last reading is taken.
 
-    def __init__(self, db: Database, *, afresh: bool) -> None:
+    Only `for_operator` does it tell of one node's address on another's port.
+    """
+
+    def __init__(self, db: Database, *, afresh: bool, for_operator: bool = False) -> None:
         self._db = db
+        self._for_operator = for_operator
         self._afresh = afresh
         self._configured = Switches(store.settings(db))
         self._lock = threading.Lock()
         self._asked: set[str] = set()
         self._late: set[str] = set()
-        self._learnt: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._learnt: dict[str, list[Sighting]] = defaultdict(list)
+        self._foreign: dict[str, list[tuple[Sighting, str]]] = defaultdict(list)
 
     def prepare_for_all(self) -> None:
         """Read all at once, so that a NIC is also found on a switch that its node does not name."""
@@ -60,6 +69,11 @@ class SwitchSurvey:
             )
         ]
 
+    def strays(self) -> list[Finding]:
+        self.prepare_for_all()
+        found = sorted(store.strays(self._db), key=dataclasses.astuple)
+        return list(map(switch_checks.of_stray, found))
+
     def gather(self, nodes: Sequence[Snapshot]) -> switch_checks.Evidence:
         snapshots.load_switch_ports(nodes)
         links = (port.local_link_connection for each in nodes for port in each.ports)
@@ -72,13 +86,25 @@ class SwitchSurvey:
             if name in self._late or not switch.reachable:
                 del read[name]
                 unread[name] = switch.reason or f"Switch {name} was not read in time."
-        return switch_checks.Evidence(self._configured, read, unread, in_use, self._learnt)
+        return switch_checks.Evidence(
+            self._configured, read, unread, in_use, self._learnt, self._foreign
+        )
 
     def _prepare(self, names: Collection[str]) -> None:
         with self._lock:
             new = sorted(set(names) - self._asked)
             self._asked.update(new)
             self._late |= read_afresh(self._db, new if self._afresh else ())
-            for name, switch in store.named(self._db, new).items():
-                for address, ports in (switch.addresses or {}).items() if switch.reachable else ():
-                    self._learnt[address] += [(name, port) for port in ports]
+            for switch in store.named(self._db, new).values():
+                if switch.reachable and switch.addresses:
+                    self._note(switch.name, switch.addresses)
+
+    def _note(self, switch: str, addresses: Json) -> None:
+        holders = inventory.holders(
+            self._db, Port, "address", addresses if self._for_operator else ()
+        )
+        for address, ports in addresses.items():
+            for port_id, sender in ports.items():
+                self._learnt[address].append(seen := Sighting(address, switch, port_id, sender))
+                if sender and address in holders and holders[address].node_uuid != sender:
+                    self._foreign[sender].append((seen, holders[address].node_uuid))

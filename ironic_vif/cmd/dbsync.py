@@ -9,7 +9,7 @@ from oslo_config import cfg
 
 from ironic_vif.cmd import common
 from ironic_vif.conf import CONF
-from ironic_vif.db import migration, sqlite, sqlite_files
+from ironic_vif.db import migration, sqlite, sqlite_files, watermark
 from ironic_vif.db.engine import Database, configured_url
 
 PROGRAM = "ironic-vif-dbsync"
@@ -21,6 +21,9 @@ def _add_commands(commands: Any) -> None:
         "upgrade", aliases=["create_schema"], help="create or upgrade the schema (the default)"
     )
     commands.add_parser("version", help="print the schema's version")
+    commands.add_parser(
+        "restored", help="tell this machine's conductor of a restore by other tools"
+    )
     for name, text in (
         ("backup", "copy the SQLite database to FILE, also while the service runs"),
         ("restore", "replace the SQLite database with FILE, once the service has stopped"),
@@ -47,6 +50,7 @@ def _back_up(backup: Path) -> None:
 def _restore(backup: Path) -> None:
     database = _database_file()
     kept = sqlite_files.restore(database, backup, migration.refuse_newer)
+    watermark.write(watermark.NEWER_THAN_ANY)
     print(f"Restored {database} from {backup}.")
     if kept:
         print(f"The database that it replaced is now {kept}.")
@@ -61,6 +65,9 @@ def main() -> None:
             _back_up(CONF.command.file)
         elif CONF.command.name == "restore":
             _restore(CONF.command.file)
+        elif CONF.command.name == "restored":
+            watermark.write(watermark.NEWER_THAN_ANY)
+            print("Start this machine's conductor first, and then run `ironic-vif audit`.")
         else:
             with contextlib.closing(Database(patient=True)) as db:
                 if CONF.command.name != "version":

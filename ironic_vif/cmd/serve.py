@@ -26,11 +26,7 @@ def main(argv: Sequence[str]) -> None:
     with common.starting(PROGRAM):
         common.configure(PROGRAM, argv)
         db = Database()
-        if is_new := migration.version(db) is None:
-            LOG.warning("%s is empty, so this is a new database.", db.engine.url.database)
-        if db.embedded or is_new:
-            migration.upgrade(db)
-        migration.check(db)
+        migration.refuse_newer(version := migration.version(db))
         transport = Transport(in_process=not broker_is_configured())
         waiters = Waiters()
         announcer = None if transport.in_process else Announcer(transport)
@@ -39,6 +35,12 @@ def main(argv: Sequence[str]) -> None:
         conductors = ConductorClient(db, transport, waiters)
         server = Server(app.build(Backend(db, conductors, waiters, monitor)))
         common.serve_metrics(db, monitor)
+        # Only now, so that a wrong option or an address in use leaves the database as it was.
+        if version is None:
+            LOG.warning("%s is empty, so this is a new database.", db.engine.url.database)
+        if db.embedded or version is None:
+            migration.upgrade(db)
+        migration.check(db)
         manager.start()
         if announcer:
             announcer.start()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ironic_vif.conductor import goals
+from ironic_vif.conductor import goals, recabling
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conductor.queue import WorkQueue
@@ -97,6 +97,7 @@ class Admission:
             task.when_stored.append(until_stored.close)
             try:
                 result = request.run(task)
+                recabling.refuse_taken_ports(task, {})
             except errors.Error as error:
                 return self._refuse(task, request, error)
             if isinstance(result, Postponed) and not result.begun:

@@ -16,6 +16,9 @@ def update(task: Task) -> None:
     if task.snapshot.deleted:
         return
     _follow_addresses(task)
+    if task.node.restored:
+        _show_restored(task)
+        return
     wanted = Plan(Target.NONE)
     if task.node.managed:
         _expire_attaches(task)
@@ -26,6 +29,13 @@ def update(task: Task) -> None:
         _accept(task, wanted)
     _sum_up(task, wanted)
     provision.follow_network(task)
+
+
+def _show_restored(task: Task) -> None:
+    node = task.node
+    if node.network_reason != progress.RESTORED:
+        node.network_state, node.network_reason = NetworkState.FAILED, progress.RESTORED
+        task.note(Action.NETWORK_STATE, state=node.network_state, reason=node.network_reason)
 
 
 def _plan(task: Task) -> Plan:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from oslo_log import log
 
+from ironic_vif.conductor import restore, switch_sections
 from ironic_vif.conductor.admission import Admission
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.endpoint import Endpoint
@@ -16,7 +17,7 @@ from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
 from ironic_vif.db import history, holds, intervals
-from ironic_vif.db.engine import Database
+from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, utcnow
@@ -60,6 +61,7 @@ class Manager:
             self._hint_later,
             self._wake,
         )
+        self._services = services
         self._writers = SwitchWriters(services, self._membership)
         self._queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
@@ -70,6 +72,11 @@ class Manager:
         self._stopping = threading.Event()
 
     def start(self) -> None:
+        """Raises ValueError, with nothing changed, if a switch's section has changed unsafely."""
+        # Two conductors that start together insert the same rows.
+        with contextlib.suppress(ConstraintBroken):
+            switch_sections.store(self._db, others_run=self._membership.others_run())
+        restore.pause_if_restored(self._services)
         self._membership.join()
         self._repeat(self._beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
         self._repeat(self._dispatcher.step, 0)

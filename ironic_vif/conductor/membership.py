@@ -1,25 +1,45 @@
 """This conductor's place among the others."""
 
+from oslo_log import log
+
 from ironic_vif.conf import CONF
-from ironic_vif.db import cluster
+from ironic_vif.db import cluster, watermark
 from ironic_vif.db.engine import Database
 from ironic_vif.model.records import Conductor, Node, new_uuid
+
+LOG = log.getLogger(__name__)
 
 
 class Membership:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.me = Conductor(new_uuid(), CONF.host, db.now(), db.now())
+        self._has_warned = False
 
     def join(self) -> None:
         cluster.join(self._db, self.me)
+        self._mark()
 
     def beat(self) -> None:
         cluster.beat(self._db, self.me, self._db.now())
+        self._mark()
 
     def leave(self) -> None:
         """End our leases now, instead of making the others wait them out."""
         cluster.beat(self._db, self.me, self._db.now() - CONF.conductor.lease_timeout)
+        self._mark()
+
+    def _mark(self) -> None:
+        try:
+            watermark.write(self.me.stored_at or 0)
+        except OSError as fault:
+            if not self._has_warned:
+                LOG.warning("[DEFAULT] state_path is unusable, so no restore is noticed: %s", fault)
+            self._has_warned = True
+
+    def others_run(self) -> bool:
+        """Not counting this host's earlier run, which joining replaces."""
+        return any(each.host != self.me.host for each in cluster.alive(self._db))
 
     def live_others(self) -> list[str]:
         return [each.uuid for each in cluster.alive(self._db) if each.uuid != self.me.uuid]

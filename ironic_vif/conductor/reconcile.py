@@ -13,7 +13,7 @@ It must survive these races:
 
 from oslo_log import log
 
-from ironic_vif.conductor import goals, old_links
+from ironic_vif.conductor import goals, recabling
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.db.snapshot import Stale
 from ironic_vif.model import errors
@@ -60,7 +60,7 @@ def due_attachments(task: Task) -> list[Attachment]:
     now = task.now()
     return [
         attachment
-        for attachment in task.attachments
+        for attachment in (() if task.node.restored else task.attachments)
         if attachment.vif_id in task.hints
         or (attachment.next_try_at is not None and attachment.next_try_at <= now)
     ]
@@ -71,7 +71,7 @@ def _step(task: Task, attachment: Attachment) -> Result | None:
     task.stepping = attachment
     result: Result | None
     try:
-        if task.node.managed and (obstacle := old_links.in_the_way(task, attachment)):
+        if task.node.managed and (obstacle := recabling.in_the_way(task, attachment)):
             return obstacle
         interface = task.interface
         if interface.needs_worker and task.thread is not Thread.WORKER:

@@ -10,7 +10,7 @@ from oslo_log import log
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.switch_writer import Replaced, Round
 from ironic_vif.conf import CONF
-from ironic_vif.db import switches
+from ironic_vif.db import switch_settings, switches
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
 from ironic_vif.model.switches import Settings
@@ -38,9 +38,6 @@ class SwitchWriters:
 
     def start(self) -> None:
         """Call it once the conductor has joined, or another would take its switches at once."""
-        # Two conductors that start together insert the same rows.
-        with contextlib.suppress(ConstraintBroken):
-            switches.enrol(self._services.db, self._configured.values())
         if self._configured:
             self._elect()
 
@@ -73,11 +70,11 @@ class SwitchWriters:
         if self._stopping or self._threads.keys() == self._configured.keys():
             return
         writers, others = switches.writers(db), self._membership.live_others()
-        if not self._configured.keys() <= writers.keys():
-            # A conductor with other sections has started since.
-            known = {each.name: each for each in switches.settings(db)}
+        if lacking := [each for each in self._configured.values() if each.name not in writers]:
+            # A conductor without these sections has started since.
             with contextlib.suppress(ConstraintBroken):
-                switches.enrol(db, (self._configured | known).values())
+                new = [switch_settings.Change(each.name, each, is_new=True) for each in lacking]
+                switch_settings.store(db, new)
         for name in writers.keys() & self._configured.keys() - self._threads.keys():
             if writers[name] not in others and switches.take_over(db, name, writers[name], me):
                 self._threads[name] = _Writer(self._services, self._configured[name])

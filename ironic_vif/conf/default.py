@@ -22,7 +22,8 @@ SECTIONS: list[tuple[str, list[cfg.Opt]]] = [
                 "state_path",
                 default=os.path.join(_STATE_HOME, "ironic-vif"),
                 sample_default="~/.local/state/ironic-vif",
-                help="Directory of the SQLite database, used when [database] connection is unset.",
+                help="Directory in which a conductor notes how new the database is, so as to "
+                "notice a restore. It holds the database if [database] connection is unset.",
             ),
             cfg.ListOpt(
                 "enabled_network_interfaces",

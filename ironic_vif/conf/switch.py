@@ -64,7 +64,8 @@ SWITCH_OPTIONS: list[cfg.Opt] = [
         min=vlans.LOWEST,
         max=vlans.HIGHEST,
         deprecated_name="ngs_port_default_vlan",
-        help="VLAN on which a port with no VIF is parked. A managed switch needs one.",
+        help="VLAN on which unused ports wait until the service closes them. No VIF may name it. "
+        "A managed switch needs one.",
     ),
     cfg.StrOpt(
         "allowed_vlans",

@@ -13,6 +13,7 @@ from ironic_vif.model.records import Conductor
 
 _table, _nodes = schema.conductors, schema.nodes
 _ALL = sa.select(_table).order_by(_table.c.started_at, _table.c.uuid)
+_NEWS = ("seen_at", "stored_at", "event_at", "event_owed_since")
 _DUE = (
     sa.select(_nodes.c.uuid)
     .where(
@@ -30,6 +31,8 @@ _DUE = (
 def join(db: Database, me: Conductor) -> None:
     """Replace this host's earlier run, which ends its leases at once."""
 
+    me.stored_at = db.now()
+
     def write(connection: sa.Connection) -> None:
         for earlier in connection.execute(_ALL.where(_table.c.host == me.host)).all():
             me.event_at, me.event_owed_since = earlier.event_at, earlier.event_owed_since
@@ -40,11 +43,11 @@ def join(db: Database, me: Conductor) -> None:
 
 
 def beat(db: Database, me: Conductor, seen_at: float) -> None:
-    me.seen_at = seen_at
+    me.seen_at, me.stored_at = seen_at, max(db.now(), me.stored_at or 0)
 
     def write(connection: sa.Connection) -> None:
         update = _table.update().where(_table.c.uuid == me.uuid)
-        news = {key: getattr(me, key) for key in ("seen_at", "event_at", "event_owed_since")}
+        news = {key: getattr(me, key) for key in _NEWS}
         if not connection.execute(update, news).rowcount:
             connection.execute(_table.insert(), schema.insert_values(me))
 
@@ -75,3 +78,10 @@ def due_nodes(db: Database, live_others: list[str], limit: int) -> list[str]:
     with db.read() as connection:
         values = {"now": db.now(), "others": live_others, "limit": limit}
         return list(connection.execute(_DUE, values).scalars())
+
+
+def unfinished_nodes(db: Database) -> list[str]:
+    """The managed nodes that have work under way."""
+    at_work = sa.or_(_nodes.c.due_at.is_not(None), _nodes.c.network_state == "changing")
+    with db.read() as connection:
+        return list(connection.scalars(sa.select(_nodes.c.uuid).where(at_work, _nodes.c.managed)))

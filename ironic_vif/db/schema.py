@@ -303,7 +303,6 @@ switch_ports = _table(
     sa.Column("queued", sa.BigInteger, index=True),
     sa.Column("refusal", PROSE),
     _required("in_effect", sa.Boolean),
-    _required("written", JsonText),
     sa.UniqueConstraint("switch", "port_id"),
 )
 
@@ -315,6 +314,14 @@ switch_requests = sa.Table(
     _required("switch", string(64)),
     sa.Column("port_id", NAME),
     sqlite_autoincrement=True,
+)
+
+# An index of the switch ports on which each attachment may be wired.
+wired_ports = sa.Table(
+    "wired_ports",
+    metadata,
+    sa.Column("attachment_uuid", UUID, primary_key=True),
+    sa.Column("switch_port", UUID, primary_key=True, index=True),
 )
 
 # An index of the subports in each attachment's details.

@@ -20,13 +20,12 @@ from oslo_utils import uuidutils
 from ironic_vif.db import schema, search_index
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import Statements
-from ironic_vif.model import errors, search
+from ironic_vif.model import errors, links, search
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
     Hold,
     Interval,
-    Json,
     Nic,
     Node,
     Port,
@@ -42,7 +41,6 @@ _FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in 
 _VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
 _NODE_WIDTH = len(_FIELDS[Node])
 _HAS_SLOT = _FIELDS[Attachment].index("has_slot")
-_DETAILS = _FIELDS[Attachment].index("details")
 # A change to these alone leaves updated_at as it is.
 _BOOKKEEPING = {
     *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
@@ -85,6 +83,8 @@ class Snapshot:
         self.new_holds: list[Hold] = []
         # The ids of the writes whose holds end.
         self.lifted_holds: list[str] = []
+        # The switches whose writers are to look at them.
+        self.switches_to_check: set[str] = set()
         self.deleted = False
         self._lists: dict[type, list[Any]] = {}
         self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
@@ -237,7 +237,8 @@ class Snapshot:
         writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free())
         writes.holds_to_add += map(dataclasses.asdict, self.new_holds)
         writes.holds_to_lift += ({"_id": write_id} for write_id in self.lifted_holds)
-        self._stage_subports(writes)
+        writes.switches_to_check |= self.switches_to_check
+        self._stage_indexes(writes)
 
     def _as_stored(self, kind: type, uuid: str) -> Record:
         record: Record = kind(*self._stored[kind, uuid])
@@ -253,30 +254,37 @@ class Snapshot:
             before = []
         writes.terms_to_add += (row for row in after if row not in before)
 
-    def _stage_subports(self, writes: Statements) -> None:
-        present = {each.uuid: _subport_ids(each.details) for each in self.attachments}
+    def _stage_indexes(self, writes: Statements) -> None:
+        present = {each.uuid: each for each in self.attachments}
         stored = {
-            uuid: _subport_ids(values[_DETAILS])
+            uuid: Attachment(*values)
             for (kind, uuid), values in self._stored.items()
             if kind is Attachment
         }
         for uuid in present.keys() | stored.keys():
-            if (ids := present.get(uuid, [])) != stored.get(uuid, []):
-                writes.subports_to_clear.append({"_uuid": uuid})
-                writes.subports_to_add += (
-                    {"attachment_uuid": uuid, "vif_id": each} for each in ids
-                )
+            for index, keys_of in _INDEXES.items():
+                old, new = (keys_of(at[uuid]) if uuid in at else set() for at in (stored, present))
+                if old != new:
+                    writes.reindex(index, uuid, old, new)
 
     def _saved(self) -> None:
         self.node.generation += 1
         self.history, self.claimed_slots, self.new_holds, self.lifted_holds = [], {}, [], []
         self.intervals = []
+        self.switches_to_check = set()
         self._stored.clear()
         self._remember(self._records())
 
 
-def _subport_ids(details: Json | None) -> list[str]:
-    return [each["id"] for each in details.get("subports", ())] if details else []
+def _subport_ids(attachment: Attachment) -> set[str]:
+    return {each["id"] for each in (attachment.details or {}).get("subports", ())}
+
+
+def _wired_ports(attachment: Attachment) -> set[str]:
+    return links.port_keys(attachment.links) if attachment.wired else set()
+
+
+_INDEXES = {schema.subports: _subport_ids, schema.wired_ports: _wired_ports}
 
 
 def _differs(new: Any, old: Any) -> bool:

@@ -42,10 +42,13 @@ _ADD_HOLD = sa.insert(schema.switch_port_holds)
 _LIFT_HOLDS = sa.delete(schema.switch_port_holds).where(
     schema.switch_port_holds.c.write_id == sa.bindparam("_id")
 )
-_ADD_SUBPORT = sa.insert(schema.subports)
-_CLEAR_SUBPORTS = sa.delete(schema.subports).where(
-    schema.subports.c.attachment_uuid == sa.bindparam("_uuid")
-)
+_INDEXES = (schema.subports, schema.wired_ports)
+_ADD_KEY = {index: sa.insert(index) for index in _INDEXES}
+_CLEAR_KEYS = {
+    index: sa.delete(index).where(index.c.attachment_uuid == sa.bindparam("_uuid"))
+    for index in _INDEXES
+}
+_REQUEST_CHECK = sa.insert(schema.switch_requests)
 
 
 class Statements:
@@ -61,11 +64,18 @@ class Statements:
         self.slots_to_free: list[dict[str, Any]] = []
         self.holds_to_add: list[dict[str, Any]] = []
         self.holds_to_lift: list[dict[str, Any]] = []
-        self.subports_to_clear: list[dict[str, Any]] = []
-        self.subports_to_add: list[dict[str, Any]] = []
+        self.switches_to_check: set[str] = set()
+        self._keys_to_clear: dict[sa.Table, list[dict[str, Any]]] = defaultdict(list)
+        self._keys_to_add: dict[sa.Table, list[dict[str, Any]]] = defaultdict(list)
         self.terms_to_clear: list[dict[str, Any]] = []
         self.terms_to_add: list[dict[str, Any]] = []
         self.intervals: list[Interval] = []
+
+    def reindex(self, index: sa.Table, uuid: str, old: set[str], new: set[str]) -> None:
+        """Change the keys by which an index finds an attachment."""
+        if old:
+            self._keys_to_clear[index].append({"_uuid": uuid})
+        self._keys_to_add[index] += ({"attachment_uuid": uuid, index.c[1].name: k} for k in new)
 
     def update_nodes(self, connection: sa.Connection) -> bool:
         """False if one is no longer at the generation that was read."""
@@ -86,8 +96,10 @@ class Statements:
         yield _TAKE_SLOT, self.slots_to_take
         yield _ADD_HOLD, self.holds_to_add
         yield _LIFT_HOLDS, self.holds_to_lift
-        yield _CLEAR_SUBPORTS, self.subports_to_clear
-        yield _ADD_SUBPORT, self.subports_to_add
+        yield _REQUEST_CHECK, [{"switch": name} for name in self.switches_to_check]
+        for index in _INDEXES:
+            yield _CLEAR_KEYS[index], self._keys_to_clear[index]
+            yield _ADD_KEY[index], self._keys_to_add[index]
         yield search_index.CLEAR, self.terms_to_clear
         yield search_index.ADD, self.terms_to_add
         yield _DELETE[Attachment], self.deletes[Attachment]

@@ -1,25 +1,33 @@
 """The switches, the ports on them that have VIFs, and what waits for each switch's writer."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import fields
-from typing import Any, NamedTuple
+from dataclasses import asdict, fields
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
-from ironic_vif.model.records import Switch, SwitchPort
-from ironic_vif.model.states import VifState
+from ironic_vif.model.records import StrayVlan, Switch, SwitchPort
+from ironic_vif.model.states import Goal, VifState
 from ironic_vif.model.switches import Settings
 
 _table, _ports, _requests = schema.switches, schema.switch_ports, schema.switch_requests
+_vifs, _strays = schema.attachments, schema.stray_vlans
 _NAMED = sa.select(_table).where(_table.c.name.in_(sa.bindparam("names", expanding=True)))
 _PORTS = sa.select(_ports).where(_ports.c.switch == sa.bindparam("switch"))
 _PORT = _PORTS.where(_ports.c.port_id == sa.bindparam("port_id"))
-_IN_ERROR = (
-    sa.select(schema.attachments.c.vif_id)
-    .join(_ports, _ports.c.node_uuid == schema.attachments.c.node_uuid)
-    .where(_ports.c.switch == sa.bindparam("switch"), schema.attachments.c.state == VifState.ERROR)
+_VIFS = (
+    sa.select(*_vifs.c["node_uuid", "vif_id", "state", "goal", "next_try_at"])
+    .join(_ports, _ports.c.node_uuid == _vifs.c.node_uuid)
+    .where(_ports.c.switch == sa.bindparam("switch"))
+)
+_STRAYS = sa.select(_strays).where(_strays.c.switch == sa.bindparam("switch"))
+_STRAYS_OF_VLAN = sa.select(_strays).where(_strays.c.vlan == sa.bindparam("vlan"))
+_DELETE_STRAY = _strays.delete().filter_by(**{c.name: sa.bindparam(c.name) for c in _strays.c})
+# One that is out would hold up every other switch, for as long as it stays so.
+_UNCOMPARED = sa.select(_table.c.name).where(
+    _table.c.restored == sa.true(), _table.c.reachable.is_not(sa.false())
 )
 _REQUESTS = sa.select(_requests.c.id, _requests.c.port_id).where(
     _requests.c.switch == sa.bindparam("switch")
@@ -34,7 +42,8 @@ _ANSWER = (
     .values(queued=None)
 )
 _MARK = _ports.update().where(_ports.c.uuid == sa.bindparam("_uuid"))
-_FOUND = [each.name for each in fields(Switch) if each.name not in ("name", "settings", "writer")]
+_NOT_THE_WRITERS = ("name", "settings", "writer", "device")
+_FOUND = [each.name for each in fields(Switch) if each.name not in _NOT_THE_WRITERS]
 
 
 class Request(NamedTuple):
@@ -43,25 +52,11 @@ class Request(NamedTuple):
     port_id: str | None
 
 
-def enrol(db: Database, switches: Collection[Settings]) -> None:
-    """Make the table list these switches and no others."""
-    stored = {each.name: each.settings for each in every(db)}
+class VifStates(NamedTuple):
+    """Of the nodes that have a port on one switch. Each VIF is its node's UUID and its id."""
 
-    def write(connection: sa.Connection) -> None:
-        gone = stored.keys() - {each.name for each in switches}
-        connection.execute(_table.delete().where(_table.c.name.in_(gone)))
-        for each in switches:
-            if each.name not in stored:
-                connection.execute(_table.insert(), schema.insert_values(Switch(each.name, each)))
-            elif each != stored[each.name]:
-                connection.execute(_table.update().where(_table.c.name == each.name), _anew(each))
-
-    if stored != {each.name: each for each in switches}:
-        db.write(write)
-
-
-def _anew(settings: Settings) -> dict[str, Any]:
-    return {"settings": settings, **({} if settings.reads_back else {"reading": None})}
+    in_error: set[tuple[str, str]]
+    binding: set[tuple[str, str]]
 
 
 def every(db: Database, reachable: bool | None = None) -> list[Switch]:
@@ -106,10 +101,55 @@ def port(db: Database, switch: str, port_id: str) -> SwitchPort | None:
     return SwitchPort(*row) if row else None
 
 
-def vifs_in_error(db: Database, switch: str) -> set[str]:
-    """The ids of those whose node has a port on this switch."""
+def vif_states(db: Database, switch: str) -> VifStates:
     with db.read() as connection:
-        return set(connection.execute(_IN_ERROR, {"switch": switch}).scalars())
+        rows = connection.execute(_VIFS, {"switch": switch}).all()
+    return VifStates(
+        {(row[0], row[1]) for row in rows if row.state == VifState.ERROR},
+        {
+            (row[0], row[1])
+            for row in rows
+            if row.goal == Goal.WIRED and row.next_try_at is not None
+        },
+    )
+
+
+def strays(db: Database, switch: str | None = None) -> set[StrayVlan]:
+    """Those of one switch, or of all."""
+    statement = _STRAYS.params(switch=switch) if switch else _strays.select()
+    with db.read() as connection:
+        return {StrayVlan(*row) for row in connection.execute(statement)}
+
+
+def strays_of(db: Database, vlan: int) -> list[StrayVlan]:
+    return [StrayVlan(*row) for row in db.lookup(_STRAYS_OF_VLAN, {"vlan": vlan})]
+
+
+def mark_restored(db: Database) -> None:
+    """What the backup says of its last writers, and what it asks of them, no longer holds."""
+
+    def write(connection: sa.Connection) -> None:
+        connection.execute(_table.update(), {"restored": True, "reachable": None, "writer": None})
+        connection.execute(_requests.delete())
+
+    db.write(write)
+
+
+def uncompared(db: Database) -> list[str]:
+    """The switches that have not been tried since a restore."""
+    return [name for (name,) in db.lookup(_UNCOMPARED, {})]
+
+
+def forget(db: Database, switch: str, port_id: str, *, with_vifs: bool) -> None:
+    """Take a port to have no stray VLANs and, `with_vifs`, to have been cleared."""
+
+    def write(connection: sa.Connection) -> None:
+        connection.execute(_strays.delete().filter_by(switch=switch, port_id=port_id))
+        if with_vifs:
+            update = _ports.update().filter_by(switch=switch, port_id=port_id)
+            connection.execute(update.values(in_effect=False, queued=None))
+
+    db.write(write)
 
 
 def waiting(db: Database) -> set[tuple[str, int]]:
@@ -149,20 +189,26 @@ def store(
     marked: Sequence[SwitchPort] = (),
     answered: Sequence[SwitchPort] = (),
     served: Collection[int] = (),
+    strays: tuple[set[StrayVlan], set[StrayVlan]] = (set(), set()),
 ) -> bool:
     """Store what a writer found. False, with nothing stored, if it is the writer no longer.
 
-    The ports `marked` have their `in_effect` and `written` stored. Those `answered` leave the
-    queue with their `refusal`, unless their node has asked again since.
+    The ports `marked` have their `in_effect` stored. Those `answered` leave the queue with their
+    `refusal`, unless their node has asked again since. `strays` are the old and the new ones.
     """
     update = _table.update().where(_table.c.name == switch.name, _table.c.writer == switch.writer)
-    marks = [{"_uuid": p.uuid, "in_effect": p.in_effect, "written": p.written} for p in marked]
+    marks = [{"_uuid": p.uuid, "in_effect": p.in_effect} for p in marked]
     answers = [{"_uuid": p.uuid, "_queued": p.queued, "refusal": p.refusal} for p in answered]
 
     def write(connection: sa.Connection) -> bool:
         if not connection.execute(update, {key: getattr(switch, key) for key in _FOUND}).rowcount:
             return False
-        for statement, rows in ((_MARK, marks), (_ANSWER, answers)):
+        for statement, rows in (
+            (_MARK, marks),
+            (_ANSWER, answers),
+            (_DELETE_STRAY, [*map(asdict, strays[0] - strays[1])]),
+            (_strays.insert(), [*map(asdict, strays[1] - strays[0])]),
+        ):
             if rows:
                 connection.execute(statement, rows)
         _delete_requests(connection, served)

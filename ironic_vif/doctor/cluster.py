@@ -82,8 +82,11 @@ def _switch(switch: Switch, has_writer: bool) -> Check | None:
     if not switch.reachable:
         remedy = f"Check the switch, and its address and login in {section}."
         return failed("switch", switch.reason or "It could not be reached.", remedy, name)
-    if switch.reading is None:
-        return passed("switch", "It answers, but its ports cannot be read back.", name)
+    if switch.settings.managed and not switch.settings.closes_ports:
+        detail = "Its driver cannot close ports, so idle servers reach each other on the idle VLAN."
+        return failed(
+            "switch", detail, "Have the driver set closes_ports, as the manual says.", name
+        )
     for uplink in switch.settings.uplinks:
         if switch.seen(uplink) is None:
             detail = f"It has no port {uplink}, which is given as its uplink."

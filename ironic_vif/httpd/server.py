@@ -120,11 +120,16 @@ def _allow_many_connections() -> None:
 
 
 class Server:
-    """A wrong option raises ValueError, and an address that cannot be bound OSError."""
+    """It has its address at once, and answers after `start`.
+
+    A wrong option raises ValueError, and an address that cannot be bound OSError.
+    """
 
     def __init__(self, app: WSGIApplication) -> None:
         _refuse_open_noauth()
         self._cheroot = _Cheroot(app)
+        _allow_many_connections()
+        self._cheroot.prepare()
 
     @property
     def url(self) -> str:
@@ -133,8 +138,6 @@ class Server:
         return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
 
     def start(self) -> None:
-        _allow_many_connections()
-        self._cheroot.prepare()
         threading.Thread(target=self._cheroot.serve, name="http-accept", daemon=True).start()
         LOG.info("Serving on %s, with the page at %s/ui", self.url, self.url)
 

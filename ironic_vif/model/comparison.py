@@ -1,20 +1,41 @@
 """Compare a switch's last reading with the ports that VIFs are on. All pure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
+from dataclasses import replace
 
 from ironic_vif.model import vlans
-from ironic_vif.model.records import Switch, SwitchPort
-from ironic_vif.model.switches import Aggregation, PortState, Settings, SwitchBond
+from ironic_vif.model.records import Json, Switch, SwitchPort
+from ironic_vif.model.switches import NO_VLAN, Aggregation, PortState, Settings, SwitchBond
 
 
 def wanted(settings: Settings, port: SwitchPort) -> PortState:
-    """With no untagged VIF, untagged frames go to the idle VLAN."""
+    """With no untagged VIF, untagged frames are dropped."""
     staying = port.staying.values()
-    return PortState(
-        next((each["vlan"] for each in staying if not each["tagged"]), settings.idle_vlan),
-        frozenset(each["vlan"] for each in staying if each["tagged"]),
-        SwitchBond.from_json(port.bond) if staying or not settings.makes_bonds else None,
-    )
+    bond = SwitchBond.from_json(port.bond) if staying or not settings.makes_bonds else None
+    if not staying:
+        return replace(settings.idle, bond=bond)
+    native = next((each["vlan"] for each in staying if not each["tagged"]), None)
+    tagged = frozenset(each["vlan"] for each in staying if each["tagged"])
+    isolated = settings.isolates and native in settings.service_vlans.values()
+    return PortState(native, tagged, bond, isolated=isolated)
+
+
+def without_lost_vifs(switch: Switch, port: SwitchPort, binding: Container[str]) -> SwitchPort:
+    """A VLAN that has gone from a port comes back only by a bind of its own VIF.
+
+    Another VIF's change must not bring it back, as the server may have left that network.
+    """
+    seen = switch.seen(port.port_id)
+    vifs = {
+        vif_id: use
+        for vif_id, use in port.vifs.items()
+        if use["leaving"] or vif_id in binding or seen is None or _shows(seen, use)
+    }
+    return replace(port, vifs=vifs)
+
+
+def _shows(seen: PortState, use: Json) -> bool:
+    return use["vlan"] in seen.tagged if use["tagged"] else bool(use["vlan"] == seen.native)
 
 
 def bond_fits(seen: SwitchBond | None, bond: SwitchBond | None) -> bool:
@@ -29,39 +50,75 @@ def bond_fits(seen: SwitchBond | None, bond: SwitchBond | None) -> bool:
 
 def vif_problem(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
     """How the reading contradicts that a VIF is on this port or, if it is leaving, off it."""
-    where = f"{switch.name} port {port.port_id}"
+    where, settings = f"{switch.name} port {port.port_id}", switch.settings
     use, seen = port.vifs[vif_id], switch.seen(port.port_id)
     if use["leaving"]:
-        return _still_there(switch.settings, port, use["vlan"], seen, where)
+        return _still_there(switch, port, use["vlan"], where)
     if seen is None:
-        return f"Switch {switch.name} has no port {port.port_id}."
+        return missing(switch, port.port_id)
     vlan = use["vlan"]
-    if vlan and not (vlan in seen.tagged if use["tagged"] else vlan == seen.native):
+    if vlan and not _shows(seen, use):
         manner = "tagged" if use["tagged"] else "untagged"
         return f"{where} has {seen.describe()}, not VLAN {vlan} {manner}."
-    if not switch.settings.managed:
+    if not settings.managed:
         return None
-    known = {each["vlan"] for each in port.vifs.values()} | {switch.settings.idle_vlan}
-    if strange := frozenset(filter(None, {seen.native, *seen.tagged} - known)):
+    # The idle VLAN is no drift: see `exposure`.
+    others = seen.tagged if seen.native == settings.idle_vlan else seen.vlans
+    if strange := others - {each["vlan"] for each in port.vifs.values()}:
         return f"{where} also carries VLAN {vlans.text(strange)}."
+    if seen.native == NO_VLAN:
+        return f"{where} has {seen.describe()}."
+    if seen.isolated and vlan not in settings.service_vlans.values():
+        return f"{where} is isolated from the other servers of VLAN {vlan}."
     if not bond_fits(seen.bond, SwitchBond.from_json(port.bond)):
         found = f"is in the bond {seen.bond.name}" if seen.bond else "is in no bond"
         return f"{where} {found}, which does not fit its NIC."
-    problems = (uplink_problem(switch, name, vlan) for name in switch.settings.uplinks)
+    problems = (uplink_problem(switch, name, vlan) for name in settings.uplinks)
     return next(filter(None, problems), None)
 
 
-def _still_there(
-    settings: Settings, port: SwitchPort, vlan: int | None, seen: PortState | None, where: str
-) -> str | None:
+def missing(switch: Switch, port_id: str) -> str:
+    return f"Switch {switch.name} has no port {port_id}, or none that can be read."
+
+
+def _still_there(switch: Switch, port: SwitchPort, vlan: int | None, where: str) -> str | None:
+    settings, seen = switch.settings, switch.seen(port.port_id)
     if seen is None:
-        return None
+        return (
+            f"{missing(switch, port.port_id)} So it may still have the VIF's VLAN. If it is gone "
+            f"for good, run `ironic-vif switch forget {switch.name} {port.port_id}`."
+            if port.in_effect
+            else None
+        )
     if settings.managed:
-        goal = wanted(settings, port)
-        clear = (seen.native, seen.tagged) == (goal.native, goal.tagged)
+        clear = seen.forwards_like(wanted(settings, without_lost_vifs(switch, port, ())))
     else:
         clear = vlan is None or vlan == settings.idle_vlan or not seen.carries(vlan)
     return None if clear else f"{where} still has {seen.describe()}."
+
+
+def tightened(switch: Switch, port: SwitchPort) -> PortState | None:
+    """The port as it is, but off the idle VLAN and isolated where it should be. None if it is so.
+
+    That only takes away, and from no VIF, so the writer does it unasked.
+    """
+    settings, seen = switch.settings, switch.seen(port.port_id)
+    if seen is None or not settings.managed:
+        return None
+    goal = wanted(settings, port)
+    if goal.isolated and seen.native == goal.native and not seen.isolated:
+        return replace(seen, isolated=True)
+    if goal.native is None and seen.native == settings.idle_vlan and seen.tagged == goal.tagged:
+        return replace(seen, native=None, isolated=False)
+    return None
+
+
+def exposure(switch: Switch, port: SwitchPort) -> str | None:
+    """How a port that has its VIFs' VLANs still lets its server reach a stranger's."""
+    if (state := tightened(switch, port)) is None:
+        return None
+    fault = "is not isolated" if state.isolated else "passes untagged frames on the idle VLAN"
+    return f"{switch.name} port {port.port_id} {fault}."
 
 
 def uplink_problem(switch: Switch, name: str, vlan: int) -> str | None:
@@ -74,25 +131,27 @@ def uplink_problem(switch: Switch, name: str, vlan: int) -> str | None:
     return None
 
 
-def seen_elsewhere(switch: Switch, address: str, own_ports: Collection[str]) -> str | None:
-    """The port on which the switch has learnt this MAC address, if on none of these."""
-    found = (switch.addresses or {}).get(address, ())
-    return found[0] if found and not set(found) & set(own_ports) else None
+def seen_elsewhere(
+    switch: Switch, address: str, node_uuid: str, own_ports: Collection[str]
+) -> str | None:
+    """The port on which the switch has learnt a node's MAC address, if on none of these.
+
+    Another node's port does not count, as its server can send from any address.
+    """
+    found = (switch.addresses or {}).get(address, {})
+    if found.keys() & set(own_ports):
+        return None
+    return next((port for port, node in found.items() if node in (None, node_uuid)), None)
 
 
 def drift(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
     """What is wrong with a VIF that was seen on its port."""
     if problem := vif_problem(switch, port, vif_id):
         return problem
-    address = port.vifs[vif_id]["address"]
-    if other := seen_elsewhere(switch, address, {port.port_id, *port.neighbours}):
+    address, own = port.vifs[vif_id]["address"], {port.port_id, *port.neighbours}
+    if other := seen_elsewhere(switch, address, port.node_uuid, own):
         return f"Switch {switch.name} sees {address} on port {other}, not on {port.port_id}."
     return None
-
-
-def trouble(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
-    """Its drift or, as all that is known of a switch that cannot be read, the last refusal."""
-    return drift(switch, port, vif_id) if switch.settings.reads_back else port.refusal
 
 
 def port_drift(switch: Switch, port: SwitchPort) -> str | None:
@@ -103,8 +162,10 @@ def port_drift(switch: Switch, port: SwitchPort) -> str | None:
 
 
 def not_idle(switch: Switch, port_id: str) -> str | None:
-    """What a free port carries, if that is more than the idle VLAN."""
+    """Why a free port is not known to be idle."""
     seen = switch.seen(port_id)
-    if seen is None or (seen.native, seen.tagged) == (switch.settings.idle_vlan, frozenset()):
+    if seen is None:
+        return missing(switch, port_id)
+    if seen.closed or seen.forwards_like(switch.settings.idle):
         return None
     return f"{switch.name} port {port_id} is free, but has {seen.describe()}."

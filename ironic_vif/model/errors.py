@@ -97,6 +97,10 @@ class NodeObserved(Forbidden):
     code = "node_observed"
 
 
+class NodeRestored(Forbidden):
+    code = "node_restored"
+
+
 class NotFound(Error):
     status, code = 404, "not_found"
 

@@ -1,4 +1,8 @@
-"""Which keys a port's local_link_connection needs."""
+"""Which keys a port's local_link_connection needs, and what they name."""
+
+import hashlib
+import json
+from collections.abc import Sequence
 
 from ironic_vif.model.records import Json
 
@@ -37,3 +41,18 @@ def agree(some: Json, other: Json) -> bool:
 def whole_or_empty(link: Json | None) -> Json:
     """Ironic's inspection stores half of a link as well. It binds nothing, and we refuse it."""
     return dict(link) if link and is_whole(link) else {}
+
+
+def switch_key(link: Json) -> str:
+    """switch_id alone may be a dummy, so switch_info counts too."""
+    switch = link.get("switch_id") or link.get("hostname") or link.get("vtep-physical-switch")
+    return digest([switch, link.get("switch_info")])
+
+
+def port_keys(links: Sequence[Json]) -> set[str]:
+    """One for each switch port that these links name."""
+    return {digest([switch_key(link), link.get("port_id")]) for link in links if switch_name(link)}
+
+
+def digest(identity: list[object]) -> str:
+    return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()

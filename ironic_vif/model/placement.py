@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ironic_vif.model import errors
+from ironic_vif.model import errors, vlans
 from ironic_vif.model.links import switch_name
 from ironic_vif.model.records import Json, Port, Portgroup
 from ironic_vif.model.switches import Aggregation, Settings, SwitchBond
@@ -41,6 +41,21 @@ class Switches:
         self.by_name = {each.name: each for each in switches}
         self._by_info = {name.lower(): each for name, each in self.by_name.items()}
         self._by_id = {each.mac_address: each for each in self.by_name.values() if each.mac_address}
+        self._parking_on = {
+            each.idle.native: each for each in self.by_name.values() if each.managed
+        }
+
+    def vlan_refusal(self, switch: Settings, vlan: int) -> str | None:
+        """Why a tenant's VIF on this switch may not have this VLAN."""
+        for target, reserved in switch.service_vlans.items():
+            if vlan == reserved:
+                return f"VLAN {vlan} is the {target} network's, and not for a VIF."
+        if parks := (switch if vlan == switch.idle_vlan else self._parking_on.get(vlan)):
+            return f"VLAN {vlan} is the idle VLAN of switch {parks.name}."
+        if vlan not in vlans.parse(switch.allowed_vlans):
+            takes = switch.allowed_vlans or "none"
+            return f"VLAN {vlan} is not allowed on switch {switch.name}, which takes {takes}."
+        return None
 
     def port_of(self, link: Json) -> Place | None:
         """None if the link names no port of a configured switch."""
@@ -89,6 +104,15 @@ class Switches:
             return self.to_manage([port.local_link_connection], group, whole=False)[0]
         except errors.Invalid:
             return None
+
+
+def node_ports(switch: Settings, ports: Sequence[Port], groups: Sequence[Portgroup]) -> set[str]:
+    """The names on this switch that are one node's: its NICs' ports, and the bonds they name."""
+    only = Switches([switch])
+    places = (
+        p for n in ports for p in (only.port_of(n.local_link_connection), only.of_nic(n, groups))
+    )
+    return {place.port_id for place in places if place}
 
 
 def is_plain(name: str) -> bool:

@@ -6,6 +6,7 @@ from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal, VifState
 
 BOUND, PORT_ACTIVE, DHCP, TRUNK, SWITCH = "bound", "port_active", "dhcp", "trunk", "switch"
+ISOLATED = "isolated"
 
 
 def condition(kind: str, status: bool | None, reason: str | None = None) -> Json:

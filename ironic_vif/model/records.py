@@ -332,8 +332,6 @@ class SwitchPort:
     refusal: str | None = None
     # A VIF has been written to the port or seen on it.
     in_effect: bool = False
-    # On a switch that cannot be read: each state that the port may be in.
-    written: list[Json] = field(default_factory=list)
     created_at: datetime = field(default_factory=utcnow)
     updated_at: datetime | None = None
 
@@ -355,9 +353,9 @@ class Switch:
     reachable: bool | None = None
     reason: str | None = None
     checked_at: float | None = None
-    # The state of each port, by name. None until it is read, or if it cannot be.
+    # The state of each port, by name. None until it is read.
     reading: Json | None = None
-    # By MAC address, the ports other than uplinks on which it was learnt.
+    # By MAC address, each port on which it was learnt, with the UUID of that port's node or None.
     addresses: Json | None = None
     # By uplink, the VLANs that we added to it.
     uplink_vlans: Json = field(default_factory=dict)
@@ -370,6 +368,37 @@ class Switch:
     def seen(self, port_id: str) -> PortState | None:
         state = (self.reading or {}).get(port_id)
         return state and PortState.from_json(state)
+
+
+@dataclass(frozen=True, slots=True)
+class PortUse:
+    """One VIF on one port of a configured switch."""
+
+    port_id: str
+    node_uuid: str
+    node_name: str | None
+    vif_id: str
+    purpose: str
+    vlan: int
+    # Otherwise Neutron put it there, and the switch is only read.
+    written_by_us: bool
+
+    @property
+    def is_service(self) -> bool:
+        return self.purpose != Target.TENANT
+
+    def __str__(self) -> str:
+        what = f"the {self.purpose} port" if self.is_service else f"VIF {self.vif_id}"
+        return f"{what} of node {self.node_name or self.node_uuid}"
+
+
+@dataclass(frozen=True, slots=True)
+class StrayVlan:
+    """A VLAN on a switch port, which the service may have put there but has no VIF for."""
+
+    switch: str
+    port_id: str
+    vlan: int
 
 
 @dataclass(slots=True)

@@ -1,11 +1,16 @@
 """A switch's settings, and the state of one of its ports."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
 from ironic_vif.model import vlans
+
+# As a reading's `native`: untagged frames pass, but on no VLAN that a VIF could have.
+NO_VLAN = 0
+# In a request to a switch's writer, this stands for all of its uplinks.
+UPLINKS = ""
 
 _ABBREVIATED = re.compile(r"([A-Za-z][A-Za-z-]+) ?(\d[\d/.]*)")
 # Where an abbreviation fits two of these, it means the first.
@@ -48,24 +53,43 @@ class SwitchBond:
 
 @dataclass(frozen=True)
 class PortState:
-    """The VLANs of a switch port, and the bond that it is in."""
+    """The VLANs of a switch port, and the bond that it is in.
 
-    # The VLAN of untagged frames; None if there is none.
+    With no VLAN at all the port is closed: its link is up, but it forwards nothing.
+    """
+
+    # The VLAN of untagged frames; None if they are dropped.
     native: int | None
     tagged: frozenset[int] = frozenset()
     bond: SwitchBond | None = None
     # Whether tagged VLANs can be added as it is. Of a reading only.
     is_trunk: bool = False
+    # It exchanges no frame with another isolated port of its switch.
+    isolated: bool = False
 
     def __post_init__(self) -> None:
         if self.native in self.tagged:
             object.__setattr__(self, "tagged", self.tagged - {self.native})
 
+    @property
+    def vlans(self) -> frozenset[int]:
+        return self.tagged | {self.native} if self.native else self.tagged
+
+    @property
+    def closed(self) -> bool:
+        return self.native is None and not self.tagged
+
     def carries(self, vlan: int) -> bool:
         return vlan == self.native or vlan in self.tagged
 
+    def forwards_like(self, other: Self) -> bool:
+        same_vlans = (self.native, self.tagged) == (other.native, other.tagged)
+        return same_vlans and (self.closed or self.isolated == other.isolated)
+
     def describe(self) -> str:
         untagged = f"VLAN {self.native} untagged" if self.native else "no untagged VLAN"
+        if self.native == NO_VLAN:
+            untagged = "untagged frames on an unknown VLAN"
         return f"{untagged} and {vlans.text(self.tagged)} tagged" if self.tagged else untagged
 
     def as_json(self) -> dict[str, Any]:
@@ -74,12 +98,13 @@ class PortState:
             "tagged": vlans.text(self.tagged),
             "bond": self.bond and self.bond.as_json(),
             "is_trunk": self.is_trunk,
+            **({"isolated": True} if self.isolated else {}),
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        bond = SwitchBond.from_json(data["bond"])
-        return cls(data["native"], vlans.parse(data["tagged"]), bond, data["is_trunk"])
+        tagged, bond = vlans.parse(data["tagged"]), SwitchBond.from_json(data["bond"])
+        return cls(data["native"], tagged, bond, data["is_trunk"], "isolated" in data)
 
 
 @dataclass(frozen=True)
@@ -94,9 +119,17 @@ class Settings:
     allowed_vlans: str
     uplinks: list[str]
     timeout: float
-    reads_back: bool
     makes_bonds: bool
     abbreviates: bool
+    closes_ports: bool = False
+    isolates: bool = False
+    # By target, from [switch].
+    service_vlans: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def idle(self) -> PortState:
+        """The state of a port with no VIF."""
+        return PortState(None if self.managed and self.closes_ports else self.idle_vlan)
 
     @property
     def managed(self) -> bool:

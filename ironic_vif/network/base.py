@@ -22,6 +22,8 @@ class NetworkInterface(abc.ABC):
     uses_neutron: ClassVar[bool] = False
     # It configures switches itself, so it is enabled by default only where one is managed.
     drives_switches: ClassVar[bool] = False
+    # A bind changes its NIC's switch ports, so two nodes cannot have the same one.
+    wires_ports: ClassVar[bool] = True
     # Its steps run only on a worker. An interface that clears this runs on any `task.thread`,
     # and must return Blocked instead of doing what that thread cannot afford.
     needs_worker: ClassVar[bool] = True

@@ -16,6 +16,11 @@ from ironic_vif.network import results, switch_ports
 if TYPE_CHECKING:
     from ironic_vif.network.task import Task
 
+RESTORED = (
+    "The database was restored from a backup that caught this node in mid-change, so nothing is "
+    "written for it. An operator must give it a target: its present one goes on with the change, "
+    "and none takes it off the wire."
+)
 _QUEUED = "It waits for its turn, as its switch has too much other work in flight."
 
 
@@ -41,6 +46,7 @@ def add_attachment(
 
 def set_goal(task: "Task", attachment: Attachment, goal: str, by: Caller | None) -> None:
     """Begin work towards WIRED or HELD, with the wiring of today's inventory."""
+    _refuse_if_restored(task)
     wanted = task.wanted_wiring(attachment, goal)
     lifecycle.set_goal(attachment, goal, wanted, task.now(), time_allowed(task, goal), by)
 
@@ -55,6 +61,7 @@ def time_allowed(task: "Task", goal: str) -> float:
 
 def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
     """Begin to take a VIF off its NIC. That cancels a pending attach."""
+    _refuse_if_restored(task)
     if attachment.pending_attach:
         text = f"VIF {attachment.vif_id} was detached before its attach had ended."
         give_up(task, attachment, errors.AttachCancelled(text))
@@ -64,13 +71,23 @@ def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
 
 def resume(task: "Task") -> None:
     """Begin anew the work in which a restored backup caught the node."""
+    if task.caller.project:
+        _refuse_if_restored(task)
     task.node.restored = False
     for attachment in [each for each in task.attachments if not each.settled]:
         if attachment.leaving:
             detach(task, attachment, task.caller)
-        else:
+            continue
+        if attachment.pending_attach:
+            # Its caller may have been told long ago that it succeeded.
             lifecycle.accept(attachment, task.now())
-            set_goal(task, attachment, attachment.goal, task.caller)
+            task.note(Action.ATTACH, attachment)
+        set_goal(task, attachment, attachment.goal, task.caller)
+
+
+def _refuse_if_restored(task: "Task") -> None:
+    if task.node.restored:
+        raise errors.NodeRestored(RESTORED)
 
 
 def act(task: "Task", attachment: Attachment, result: results.Result | None) -> None:

@@ -60,6 +60,10 @@ def default_name() -> str:
     return name
 
 
+def that_drive_switches() -> set[str]:
+    return {name for name, each in _installed().items() if each.drives_switches}
+
+
 def get(name: str) -> "NetworkInterface":
     """A node's interface, enabled or not: its VIFs must still be able to leave."""
     try:

@@ -80,6 +80,8 @@ def _due_at(snapshot: Snapshot) -> float | None:
     # A leased node is always due, so that it is found if its conductor dies.
     if snapshot.node.lease_holder:
         return 0
+    if snapshot.node.restored:
+        return None
     times = map(lifecycle.due_at, snapshot.attachments)
     return min((each for each in times if each is not None), default=None)
 

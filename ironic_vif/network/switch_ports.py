@@ -11,7 +11,7 @@ from ironic_vif.conf import CONF
 from ironic_vif.db import switches
 from ironic_vif.model import comparison, errors
 from ironic_vif.model.placement import Place
-from ironic_vif.model.readiness import SWITCH, condition
+from ironic_vif.model.readiness import ISOLATED, SWITCH, condition
 from ironic_vif.model.records import Attachment, Json, Switch, SwitchPort
 from ironic_vif.network.results import Failed, Result, Retry, Waiting
 from ironic_vif.switch import registry
@@ -29,14 +29,15 @@ def of_vif(task: "Task", attachment: Attachment) -> list[SwitchPort]:
 
 
 def rival(task: "Task", places: Sequence[Place]) -> tuple[errors.Error, bool] | None:
-    """If another node has one of these ports: the error, and whether that node is leaving it."""
+    """If another node has one of these ports: the error, and whether that node may leave it."""
     own = {(port.switch, port.port_id) for port in task.snapshot.switch_ports}
     for place in places:
         key = place.switch.name, place.port_id
         other = None if key in own else switches.port(task.db, *key)
         if other and other.node_uuid != task.node.uuid:
-            who = "another node" if task.caller.project else f"node {other.node_uuid}"
-            return errors.SwitchPortInUse(f"{place} is in use by {who}."), not other.staying
+            # It may become a reason that this node's project reads, so it names no node.
+            error = errors.SwitchPortInUse(f"{place} is in use by another node.")
+            return error, not other.staying or other.node_uuid in task.imported_with
     return None
 
 
@@ -115,7 +116,7 @@ class Answer:
 
     @property
     def lacks_a_port(self) -> bool:
-        return any(s.settings.reads_back and not s.seen(p.port_id) for s, p in self.answered())
+        return any(not s.seen(p.port_id) for s, p in self.answered())
 
     @property
     def is_current(self) -> bool:
@@ -148,10 +149,14 @@ class Answer:
         for switch, port in self.answered():
             if switch.settings.managed and port.vifs[vif_id]["leaving"] and not port.in_effect:
                 continue
-            if self._attachment.settled or not switch.settings.reads_back:
-                found = comparison.trouble(switch, port, vif_id)
+            if self._attachment.settled:
+                found = comparison.drift(switch, port, vif_id)
+            elif port.vifs[vif_id]["leaving"] and not switch.seen(port.port_id):
+                found = comparison.vif_problem(switch, port, vif_id)
             else:
                 seen = comparison.vif_problem(switch, port, vif_id)
+                if vif_id in port.staying:
+                    seen = seen or comparison.exposure(switch, port)
                 found = seen and (port.refusal or seen)
             if found:
                 return found
@@ -169,9 +174,22 @@ class Answer:
         for switch in self._switches.values():
             if switch.reachable is False:
                 return condition(SWITCH, None, switch.reason)
-            if not switch.settings.reads_back:
-                return condition(SWITCH, None, f"Switch {switch.name} cannot be read back.")
         if waiting := self.awaited():
             reason = waiting.reason if isinstance(waiting, Waiting) else str(waiting.error)
             return condition(SWITCH, None if self._attachment.settled else False, reason)
         return condition(SWITCH, True)
+
+    def isolation(self) -> Json:
+        """Whether the VIF's server is kept from those with which it shares no tenant network."""
+        for switch, port in self.answered():
+            if exposure := comparison.exposure(switch, port):
+                return condition(ISOLATED, False, exposure)
+            if self._attachment.temporary and not switch.settings.isolates:
+                reason = (
+                    f"Switch {switch.name} cannot isolate ports, so the servers on its "
+                    f"{self._attachment.purpose} network reach each other."
+                )
+                return condition(ISOLATED, False, reason)
+        if self.is_current and not self.problem():
+            return condition(ISOLATED, True)
+        return condition(ISOLATED, None, "The switch does not confirm the VIF's ports.")

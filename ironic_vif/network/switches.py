@@ -1,7 +1,5 @@
 """Bound the work in flight on each switch."""
 
-import hashlib
-import json
 import random
 import threading
 import time
@@ -13,7 +11,7 @@ import cachetools
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
 from ironic_vif.db.engine import Database
-from ironic_vif.model.links import switch_name
+from ironic_vif.model.links import switch_key, switch_name
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import progress
 from ironic_vif.network.results import Blocked
@@ -23,26 +21,6 @@ PICKS_KEPT = 4096
 
 _picked_at = cachetools.LRUCache[tuple[str, int], float](PICKS_KEPT)
 _picking = threading.Lock()
-
-
-def key(link: Json) -> str:
-    """switch_id alone may be a dummy, so switch_info counts too."""
-    switch = link.get("switch_id") or link.get("hostname") or link.get("vtep-physical-switch")
-    return _digest([switch, link.get("switch_info")])
-
-
-def port_keys(links: Sequence[Json]) -> set[str]:
-    """One for each switch port that these links name."""
-    return {_digest([key(link), link.get("port_id")]) for link in links if switch_name(link)}
-
-
-def vif_key(vif_id: str | None) -> str:
-    """Stands for whichever switch port this VIF is bound to."""
-    return _digest([vif_id])
-
-
-def _digest(identity: list[object]) -> str:
-    return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
 
 
 def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool:
@@ -58,7 +36,7 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
 
 def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Blocked | None:
     """Like `take_turn`, for a step that returns its result."""
-    keys = {key(link) for link in links if switch_name(link)}
+    keys = {switch_key(link) for link in links if switch_name(link)}
     if not keys:
         return None
     if task.thread is not Thread.WORKER:

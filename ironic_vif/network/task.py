@@ -1,6 +1,6 @@
 """What an interface or an event handler is given: one node, to read and to change."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import TYPE_CHECKING, Any
@@ -82,6 +82,8 @@ class Task:
         # Attachments whose outcome the caller must hear.
         self.awaited: list[Attachment] = []
         self.others: list[Task] = []
+        # The UUIDs of the nodes that the same import changes.
+        self.imported_with: Container[str] = ()
         # The attachment whose step is running, and whether a step was too slow for this thread.
         self.stepping: Attachment | None = None
         self.needs_worker = False

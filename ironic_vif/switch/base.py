@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from ironic_vif.model import links, secrets
 from ironic_vif.model.switches import PortState
 
 
@@ -21,7 +22,7 @@ class Refused(Exception):
 class PortChange:
     port_id: str
     wanted: PortState
-    # The state that was just read or, if the switch cannot be read, each that it may be in.
+    # Its one item is the state that was just read.
     before: Sequence[PortState]
 
 
@@ -65,8 +66,13 @@ class SwitchDriver(abc.ABC):
         """Check the section's `keys`, and raise ValueError if they are wrong. Do not connect."""
         self.name = name
         self.timeout = timeout
-        # Whether `read` tells the state of ports.
+        self.__keys = keys
+        # A driver that clears this stops the start, as nothing unread is managed.
         self.reads_back = True
+        # It can give a port no VLAN at all. Otherwise idle ports share the idle VLAN.
+        self.closes_ports = False
+        # It writes and reads `PortState.isolated`.
+        self.isolates = False
         # The switch takes Cisco's short port names, such as Gi1/0/1, for the whole ones.
         self.abbreviates = False
 
@@ -78,8 +84,19 @@ class SwitchDriver(abc.ABC):
     def read(self) -> Mapping[str, PortState]:
         """The state of every port and bond, by name, as it is now. Raises Unreachable.
 
-        A driver that does not read back checks that the switch answers, and returns nothing.
+        Leave out a port that is not understood. It then counts as unknown.
         """
+
+    def identity(self) -> str:
+        """What tells the device that was just read from any other, such as its serial number.
+
+        This default knows only where the section leads.
+        """
+        keys = sorted(self.__keys.items())
+        told = [
+            [key, secrets.removed_from(text)] for key, text in keys if not secrets.is_secret(key)
+        ]
+        return f"section {links.digest([type(self).__name__, told])[:16]}"
 
     def refusal(self, change: PortChange) -> str | None:
         """Why this change cannot be made, if that is known without trying."""

@@ -1,11 +1,12 @@
 """From the ports that wait and a fresh reading, the one write that is needed. All pure."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ironic_vif.model import comparison
 from ironic_vif.model.records import Switch, SwitchPort
 from ironic_vif.model.switches import PortState
+from ironic_vif.switch import sightings
 from ironic_vif.switch.base import Batch, PortChange, UplinkChange
 
 
@@ -21,8 +22,12 @@ def plan(
     ports: Mapping[str, SwitchPort],
     due: Sequence[SwitchPort],
     refusal: Callable[[PortChange], str | None],
+    kept_vlans: Collection[int] = (),
 ) -> Plan:
-    """`ports` are all that have VIFs on the switch, by name, and `due` the ones to put right."""
+    """`ports` are all that have VIFs on the switch, by name, and `due` the ones to put right.
+
+    The `kept_vlans` stay on the uplinks, even if none of those VIFs has them.
+    """
     result = Plan()
     for node_uuid in dict.fromkeys(port.node_uuid for port in due):
         own = [port for port in due if port.node_uuid == node_uuid]
@@ -39,8 +44,29 @@ def plan(
             each for name, each in changes.items() if name not in result.refusals
         ]
     accepted = [port for port in due if port.port_id not in result.refusals]
-    result.batch.uplinks = _uplinks(switch, ports.values(), accepted)
+    result.batch.uplinks = _uplinks(switch, ports.values(), accepted, kept_vlans)
     return result
+
+
+def unasked(switch: Switch, ports: Mapping[str, SwitchPort], free: Sequence[SwitchPort]) -> Batch:
+    """What nobody needs to ask for, as it takes away only what no VIF has.
+
+    `free` are the ports of `switch` nodes that have no VIF.
+    """
+    batch = Batch()
+    for port in (*(each for each in ports.values() if each.in_effect and not each.queued), *free):
+        seen, wanted = switch.seen(port.port_id), comparison.tightened(switch, port)
+        if not (seen and wanted) or sightings.is_uplink(switch, port.port_id):
+            continue
+        if not seen.bond or {port.port_id, *port.neighbours} >= set(seen.bond.members):
+            batch.ports.append(PortChange(port.port_id, wanted, [seen]))
+    needed, uplinks = _vlans(ports.values()), switch.settings.uplinks
+    if not any(comparison.uplink_problem(switch, up, vlan) for up in uplinks for vlan in needed):
+        for name in switch.uplink_vlans.keys() - {*uplinks, *ports}:
+            seen = switch.seen(name)
+            if seen and seen.is_trunk and (remove := _removable(switch, name, seen, frozenset())):
+                batch.uplinks.append(UplinkChange(name, frozenset(), remove))
+    return batch
 
 
 def _with_bond(port: SwitchPort) -> list[str]:
@@ -52,19 +78,19 @@ def _changes(
 ) -> list[PortChange] | str:
     """What puts a port right, or why it cannot be."""
     settings, name = switch.settings, port.port_id
-    wanted, idle = comparison.wanted(settings, port), PortState(settings.idle_vlan)
-    if not settings.reads_back:
-        return [PortChange(name, wanted, list(map(PortState.from_json, port.written)) or [idle])]
+    wanted = comparison.wanted(settings, port)
     seen = switch.seen(name)
     if seen is None:
-        return f"Switch {switch.name} has no port {name}." if port.staying else []
+        return comparison.missing(switch, name)
     fits = comparison.bond_fits(seen.bond, wanted.bond)
-    if fits and (seen.native, seen.tagged) == (wanted.native, wanted.tagged):
+    if fits and seen.forwards_like(wanted):
         return []
     changes = [PortChange(name, wanted, [seen])]
     where = f"{switch.name} port {name}"
-    if seen.bond and {seen.bond.name, *seen.bond.members} & set(settings.uplinks):
+    if sightings.is_uplink(switch, name):
         return f"{where} belongs to an uplink."
+    if hop := _hop(switch, wanted.vlans - seen.vlans - set(settings.service_vlans.values())):
+        return hop
     if fits:
         return changes
     if not settings.makes_bonds:
@@ -78,27 +104,40 @@ def _changes(
         # A port that its NIC has just left is the node's until its VIFs are off it.
         if not (other.node_uuid == port.node_uuid if other else member in port.neighbours):
             return f"{where} is bonded with port {member}, which is not this node's."
-        goal = comparison.wanted(settings, other) if other else idle
+        goal = comparison.wanted(settings, other) if other else settings.idle
         changes.append(PortChange(member, goal, [state] if state else []))
     return changes
 
 
+def _hop(switch: Switch, new_vlans: frozenset[int]) -> str | None:
+    for name in switch.settings.uplinks:
+        if (seen := switch.seen(name)) and seen.tagged and seen.native in new_vlans:
+            return (
+                f"VLAN {seen.native} is the untagged VLAN of the uplink {name}, so a server on it "
+                "could reach the uplink's other VLANs with a second tag."
+            )
+    return None
+
+
 def _uplinks(
-    switch: Switch, ports: Collection[SwitchPort], due: Sequence[SwitchPort]
+    switch: Switch, ports: Collection[SwitchPort], due: Sequence[SwitchPort], kept: Collection[int]
 ) -> list[UplinkChange]:
     needed = _vlans([*due, *(port for port in ports if port.in_effect)])
     changes = []
     for name in switch.settings.uplinks:
-        seen = switch.seen(name)
-        if not switch.settings.reads_back:
-            # What others put there cannot be known, so nothing is ever removed.
-            changes.append(UplinkChange(name, _vlans(due)))
-        elif seen and seen.is_trunk:
+        if (seen := switch.seen(name)) and seen.is_trunk:
             add = frozenset(vlan for vlan in needed if not seen.carries(vlan))
-            remove = (seen.tagged & set(switch.uplink_vlans.get(name, ()))) - _vlans(ports)
-            # On some switches a trunk with no VLANs carries all of them.
-            changes.append(UplinkChange(name, add, remove if add or seen.tagged - remove else add))
+            after = replace(seen, tagged=seen.tagged | add)
+            remove = _removable(switch, name, after, _vlans(ports).union(kept))
+            changes.append(UplinkChange(name, add, remove))
     return [change for change in changes if change.add or change.remove]
+
+
+def _removable(switch: Switch, name: str, seen: PortState, keep: frozenset[int]) -> frozenset[int]:
+    """Only VLANs that we added to this uplink."""
+    remove = (seen.tagged & set(switch.uplink_vlans.get(name, ()))) - keep
+    # On some switches a trunk with no VLANs carries all of them.
+    return remove if switch.settings.closes_ports or seen.tagged - remove else frozenset()
 
 
 def _vlans(ports: Collection[SwitchPort]) -> frozenset[int]:

@@ -42,7 +42,20 @@ def configured() -> placement.Switches:
     for each in found:
         if keys[each.name.lower()] > 1 or keys[each.mac_address or ""] > 1:
             raise ValueError(f"[{sections.PREFIX}{each.name}] has another's name or mac_address")
+    _refuse_twins(found)
     return placement.Switches(found)
+
+
+def _refuse_twins(found: list[Settings]) -> None:
+    """Sections that reach one device in different words are caught when it is read."""
+    first: dict[object, str] = {}
+    for each in found:
+        keys = frozenset(_driver_keys()[each.name].items())
+        if (twin := first.setdefault((each.driver, keys), each.name)) != each.name:
+            raise ValueError(
+                f"[{sections.PREFIX}{each.name}] leads to the same device as "
+                f"[{sections.PREFIX}{twin}]. A device has one section"
+            )
 
 
 def new_driver(name: str) -> SwitchDriver:
@@ -78,11 +91,15 @@ def _settings(name: str) -> Settings:
     options, driver = CONF[sections.PREFIX + name], new_driver(name)
     managed = options.mode == Mode.MANAGE
     if managed and options.idle_vlan is None:
-        raise ValueError("needs idle_vlan, on which free ports are parked")
+        raise ValueError("needs idle_vlan, the VLAN on which unused ports wait")
     if managed and options.idle_vlan in service_vlans().values():
         raise ValueError("has an idle_vlan that is also a service network's in [switch]")
-    if not (managed or driver.reads_back):
-        raise ValueError("cannot have mode = verify, as its device cannot be read back")
+    if not driver.reads_back:
+        raise ValueError(
+            "is a device that its driver cannot read back, so it can be neither managed nor "
+            "verified. Remove the section, and wire its nodes through Neutron or, with the "
+            "standalone interface, through a controller of your own"
+        )
     mac = options.mac_address and addresses.parse_mac(options.mac_address)
     if options.mac_address and not mac:
         raise ValueError("has a mac_address that is not a MAC address")
@@ -101,7 +118,9 @@ def _settings(name: str) -> Settings:
         allowed_vlans=allowed,
         uplinks=[whole_name(each) if driver.abbreviates else each for each in options.uplinks],
         timeout=options.timeout,
-        reads_back=driver.reads_back,
         makes_bonds=driver.makes_bonds,
         abbreviates=driver.abbreviates,
+        closes_ports=driver.closes_ports,
+        isolates=driver.isolates,
+        service_vlans=service_vlans() if managed else {},
     )

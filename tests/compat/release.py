@@ -30,13 +30,13 @@ LEFT_OUT = {
 _IMPORTS_THE_PACKAGE = re.compile(r"^\s*(from|import) ironic_vif\b", re.MULTILINE)
 
 
-def extract(directory, files=FILES):
+def extract(directory, files=FILES, commit=RELEASE):
     """With no ``files``, the whole release."""
     archive = subprocess.run(
-        ["git", "archive", RELEASE, *files], cwd=PROJECT_ROOT, stdout=subprocess.PIPE
+        ["git", "archive", commit, *files], cwd=PROJECT_ROOT, stdout=subprocess.PIPE
     )
     if archive.returncode:
-        sys.exit(f"This needs a git clone that has the commit {RELEASE}.")
+        sys.exit(f"This needs a git clone that has the commit {commit}.")
     subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
 
 

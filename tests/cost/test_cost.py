@@ -35,7 +35,7 @@ def test_attach_list_and_detach(counted):
     assert costs["flat"] == [(4, 9, 2), (1, 0, 0), (1, 8, 2)]
     # How often a waiter looks at the store depends on when it is woken.
     # A port with no device may be a subport, which only the list of trunks tells.
-    assert [cost[1:] for cost in costs["neutron"]] == [(14, 4), (0, 0), (14, 4)]
+    assert [cost[1:] for cost in costs["neutron"]] == [(15, 4), (0, 0), (15, 4)]
 
 
 def test_a_site_with_no_dhcp_agent_is_asked_once_and_never_waited_for(start_service):

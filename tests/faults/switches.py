@@ -131,5 +131,7 @@ class DirectWire:
 
     def _carried(self, name):
         state = self._switches[name].ports[name]
-        untagged = [] if state.native in (IDLE_VLAN, FACTORY_VLAN) else [(state.native, False)]
+        untagged = (
+            [] if state.native in (None, IDLE_VLAN, FACTORY_VLAN) else [(state.native, False)]
+        )
         return {*untagged, *((vlan, True) for vlan in state.tagged)}

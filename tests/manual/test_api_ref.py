@@ -38,6 +38,7 @@ def test_every_route_is_described():
 
 def test_the_samples(start_service):
     with FakeSwitch("leaf9") as switch:
+        switch.serial = "serial number FOC1234X5"
         switch.set("p1", 999)
         config = {"conductor": {"sweep_interval": 0}, **switch.section()}
         check_the_samples(start_service(config, mode="embedded", env=switch.env))

@@ -57,7 +57,7 @@ def test_drift_is_shown_and_its_remedy_works(any_page, leaf, faults_of_access):
 
     for line in page.texts("td.drift code"):
         Cli(url).ok(*shlex.split(line)[1:])
-    assert (leaf.vlans("swp1"), leaf.vlans("swp2")) == ((100, {200}), (999, set()))
+    assert (leaf.vlans("swp1"), leaf.vlans("swp2")) == ((100, {200}), (None, set()))
     page.sees(".jack.idle", "2")
 
 

@@ -50,6 +50,7 @@ class Conductor(Process):
         self._repeat(self._membership.beat, BEAT_SECONDS)
         self._repeat(self._dispatcher.step, 0)
         if site.backend.switch_settings():
+            services.db.switches.enrol(site.backend.switch_settings())
             site.clock.spawn(self, self._writers.start)
             self._repeat(self._writers.step, switch_writers.TICK_SECONDS)
         if neutron:

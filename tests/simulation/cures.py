@@ -2,7 +2,7 @@
 
 from unittest import mock
 
-from ironic_vif.conductor import goals, network_events, old_links, switch_writer
+from ironic_vif.conductor import goals, network_events, recabling, switch_writer
 from ironic_vif.conductor.operations import network
 from ironic_vif.model import lifecycle, plan
 from ironic_vif.network.interfaces.neutron import late_writes
@@ -20,10 +20,6 @@ def _never_a_repair(task, *arguments):
     task.node.move_is_repair = False
 
 
-def _believe_untouched(round, port):
-    port.in_effect = False
-
-
 def _nothing(*_):
     return None
 
@@ -38,9 +34,8 @@ CURES = {
     "slow_reply_awaited": (late_writes, "_await_reply", _nothing),
     "hold_after_a_lost_reply": (late_writes, "behind_a_hold", _nothing),
     "asking_again_is_a_repair": (network, "move", _never_a_repair),
-    "old_link_left_first": (old_links, "in_the_way", _nothing),
+    "old_link_left_first": (recabling, "in_the_way", _nothing),
     "hold_after_an_unseen_write": (switch_writer, "LATE_WRITE_FACTOR", 0),
-    "refused_write_taken_back": (switch_writer.Round, "_take_back", _believe_untouched),
 }
 
 

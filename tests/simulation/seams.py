@@ -20,7 +20,17 @@ from ironic_vif.conductor import (
     switch_writers,
 )
 from ironic_vif.conf import CONF
-from ironic_vif.db import attachments, cluster, history, holds, inventory, snapshot
+from ironic_vif.db import (
+    attachments,
+    cluster,
+    history,
+    holds,
+    inventory,
+    snapshot,
+    switch_settings,
+    watermark,
+    wired_ports,
+)
 from ironic_vif.db import switches as switch_tables
 from ironic_vif.model import placement, records
 from ironic_vif.network import progress, switches
@@ -136,6 +146,12 @@ def _replacements(runtime):
             yield module, name, getattr(Store, name)
     for name in SwitchTables.QUESTIONS:
         yield switch_tables, name, _of_switch_tables(name)
+    # No backup is restored here, no section changes, and no port waits on the idle VLAN.
+    for name in ("strays", "strays_of", "uncompared"):
+        yield switch_tables, name, lambda db, *_: set()
+    yield watermark, "write", lambda stored_at: None
+    yield switch_settings, "claim_device", _of_switch_tables("claim_device")
+    yield wired_ports, "nodes_on", Store.nodes_on
     yield snapshot, "_load_list", lambda kind, loaded: loaded[0].db.load_list(kind, loaded)
     yield holds, "on", Store.holds_on
     yield inventory, "holders", Store.inventory_holders

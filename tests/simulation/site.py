@@ -13,14 +13,13 @@ from tests.simulation.cluster import Cluster
 from tests.simulation.controller import Controller
 from tests.simulation.neutron import Neutron
 from tests.simulation.store import Store
-from tests.simulation.switches import BlindSwitches, Switches
+from tests.simulation.switches import Switches
 from tests.simulation.wire import Switch
 
 BACKENDS = {
     "neutron": Neutron,
     "standalone": Controller,
     "switch": Switches,
-    "blind-switch": BlindSwitches,
 }
 SETTLE_SECONDS = 400
 

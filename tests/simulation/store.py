@@ -6,6 +6,7 @@ import operator
 
 from ironic_vif.db import attachments, inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken
+from ironic_vif.model import links
 from ironic_vif.model.records import Attachment, Node, Port, Portgroup, SwitchPort
 from tests.simulation.switch_tables import SwitchTables
 
@@ -187,6 +188,11 @@ class Store:
 
     def holds_on(self, switch_ports, now):
         return [each for each in self.holds if each.switch_port in switch_ports if each.until > now]
+
+    def nodes_on(self, ports, but, *, disturbed):
+        found = (a for a in self.records() if a.wired and links.port_keys(a.links) & set(ports))
+        calm = ("active", "binding") if disturbed else ()
+        return sorted({a.node_uuid for a in found if a.state not in calm} - {but})
 
     def inventory_holders(self, kind, field, values):
         return {

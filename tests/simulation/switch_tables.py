@@ -4,15 +4,15 @@ import copy
 import dataclasses
 import itertools
 
-from ironic_vif.db.switches import Request
+from ironic_vif.db.switches import Request, VifStates
 from ironic_vif.model.records import Switch, SwitchPort
-from ironic_vif.model.states import VifState
+from ironic_vif.model.states import Goal, VifState
 
 
 class SwitchTables:
     QUESTIONS = (
-        *("enrol", "named", "writers", "take_over", "ports", "port"),
-        *("vifs_in_error", "waiting", "requests", "request", "store"),
+        *("named", "writers", "take_over", "ports", "port"),
+        *("vif_states", "waiting", "requests", "request", "store"),
     )
 
     def __init__(self, store):
@@ -41,6 +41,9 @@ class SwitchTables:
         for each in settings:
             self._switches.setdefault(each.name, Switch(each.name, each))
 
+    def claim_device(self, name, device):
+        self._switches[name].device = device
+
     def named(self, names):
         return {name: copy.copy(each) for name, each in self._switches.items() if name in names}
 
@@ -58,10 +61,13 @@ class SwitchTables:
     def port(self, switch, port_id):
         return next((each for each in self.ports(switch) if each.port_id == port_id), None)
 
-    def vifs_in_error(self, switch):
+    def vif_states(self, switch):
         nodes = {each.node_uuid for each in self.ports(switch)}
-        found = (each for each in self._store.records() if each.node_uuid in nodes)
-        return {each.vif_id for each in found if each.state == VifState.ERROR}
+        found = {(e.node_uuid, e.vif_id): e for e in self._store.records() if e.node_uuid in nodes}
+        return VifStates(
+            {key for key, each in found.items() if each.state == VifState.ERROR},
+            {key for key, each in found.items() if each.goal == Goal.WIRED and not each.settled},
+        )
 
     def waiting(self):
         queued = {(each.switch, each.queued) for each in self._ports.values() if each.queued}
@@ -75,14 +81,14 @@ class SwitchTables:
     def request(self, wanted):
         self._requests.update((next(self._ids), each) for each in wanted)
 
-    def store(self, switch, marked=(), answered=(), served=()):
+    def store(self, switch, marked=(), answered=(), served=(), strays=None):
         self._store.before_commit()
         if self._switches[switch.name].writer != switch.writer:
             return False
         self._switches[switch.name] = copy.copy(switch)
         for port in marked:
             if row := self._ports.get(port.uuid):
-                row.in_effect, row.written = port.in_effect, port.written
+                row.in_effect = port.in_effect
         for port in answered:
             if (row := self._ports.get(port.uuid)) and row.queued == port.queued:
                 row.queued, row.refusal = None, port.refusal

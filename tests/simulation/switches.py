@@ -36,7 +36,6 @@ class Switches(Backend):
     INTERFACE = "switch"
     OPERATIONS = (("spoil_change", 10), ("slow_read", 2), ("switch_outage", 1), ("reboot", 1))
     NOTICE_SECONDS = 3 * CHECK_INTERVAL
-    CAPABLE = True
 
     def __init__(self, site):
         super().__init__(site)
@@ -48,16 +47,16 @@ class Switches(Backend):
             for own in site.switch_ports.values()
             for number, port in enumerate(own)
         }
-        self.states = {name: self._empty(name, IDLE_VLAN) for name in NAMES}
+        self.states = {name: self._empty(name, None) for name in NAMES}
 
     def _empty(self, name, vlan):
         ports = {port: PortState(vlan) for port, on in self._switch_of.items() if on == name}
         return {**ports, UPLINK: PortState(None, is_trunk=True)}
 
     def switch_settings(self):
-        can = {"reads_back": self.CAPABLE, "makes_bonds": self.CAPABLE, "abbreviates": False}
+        can = {"makes_bonds": True, "abbreviates": False, "closes_ports": True, "isolates": True}
         common = ("model", Mode.MANAGE, None, IDLE_VLAN, "100-199", [UPLINK], TIMEOUT)
-        return [Settings(name, *common, **can) for name in NAMES]
+        return [Settings(name, *common, **can, service_vlans=SERVICE_VLANS) for name in NAMES]
 
     def switch_driver(self, name):
         return Driver(self, name)
@@ -79,6 +78,8 @@ class Switches(Backend):
         states = self.states[self._switch_of[port]]
         if not states[UPLINK].carries(attachment.vif["vlan"]):
             return "the uplink lacks its VLAN"
+        if attachment.temporary and not states[port].isolated:
+            return "it is not isolated"
         bond, near = states[port].bond, tuple(sorted(each for each in ports if each in states))
         if bond_mode == "802.3ad" and not (bond and bond.aggregation == Aggregation.LACP):
             return "it does not speak LACP"
@@ -87,9 +88,6 @@ class Switches(Backend):
         if bond and bond.aggregation == Aggregation.LACP and bond_mode != "802.3ad":
             return "it expects LACP"
         return None
-
-    def may_refuse(self, batch):
-        return True
 
     def heal(self):
         self.write_faults.clear()
@@ -132,18 +130,6 @@ class Switches(Backend):
         self.switch.land(*commands)
 
 
-class BlindSwitches(Switches):
-    """They cannot be read back, so nobody could notice a reboot. They make no bonds."""
-
-    OPERATIONS = tuple(each for each in Switches.OPERATIONS if each[0] != "reboot")
-    BOND_MODES = ("active-backup", "balance-tlb")
-    CAPABLE = False
-
-    def may_refuse(self, batch):
-        """The stated limit: a port that such a switch will not even park is taken not to exist."""
-        return [each.wanted for each in batch.ports] != [PortState(IDLE_VLAN)]
-
-
 class Driver(SwitchDriver):
     def __init__(self, backend, name):
         super().__init__(name, {}, TIMEOUT)
@@ -154,7 +140,10 @@ class Driver(SwitchDriver):
         self._connect()
         found, lags = dict(self._states), self._backend.read_lags
         self._clock.sleep(lags.popleft() if lags else 0)
-        return found if self._backend.CAPABLE else {}
+        return found
+
+    def identity(self):
+        return self.name
 
     def apply(self, batch):
         self._connect()
@@ -162,8 +151,6 @@ class Driver(SwitchDriver):
         self._check_bonds(batch)
         faults, clock = self._backend.write_faults, self._clock
         fault, lag, part = faults.popleft() if faults else (None, 0, 0)
-        if fault == "refuses" and not self._backend.may_refuse(batch):
-            fault = "hangs"
         # The service relies on no write landing later than this.
         lag = min(lag, batch.deadline + TIMEOUT / 2 - LATENCY - clock.now)
         if fault:
@@ -210,4 +197,4 @@ class Driver(SwitchDriver):
         named = frozenset().union(*(each.tagged for each in change.before))
         tagged = (self._states[change.port_id].tagged - named) | change.wanted.tagged
         bond = _made(change.wanted.bond)
-        return PortState(change.wanted.native, tagged, bond)
+        return PortState(change.wanted.native, tagged, bond, isolated=change.wanted.isolated)

@@ -14,6 +14,8 @@ from tests.support import processes
 from tests.support.lab import fresh_name
 
 IDLE_VLAN = 999
+# The untagged VLAN and the tagged ones of a port that has no VIF.
+CLOSED = (None, set())
 UPLINK = "up1"
 # What others have put on the uplink.
 UPLINK_VLANS = frozenset({7, 8})
@@ -38,6 +40,8 @@ class FakeSwitch(processes.Managed):
         self.name = name or fresh_name("leaf")
         self.down, self.refused, self.deaf, self.seconds, self.drop_after = False, (), (), 0, None
         self.atomic = True
+        # Change it, and the switch is another device.
+        self.serial = fresh_name("serial")
         self.open = threading.Event()
         self.open.set()
         # Each write as it arrives, and by MAC address the port on which it was learnt.
@@ -61,7 +65,8 @@ class FakeSwitch(processes.Managed):
         own = {"driver": "fake", "url": self.url, "idle_vlan": IDLE_VLAN, "uplinks": UPLINK}
         return {f"switch:{self.name}": {**own, **options}}
 
-    def add_port(self, vlan=IDLE_VLAN):
+    def add_port(self, vlan=None):
+        """Closed, unless it is given a VLAN."""
         self.set(name := fresh_name("p")[:12], vlan)
         return name
 
@@ -69,7 +74,7 @@ class FakeSwitch(processes.Managed):
         """Return its name and its members."""
         members = tuple(sorted(self.add_port() for _ in range(count)))
         bond = SwitchBond(fresh_name("po")[:12], members)
-        self.ports.update(dict.fromkeys(members, PortState(IDLE_VLAN, bond=bond)))
+        self.ports.update(dict.fromkeys(members, PortState(None, bond=bond)))
         return bond.name, members
 
     def set(self, port, native, tagged=()):
@@ -81,6 +86,9 @@ class FakeSwitch(processes.Managed):
     def vlans(self, port):
         """The untagged VLAN, and the set of tagged ones."""
         return self.ports[port].native, set(self.ports[port].tagged)
+
+    def is_isolated(self, port):
+        return self.ports[port].isolated
 
     def bond_of(self, port):
         bond = self.ports[port].bond
@@ -94,7 +102,7 @@ class FakeSwitch(processes.Managed):
 
     def read(self, _):
         with self._lock:
-            return {name: state.as_json() for name, state in list(self.ports.items())}
+            return self.serial, {name: state.as_json() for name, state in list(self.ports.items())}
 
     def addresses(self, _):
         return list(self.learnt.items())
@@ -113,7 +121,8 @@ class FakeSwitch(processes.Managed):
             limit, self.drop_after = self.drop_after, None
             for name, (add, remove) in batch["uplinks"].items():
                 old = self.ports[name]
-                self.set(name, old.native, (old.tagged | set(add)) - set(remove))
+                tagged = (old.tagged | set(add)) - set(remove)
+                self.ports[name] = PortState(old.native, tagged, is_trunk=True)
             for name, data in list(batch["ports"].items())[:limit]:
                 if name not in (*self.deaf, *bad):
                     self.ports[name] = self._as_made(name, PortState.from_json(data))
@@ -131,7 +140,7 @@ class FakeSwitch(processes.Managed):
             )
         else:
             bond = None
-        return PortState(wanted.native, wanted.tagged, bond, is_trunk=bool(wanted.tagged))
+        return PortState(wanted.native, wanted.tagged, bond, bool(wanted.tagged), wanted.isolated)
 
 
 class _Server(http.server.ThreadingHTTPServer):

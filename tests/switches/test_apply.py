@@ -3,7 +3,6 @@
 import json
 
 from tests.support.cli import Cli
-from tests.support.fake_switch import IDLE_VLAN
 from tests.support.switch_nodes import node_on
 
 
@@ -22,7 +21,7 @@ def test_apply_gives_changes_and_drains(lab, switch):
     assert apply(100, 200) == ("changed", (100, 200))
     assert apply(100, 200) == ("unchanged", (100, 200))
     assert apply(200, 100, 201) == ("changed", (200, 100, 201))
-    assert apply(None, target="none") == ("changed", (IDLE_VLAN,))
+    assert apply(None, target="none") == ("changed", (None,))
 
     cli.ok("move", nodes[0], "tenant")
     cli.ok("attach", nodes[0], "--vlan", "110")

@@ -77,7 +77,7 @@ def test_a_port_that_another_node_uses(lab, switch):
     network = lab.node_network(second, wait="ready")
 
     assert network["state"] == "failed"
-    assert f"in use by node {first}" in network["reason"]
+    assert "in use by another node" in network["reason"]
     assert switch.vlans(port) == (100, set())
     lab.detach(first, vif).ok()
     lab.set_target(second, "tenant")

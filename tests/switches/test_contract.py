@@ -4,12 +4,11 @@ import itertools
 
 import pytest
 
-from tests.support.fake_switch import IDLE_VLAN, SERVICE_VLANS, UPLINK, UPLINK_VLANS
+from tests.support.fake_switch import CLOSED, IDLE_VLAN, SERVICE_VLANS, UPLINK, UPLINK_VLANS
 from tests.support.http import eventually
 from tests.support.switch_nodes import attach, bonded_node, findings, link, nic_of, node_on, repair
 from tests.support.vifs import conditions, patch, record, refusal
 
-IDLE = (IDLE_VLAN, set())
 _own_vlans = itertools.count(250)
 
 
@@ -29,7 +28,7 @@ def test_attach_and_detach(lab, switch):
 
     lab.detach(node, vif).ok()
 
-    assert switch.vlans(port) == IDLE
+    assert switch.vlans(port) == CLOSED
     assert findings(lab, node) == []
 
 
@@ -40,7 +39,7 @@ def test_each_target(lab, switch):
     attach(lab, node, 200, tagged=True)
     wanted = {name: (vlan, set()) for name, vlan in SERVICE_VLANS.items()}
 
-    for target, vlans in {**wanted, "tenant": (100, {200}), "none": IDLE}.items():
+    for target, vlans in {**wanted, "tenant": (100, {200}), "none": CLOSED}.items():
         lab.set_target(node, target)
         assert switch.vlans(port) == vlans, target
 
@@ -52,11 +51,11 @@ def test_tagged_vifs_come_and_go_beside_each_other(lab, switch):
     port, spare = switch.add_port(), switch.add_port()
     node = node_on(lab, switch, port, spare)
     first = attach(lab, node, 200, tagged=True)
-    assert switch.vlans(port) == (IDLE_VLAN, {200})
+    assert switch.vlans(port) == (None, {200})
     native, second = attach(lab, node, 100), attach(lab, node, 201, tagged=True)
     generation = record(lab.api, second)["generation"]
 
-    assert (switch.vlans(port), switch.vlans(spare)) == ((100, {200, 201}), IDLE)
+    assert (switch.vlans(port), switch.vlans(spare)) == ((100, {200, 201}), CLOSED)
     assert lab.vifs(node) == [first, native, second]
     assert lab.api.get(nic_of(lab, node)).ok()["internal_info"] == {"tenant_vif_port_id": native}
     for vlan in (100, 200):
@@ -65,10 +64,10 @@ def test_tagged_vifs_come_and_go_beside_each_other(lab, switch):
     lab.detach(node, first).ok()
     assert switch.vlans(port) == (100, {201})
     lab.detach(node, native).ok()
-    assert switch.vlans(port) == (IDLE_VLAN, {201})
+    assert switch.vlans(port) == (None, {201})
     assert record(lab.api, second)["generation"] == generation
     lab.detach(node, second).ok()
-    assert switch.vlans(port) == IDLE
+    assert switch.vlans(port) == CLOSED
 
 
 def test_an_uplink_gets_the_vlans_in_use_and_keeps_its_own(lab, switch):
@@ -95,7 +94,7 @@ def test_a_recabled_nic_leaves_its_old_port_idle(lab, switch):
     patch(lab.api, nic_of(lab, node), local_link_connection=link(switch, new)).ok()
 
     assert lab.node_network(node, wait="ready")["state"] == "ready"
-    assert (switch.vlans(old), switch.vlans(new)) == (IDLE, (100, {200}))
+    assert (switch.vlans(old), switch.vlans(new)) == (CLOSED, (100, {200}))
 
 
 def test_a_bond_that_exists_is_used(lab, switch):
@@ -110,7 +109,7 @@ def test_a_bond_that_exists_is_used(lab, switch):
     lab.set_target(node, "provisioning")
     assert switch.vlans(members[0]) == (SERVICE_VLANS["provisioning"], set())
     lab.set_target(node, "none")
-    assert [switch.vlans(each) for each in members] == [IDLE, IDLE]
+    assert [switch.vlans(each) for each in members] == [CLOSED, CLOSED]
 
 
 def test_a_bond_is_made_and_dissolved_or_else_refused(lab, switch):
@@ -127,7 +126,7 @@ def test_a_bond_is_made_and_dissolved_or_else_refused(lab, switch):
 
     assert seen() == bonded
     lab.set_target(node, "provisioning")
-    assert seen() == [((SERVICE_VLANS["provisioning"], set()), None), (IDLE, None)]
+    assert seen() == [((SERVICE_VLANS["provisioning"], set()), None), (CLOSED, None)]
     lab.set_target(node, "tenant")
     assert seen() == bonded
 
@@ -149,7 +148,7 @@ def test_a_bond_with_a_strangers_port_is_left_alone(lab, switch):
 
     assert refusal(reply) == (502, "binding_failed")
     assert members[1] in reply.error["faultstring"]
-    assert [(switch.vlans(each), switch.bond_of(each)) for each in members] == [(IDLE, name)] * 2
+    assert [(switch.vlans(each), switch.bond_of(each)) for each in members] == [(CLOSED, name)] * 2
     eventually(lambda: lab.vif_state("half") is None)
 
 
@@ -191,14 +190,52 @@ def test_a_vif_recovers_when_its_port_is_mended_by_hand(lab, switch):
     eventually(lambda: lab.vif_state(vif) == "active")
 
 
-def test_a_free_port_that_is_not_idle_is_parked_only_by_a_repair(lab, switch):
+def test_a_free_port_that_is_not_idle_is_closed_only_by_a_repair(lab, switch):
     port, strangers = switch.add_port(vlan=120), switch.add_port(vlan=120)
     node = node_on(lab, switch, port)
 
     assert [each["kind"] for each in findings(lab, node)] == ["not_idle"]
     assert switch.vlans(port) == (120, set())
     assert repair(lab, node) == ["repaired"]
-    assert (switch.vlans(port), switch.vlans(strangers)) == (IDLE, (120, set()))
+    assert (switch.vlans(port), switch.vlans(strangers)) == (CLOSED, (120, set()))
+
+
+def test_a_port_on_the_idle_vlan_is_closed_once_a_nic_names_it(lab, switch):
+    port, strangers = switch.add_port(IDLE_VLAN), switch.add_port(IDLE_VLAN)
+
+    node_on(lab, switch, port, target="none")
+
+    eventually(lambda: switch.vlans(port) == CLOSED)
+    assert switch.vlans(strangers) == (IDLE_VLAN, set())
+
+
+def test_a_port_is_isolated_on_a_service_network_and_only_there(lab, switch):
+    node = node_on(lab, switch, port := switch.add_port())
+    attach(lab, node, 100)
+
+    [service_port] = lab.set_target(node, "cleaning")["service_ports"]
+    assert (switch.is_isolated(port), conditions(service_port)["isolated"]) == (True, True)
+
+    switch.set(port, SERVICE_VLANS["cleaning"])
+    eventually(lambda: switch.is_isolated(port))
+    assert "error" not in [each["state"] for each in lab.history(node=node)]
+
+    lab.set_target(node, "tenant")
+    assert not switch.is_isolated(port)
+
+
+def test_another_vifs_change_does_not_bring_back_a_vlan_that_has_gone(lab, switch):
+    node = node_on(lab, switch, port := switch.add_port())
+    gone, leaving = attach(lab, node, 200, tagged=True), attach(lab, node, 201, tagged=True)
+    switch.set(port, None, {201})
+    eventually(lambda: lab.vif_state(gone) == "error")
+
+    attach(lab, node, 100)
+    lab.detach(node, leaving).ok()
+
+    assert (switch.vlans(port), lab.vif_state(gone)) == ((100, set()), "error")
+    assert repair(lab, node) == ["repaired"]
+    assert switch.vlans(port) == (100, {200})
 
 
 def test_a_switch_shows_its_ports(lab, switch):

@@ -2,12 +2,10 @@
 
 import pytest
 
-from tests.support.fake_switch import IDLE_VLAN
+from tests.support.fake_switch import CLOSED
 from tests.support.http import eventually
 from tests.support.switch_nodes import attach, bonded_node, findings, link, nic_of, node_on, repair
 from tests.support.vifs import ASYNC, conditions, record, refusal
-
-IDLE = (IDLE_VLAN, set())
 
 
 def test_what_queues_behind_a_write_is_one_batch_and_delays_no_other_switch(own_switches):
@@ -28,9 +26,7 @@ def test_what_queues_behind_a_write_is_one_batch_and_delays_no_other_switch(own_
     wanted = [None if port == ports[5] else "active" for port in ports]
     eventually(lambda: [lab.vif_state(node) for node in nodes] == wanted)
     assert sum(len(write["ports"]) for write in slow.writes[:2]) >= len(ports)
-    assert [slow.vlans(port)[0] for port in ports] == [
-        100 if each else IDLE_VLAN for each in wanted
-    ]
+    assert [slow.vlans(port)[0] for port in ports] == [100 if each else None for each in wanted]
 
 
 def test_a_switch_that_is_out(own_switches):
@@ -57,7 +53,7 @@ def test_a_switch_that_is_out(own_switches):
     assert lab.node_network(moving, wait="ready")["state"] == "ready"
     eventually(lambda: lab.vifs(leaving) == [])
     eventually(lambda: conditions(record(lab.api, vifs[resting]))["switch"])
-    assert [switch.vlans(port)[0] for port in ports] == [1, IDLE_VLAN, 11, 100]
+    assert [switch.vlans(port)[0] for port in ports] == [1, None, 11, 100]
 
 
 def test_a_write_that_changes_nothing_is_not_believed(own_switches):
@@ -69,7 +65,7 @@ def test_a_write_that_changes_nothing_is_not_believed(own_switches):
     reply = lab.attach(node, "web", vlan=100)
 
     assert refusal(reply) == (502, "binding_failed")
-    assert "has VLAN 999 untagged, not VLAN 100" in reply.error["faultstring"]
+    assert "has no untagged VLAN, not VLAN 100" in reply.error["faultstring"]
     switch.deaf = []
     vif = attach(lab, node, 100)
     switch.deaf = [port]
@@ -77,7 +73,7 @@ def test_a_write_that_changes_nothing_is_not_believed(own_switches):
     assert lab.vifs(node) == [vif]
     switch.deaf = []
     eventually(lambda: lab.vifs(node) == [])
-    assert switch.vlans(port) == IDLE
+    assert switch.vlans(port) == CLOSED
 
 
 def test_a_write_that_lands_after_its_time_is_undone(own_switches):
@@ -90,7 +86,7 @@ def test_a_write_that_lands_after_its_time_is_undone(own_switches):
     switch.open.set()
 
     eventually(lambda: lab.vif_state("late") is None and switch.writes[1:])
-    eventually(lambda: switch.vlans(port) == IDLE and findings(lab, node) == [])
+    eventually(lambda: switch.vlans(port) == CLOSED and findings(lab, node) == [])
 
 
 def test_nothing_is_confirmed_while_a_write_that_was_cut_off_may_land(own_switches):
@@ -107,7 +103,7 @@ def test_nothing_is_confirmed_while_a_write_that_was_cut_off_may_land(own_switch
     switch.set(port, 100)
     assert lab.vif_state("cut") == "detaching"
     eventually(lambda: lab.vif_state("cut") is None)
-    assert switch.vlans(port) == IDLE
+    assert switch.vlans(port) == CLOSED
 
 
 def test_a_switch_that_lost_its_configuration(own_switches):
@@ -124,7 +120,7 @@ def test_a_switch_that_lost_its_configuration(own_switches):
     assert repair(lab, node) == ["repaired"] * 3
     assert [switch.vlans(port) for port in (*ports, "up1")] == [
         (100, {200}),
-        IDLE,
+        CLOSED,
         (None, {7, 8, 100, 200}),
     ]
     assert lab.node_network(node)["state"] == "ready"
@@ -148,51 +144,6 @@ def test_a_nic_that_is_seen_on_another_port(own_switches):
     eventually(lambda: lab.vif_state(vif) == "active")
 
 
-def test_a_switch_that_cannot_be_read_back(own_switches):
-    service, switch = own_switches({"reads_back": "false"})
-    lab, port = service.lab, switch.add_port()
-    node = node_on(lab, switch, port)
-
-    vif = attach(lab, node, 100)
-
-    shown = record(lab.api, vif)
-    assert (shown["state"], conditions(shown)["switch"]) == ("active", None)
-    assert switch.vlans(port) == (100, set())
-    lab.detach(node, vif).ok()
-    assert switch.vlans(port) == IDLE
-    assert refusal(lab.attach(node_on(lab, switch, "p404"), "x", vlan=100)) == (
-        502,
-        "binding_failed",
-    )
-    eventually(lambda: lab.vif_state("x") is None)
-
-
-def test_what_an_unread_switch_took_of_a_refused_write_is_undone(own_switches):
-    service, switch = own_switches({"reads_back": "false"})
-    lab, port = service.lab, switch.add_port()
-    node = bonded_node(lab, switch, [port, "p404"], mode="active-backup")
-    switch.atomic = False
-
-    assert refusal(lab.attach(node, "half", vlan=100)) == (502, "binding_failed")
-
-    assert (lab.vif_state("half"), switch.vlans(port)) == (None, IDLE)
-
-
-def test_a_vif_on_an_unread_switch_recovers_with_the_next_accepted_write(own_switches):
-    service, switch = own_switches({"reads_back": "false"})
-    lab, port = service.lab, switch.add_port()
-    node = node_on(lab, switch, port)
-    vif = attach(lab, node, 100)
-    switch.refused = [port]
-    assert refusal(lab.attach(node, "tag", vlan=200, tagged=True)) == (502, "binding_failed")
-    eventually(lambda: lab.vif_state(vif) == "error")
-
-    switch.refused = []
-
-    eventually(lambda: (lab.vif_state(vif), lab.vif_state("tag")) == ("active", None))
-    assert switch.vlans(port) == (100, set())
-
-
 def test_a_bond_is_recabled_while_another_vif_comes(own_switches):
     service, switch = own_switches({}, config={"conductor": {"change_timeout": 1}})
     lab, (old, kept, new) = service.lab, [switch.add_port() for _ in range(3)]
@@ -209,7 +160,7 @@ def test_a_bond_is_recabled_while_another_vif_comes(own_switches):
     switch.open.set()
 
     assert lab.node_network(node, wait="ready")["state"] == "ready"
-    assert [switch.vlans(port) for port in (old, kept, new)] == [IDLE, (100, {200}), (100, {200})]
+    assert [switch.vlans(port) for port in (old, kept, new)] == [CLOSED, (100, {200}), (100, {200})]
     assert (switch.bond_of(old), switch.bond_of(kept)) == (None, switch.bond_of(new))
 
 
@@ -239,9 +190,9 @@ def test_a_paused_writer_is_replaced_and_its_late_write_undone(own_switches):
 
     eventually(lambda: lab.vif_state(vif) == "active")
     eventually(lambda: lab.detach(node, vif).status in (204, 400))
-    assert switch.vlans(port) == IDLE
+    assert switch.vlans(port) == CLOSED
     held.set()
     eventually(lambda: switch.vlans(port) == (100, set()))
     first.resume()
 
-    eventually(lambda: switch.vlans(port) == IDLE)
+    eventually(lambda: switch.vlans(port) == CLOSED)

@@ -21,7 +21,7 @@ def site(own_switches):
 
 def test_active_needs_the_vlan_and_an_unbind_needs_it_gone(site):
     lab, switch, vif = site
-    port = switch.add_port()
+    port = switch.add_port(IDLE_VLAN)
     node = node_on(lab, switch, port, network_interface="neutron")
 
     lab.attach(node, vif, ASYNC).ok()

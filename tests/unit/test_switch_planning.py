@@ -9,7 +9,9 @@ from ironic_vif.model.records import Switch, SwitchPort
 from ironic_vif.model.switches import PortState, Settings
 from ironic_vif.switch import planning
 
-SETTINGS = Settings("leaf1", "any", "manage", None, 999, "1-4094", ["up1"], 60, True, True, False)
+SETTINGS = Settings(
+    "leaf1", "any", "manage", None, 999, "1-4094", ["up1"], 60, True, False, True, True
+)
 NAMES = ("p1", "p2", "p3", "p4")
 VLAN = st.integers(100, 104)
 STATE = st.builds(PortState, st.none() | VLAN, st.frozensets(VLAN))

@@ -38,6 +38,9 @@ def _for_each(switch, ports, words):
 class OurSide:
     """A change is an attach, which is answered once the port has been read back."""
 
+    # The tag of a closed port.
+    IDLE_TAG = 4095
+
     def __init__(self, service, switch):
         self.service, self._nodes = service, {}
         lab = Lab(service.api)
@@ -57,6 +60,8 @@ class OurSide:
 
 class IronicSide:
     """Ironic ignores VIFs here. A change is a new ``extra.switchport`` on an active node."""
+
+    IDLE_TAG = IDLE_VLAN
 
     def __init__(self, service, switch):
         self.service, self._switch, self._nics = service, switch, {}
@@ -94,7 +99,7 @@ class Bench:
         self._expect(ports, vlan)
         commits = self.switch.commits() - before
         side.park(ports)
-        self._expect(ports, IDLE_VLAN)
+        self._expect(ports, side.IDLE_TAG)
         return Move(1000 * traffic.seconds(answers), commits)
 
     def in_turn(self, sides, ports, rounds):

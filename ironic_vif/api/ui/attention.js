@@ -71,7 +71,7 @@ function troubledNodes(place, data) {
 }
 
 function auditFindings(place) {
-  const name = (finding) => finding.node_name ?? finding.node_uuid;
+  const name = (finding) => finding.node_name ?? finding.node_uuid ?? "";
   const all = findings("").sort((a, b) => inOrder(name(a), name(b)));
   // Findings are kept only while the page is open, so a link may name a page that is not there.
   const here =

@@ -22,6 +22,8 @@ const KINDS = {
   not_idle: "Not idle",
   miscabled: "Miscabled",
   switch_unreachable: "Unreachable",
+  stray_vlan: "Stray VLAN",
+  restored: "Restored in mid-change",
 };
 
 const CHECK_SWITCH = "Check the switch, and its address and credentials in the configuration.";
@@ -85,7 +87,7 @@ function remedy(node, problem) {
 }
 
 export function findingEntry(finding, named) {
-  const word = nodeWord(finding.node_uuid, finding.node_name);
+  const word = finding.node_uuid && nodeWord(finding.node_uuid, finding.node_name);
   const relink = ["To correct a link, export the inventory, edit it, and import it.", "export"];
   const detach = ["To detach it:", "detach", word, finding.vif];
   const again = ["audit", word];
@@ -94,13 +96,15 @@ export function findingEntry(finding, named) {
     miscabled: relink,
     other_project: detach,
     retired_node: detach,
+    stray_vlan: ["Settle it in one of those ways, then:", "audit"],
+    restored: ["To see what it would go on with:", "show", word],
     switch_unreachable: [CHECK_SWITCH, ...again],
     stuck: ["Remove the cause; the work then ends by itself. To wait for that:", "wait", word],
   }[finding.kind] ?? ["The service cannot safely repair this. Mend it by hand, then:", ...again];
   return entry(
     finding.id,
     finding,
-    named && nodeLink(finding.node_uuid, finding.node_name),
+    named && finding.node_uuid && nodeLink(finding.node_uuid, finding.node_name),
     finding.since ? since(finding.since) : since(finding.seen, "Seen at"),
     finding.repair ? [finding.repair, "repair", "--node", word, finding.id] : advice,
   );

@@ -21,6 +21,7 @@ const CONDITIONS = {
   dhcp: "DHCP",
   trunk: "Trunk",
   switch: "Switch",
+  isolated: "Isolated",
 };
 // By a condition's status: its tone, its sign, and the same in words.
 const VERDICTS = new Map([

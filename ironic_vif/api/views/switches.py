@@ -31,6 +31,7 @@ _SUMMARY = {
     "mode": enum(*Mode),
     "reachable": nullable(bool),
     "reads_back": bool,
+    "device": nullable(str),
     "reason": nullable(str),
     "checked_at": nullable(TIME),
 }
@@ -46,7 +47,8 @@ def summary(switch: Switch, live_conductors: Container[str]) -> Json:
         "driver": switch.settings.driver,
         "mode": switch.settings.mode,
         "reachable": switch.reachable if has_writer else None,
-        "reads_back": switch.settings.reads_back,
+        "reads_back": True,
+        "device": switch.device,
         "reason": switch.reason if has_writer else "No conductor is serving the switch.",
         "checked_at": timestamp(moment(switch.checked_at)) if switch.checked_at else None,
     }
@@ -75,12 +77,10 @@ def _of_node(switch: Switch, in_use: dict[str, SwitchPort], snapshot: Snapshot) 
                 comparison.port_drift(switch, port),
             )
         elif parks and not port:
-            wanted, drift = (
-                PortState(switch.settings.idle_vlan),
-                comparison.not_idle(switch, configured),
-            )
+            wanted = switch.settings.idle
+            drift = comparison.not_idle(switch, configured) if switch.reading is not None else None
         if switch.reading is not None and not switch.seen(place.port_id):
-            drift = f"Switch {switch.name} has no port {place.port_id}."
+            drift = comparison.missing(switch, place.port_id)
         yield _item(switch, place.port_id, wanted, drift) | _nic(snapshot, nic)
 
 
@@ -111,4 +111,6 @@ def _item(switch: Switch, name: str, wanted: PortState | None, drift: str | None
 
 
 def _vlans(state: PortState | None) -> Json | None:
-    return {"native_vlan": state.native, "tagged_vlans": sorted(state.tagged)} if state else None
+    if state is None:
+        return None
+    return {"native_vlan": state.native or None, "tagged_vlans": sorted(state.tagged)}

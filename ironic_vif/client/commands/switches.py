@@ -1,4 +1,4 @@
-"""Show the configured switches and their ports."""
+"""Show the configured switches and their ports, and vouch for what the service cannot."""
 
 import argparse
 from typing import Any
@@ -40,9 +40,33 @@ class Show(base.Lister):
         return self.rows(parsed_args, columns, ports)
 
 
+class Enable(base.Command):
+    """Confirm that a switch's device was replaced, and have its VLANs written to the new one."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
+
+    def take_action(self, parsed_args: base.Args) -> None:
+        self.api.send("POST", path("switches", parsed_args.switch, "enable"))
+        device = self.api.get(path("switches", parsed_args.switch))["device"]
+        self.say(f"The device of {parsed_args.switch} is {device or 'not known yet'}.")
+
+
+class Forget(base.Command):
+    """Vouch for a port: its stray VLANs are yours or, if it cannot be read, it is clear."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
+        parser.add_argument("port", metavar="PORT", help="the port's name on the switch")
+
+    def take_action(self, parsed_args: base.Args) -> None:
+        body = {"port_id": parsed_args.port}
+        self.api.send("POST", path("switches", parsed_args.switch, "forget"), body)
+
+
 def _words(state: Json | None) -> str | None:
     if state is None:
         return None
     tagged = vlans.text(frozenset(state["tagged_vlans"]))
     parts = [state["native_vlan"], tagged and f"tagged {tagged}"]
-    return ", ".join(str(part) for part in parts if part)
+    return ", ".join(str(part) for part in parts if part) or "closed"

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
-from ironic_vif.conductor import goals
+from ironic_vif.conductor import goals, recabling
 from ironic_vif.conductor.operations import import_cables, import_changes, importer, network, nics
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
 from ironic_vif.conductor.operations.postponed import Postponed
@@ -121,6 +121,7 @@ class _Batch:
         self._defaults = defaults
         # The values that new records take in unique fields, to be looked up together.
         self._claims: dict[tuple[type, str], dict[str, Place]] = {}
+        self._known: Container[str] = ()
         self.tasks: list[Task] = []
         self.counts: Counter[str] = Counter()
         self.problems: list[Json] = []
@@ -134,7 +135,7 @@ class _Batch:
         db = self._services.db
         uuids = _known_uuids(db, entries)
         known = {each.node.uuid: each for each in snapshot.load_whole(db, {*filter(None, uuids)})}
-        seen = set()
+        seen, places, self._known = set(), {}, known.keys()
         for entry, uuid in zip(entries, uuids, strict=True):
             with self._noting((entry["place"],)):
                 if uuid in seen:
@@ -145,6 +146,11 @@ class _Batch:
                     made = import_changes.made(task, exported=bool(entry.get("fingerprints")))
                     self.changes += ({**each, "place": entry["place"]} for each in made)
                     self._follow(entry["place"], task)
+                    places[task] = entry["place"]
+        changed = {task.node.uuid: task for task in places}
+        for task, place in places.items():
+            with self._noting((place,)):
+                recabling.refuse_taken_ports(task, changed)
         for (kind, field), claims in self._claims.items():
             for value, holder in inventory.holders(db, kind, field, claims).items():
                 noun = kind.__name__.lower()
@@ -200,6 +206,7 @@ class _Batch:
             self._created(place, Node, values)
         loaded = known or snapshot.Snapshot.of_new(self._services.db, node)
         task = Task(self._services, loaded, self._caller, Thread.REQUEST)
+        task.imported_with = self._known
         changes = _changes(task.node, values)
         importer.require_right_to(task, entry, changes)
         if mirror and task.node.managed:

@@ -11,6 +11,7 @@ from ironic_vif.db.queries import conditions, paging
 from ironic_vif.db.queries.conditions import Condition
 from ironic_vif.db.queries.room import Room, in_pages, size_of
 from ironic_vif.model import errors, search
+from ironic_vif.model.switches import Settings
 
 _nodes, _attachments = schema.nodes, schema.attachments
 _CANDIDATES_AT_ONCE = 500
@@ -73,6 +74,16 @@ def each(
                 matches = words.matches(records) if words.words else []
                 if matches or not words.words:
                     yield Found(one, matches, sizes[one.node.uuid])
+
+
+def on_switch(db: Database, switch: Settings) -> list[snapshot.Snapshot]:
+    """The nodes with a NIC that names this switch, by its name or by its MAC address."""
+    found = {
+        one.snapshot.node.uuid: one.snapshot
+        for key in filter(None, (switch.name, switch.mac_address))
+        for one in each(db, None, FleetFilter(switch=key))
+    }
+    return list(found.values())
 
 
 def _where(wanted: FleetFilter) -> list[Condition]:

@@ -11,6 +11,7 @@ from ironic_vif.neutron.port import NeutronPort
 
 class FlatInterface(NeutronInterface):
     needs_link = False
+    wires_ports = False
 
     def expects(self, node: Node) -> Expect:
         return Expect.NOTHING

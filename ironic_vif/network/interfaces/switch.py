@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from ironic_vif import metrics
-from ironic_vif.model import errors, readiness, vif_keys, vlans, wiring
+from ironic_vif.db import switches
+from ironic_vif.model import errors, readiness, vif_keys, wiring
 from ironic_vif.model.placement import Place
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Goal, VifState
@@ -15,6 +16,7 @@ from ironic_vif.network.task import Task
 from ironic_vif.switch import registry
 
 _NOT_NEUTRONS = "This VIF is not a Neutron port."
+_UNCOMPARED_SECONDS = 0.5
 
 
 class SwitchInterface(RecordingInterface):
@@ -30,9 +32,19 @@ class SwitchInterface(RecordingInterface):
     def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
         places = _places(task, nic, wiring.wanted(nic, task.ports, Goal.WIRED).links)
         _check_vlan(places, vif["vlan"])
+        if not task.attachment(vif["id"]):
+            _refuse_stray_vlan(task, places, vif["vlan"])
         rival = switch_ports.rival(task, places)
         if rival and not rival[1]:
             raise rival[0]
+
+    def port_changed(self, task: Task, port: Port) -> None:
+        """A port that waits on the idle VLAN is closed as soon as a NIC names it."""
+        super().port_changed(task, port)
+        place = registry.configured().port_of(port.local_link_connection)
+        is_new = task.snapshot.changed_fields(port) & {"local_link_connection", "node_uuid"}
+        if place and is_new and place.switch.idle.closed:
+            task.snapshot.switches_to_check.add(place.switch.name)
 
     def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
         vlan = registry.service_vlans().get(purpose)
@@ -70,17 +82,24 @@ def _places(task: Task, nic: Nic, links: list[Json]) -> list[Place]:
 
 
 def _check_vlan(places: list[Place], vlan: int) -> None:
-    for target, reserved in registry.service_vlans().items():
-        if vlan == reserved:
-            raise errors.Invalid(f"VLAN {vlan} is the {target} network's, and not for a VIF.")
-    for switch in (place.switch for place in places):
-        if vlan == switch.idle_vlan:
-            raise errors.Invalid(f"VLAN {vlan} is the idle VLAN of switch {switch.name}.")
-        if vlan not in vlans.parse(switch.allowed_vlans):
-            raise errors.Invalid(
-                f"VLAN {vlan} is not allowed on switch {switch.name}, "
-                f"which takes {switch.allowed_vlans or 'none'}."
-            )
+    for place in places:
+        if refusal := registry.configured().vlan_refusal(place.switch, vlan):
+            raise errors.Invalid(refusal)
+
+
+def _refuse_stray_vlan(task: Task, places: list[Place], vlan: int) -> None:
+    """A server that has the VLAN already is no newcomer to it."""
+    strays = {(each.switch, each.port_id) for each in switches.strays_of(task.db, vlan)}
+    own = {
+        (p.switch.name, name)
+        for p in places
+        for name in (p.port_id, *(p.bond.members if p.bond else ()))
+    }
+    if strays and not strays & own:
+        raise errors.Invalid(
+            f"VLAN {vlan} is still on a switch port that has no VIF for it, so that port's server "
+            "would share it. `ironic-vif audit` names the port, and the ways to settle it."
+        )
 
 
 def _bind(task: Task, attachment: Attachment) -> Result:
@@ -88,6 +107,11 @@ def _bind(task: Task, attachment: Attachment) -> Result:
     places = _places(task, task.nic(attachment), attachment.links)
     if not attachment.temporary:
         _check_vlan(places, vlan)
+    if not (attachment.temporary or attachment.wired):
+        if unread := switches.uncompared(task.db):
+            reason = f"Switch {unread[0]} has not been read since the database was restored."
+            return Waiting(_UNCOMPARED_SECONDS, "get its switch's answer", reason)
+        _refuse_stray_vlan(task, places, vlan)
     _refuse_second_nic(task, attachment, places)
     if taken := switch_ports.put_on(task, attachment, places, vlan):
         return taken
@@ -148,4 +172,4 @@ def _check(task: Task, attachment: Attachment) -> Result | None:
 def _note_conditions(attachment: Attachment, answer: Answer, *, bound: bool) -> None:
     seen = answer.condition()
     others = readiness.only_bound(bound, None if bound else seen["reason"], _NOT_NEUTRONS)
-    attachment.conditions = [*others, seen]
+    attachment.conditions = [*others, seen, answer.isolation()]

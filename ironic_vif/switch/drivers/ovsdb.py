@@ -14,16 +14,14 @@ from ironic_vif.conf import CONF
 from ironic_vif.model import comparison
 from ironic_vif.model.switches import Aggregation, PortState
 from ironic_vif.switch.base import Batch, Refused, SwitchDriver, Unreachable, UplinkChange
-from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, NOT_APPLYING, OvsPort
+from ironic_vif.switch.drivers import open_vswitch
+from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, FORWARDING, NOT_APPLYING, OvsPort
 
 _ADDRESS = re.compile(r"unix:.+|(tcp|ssl):.+:\d+")
 _COLUMNS = {
     "Open_vSwitch": ["cur_cfg", "next_cfg", "bridges"],
     "Bridge": ["name", "ports"],
-    "Port": [
-        *("name", "interfaces", "tag", "trunks", "vlan_mode"),
-        *("lacp", "bond_mode", "other_config"),
-    ],
+    "Port": ["name", "interfaces", "lacp", "bond_mode", "other_config", *FORWARDING],
     "Interface": ["name", "ofport"],
 }
 _BONDING: dict[str, dict[str, Any]] = {
@@ -49,7 +47,9 @@ class OvsdbDriver(SwitchDriver):
             raise ValueError("needs a connection: unix:PATH, tcp:HOST:PORT or ssl:HOST:PORT")
         if self._address.startswith("ssl:"):
             _use_certificates()
+        self.closes_ports = self.isolates = True
         self._api: Any = None
+        self._identity = ""
 
     def read(self) -> Mapping[str, PortState]:
         if self._api:
@@ -61,9 +61,12 @@ class OvsdbDriver(SwitchDriver):
         self._connect()
         return self._read()
 
+    def identity(self) -> str:
+        return self._identity
+
     def apply(self, batch: Batch) -> None:
         try:
-            _Apply(self._api, batch).execute(check_error=True)
+            _Apply(self._api, batch, self._identity).execute(check_error=True)
         except exceptions.TimeoutException:
             raise Unreachable("The transaction did not end in time.") from None
         except RuntimeError as failure:
@@ -98,7 +101,8 @@ class OvsdbDriver(SwitchDriver):
             except exceptions.TimeoutException:
                 raise Unreachable("Its database did not answer in time.") from None
             if read.result is not None:
-                return dict(read.result)
+                self._identity, states = read.result
+                return dict(states)
             if time.monotonic() > until:
                 raise Unreachable(NOT_APPLYING)
             time.sleep(0.02)
@@ -127,8 +131,12 @@ def _one(values: list[Any]) -> Any:
 
 def _port(row: Any) -> OvsPort:
     interfaces = {each.name: each.ofport not in ([], [-1]) for each in row.interfaces}
-    columns = _one(row.vlan_mode), _one(row.tag), row.trunks, _one(row.lacp)
-    return OvsPort(row.name, *columns, interfaces)
+    columns = _one(row.vlan_mode), _one(row.tag), row.trunks, row.cvlans, row.protected
+    return OvsPort(row.name, *columns, _one(row.lacp), interfaces)
+
+
+def _identity(api: Any) -> str:
+    return open_vswitch.identity(next(iter(api.tables["Open_vSwitch"].rows), None))
 
 
 class _Read(command.BaseCommand):  # type: ignore[misc]
@@ -142,18 +150,20 @@ class _Read(command.BaseCommand):  # type: ignore[misc]
         tables = self.api.tables
         if any(row.cur_cfg >= row.next_cfg for row in tables["Open_vSwitch"].rows.values()):
             rows = tables["Port"].rows.values()
-            self.result = [each for row in rows for each in _port(row).states()]
+            self.result = _identity(self.api), [s for row in rows for s in _port(row).states()]
 
 
 class _Apply(command.BaseCommand):  # type: ignore[misc]
     """ovsdbapp runs it again if a row that it verifies has changed, or the connection was lost."""
 
-    def __init__(self, api: Any, batch: Batch) -> None:
+    def __init__(self, api: Any, batch: Batch, identity: str) -> None:
         super().__init__(api)
-        self._batch = batch
+        self._batch, self._identity = batch, identity
 
     def run_idl(self, txn: Any) -> None:
         self._batch.check_deadline()
+        if _identity(self.api) != self._identity:
+            raise Refused("Another device has taken its place since it was read.")
         # By the name of each interface: its bridge, its port and itself.
         self._homes = {
             interface.name: (bridge, port, interface)
@@ -164,7 +174,7 @@ class _Apply(command.BaseCommand):  # type: ignore[misc]
         replaced, made = {}, set()
         for change in self._batch.ports:
             bridge, row, _ = self._home(change.port_id)
-            for column in ("interfaces", "tag", "trunks", "vlan_mode"):
+            for column in ("interfaces", *FORWARDING):
                 row.verify(column)
             if not comparison.bond_fits(_port(row).state().bond, change.wanted.bond):
                 replaced[row.uuid] = bridge, row
@@ -172,7 +182,8 @@ class _Apply(command.BaseCommand):  # type: ignore[misc]
                     continue
                 made.add(members)
                 row = self._new_port(txn, members, change.wanted)
-            _set_vlans(row, change.wanted)
+            for column, value in open_vswitch.columns(change.wanted).items():
+                setattr(row, column, [] if value is None else value)
         for bridge, row in replaced.values():
             bridge.delvalue("ports", row)
             row.delete()
@@ -203,17 +214,9 @@ class _Apply(command.BaseCommand):  # type: ignore[misc]
         named = next((row for row in rows if row.name == change.port_id), None)
         row = named or self._home(change.port_id)[1]
         row.verify("trunks")
-        # An empty list means every VLAN, so a list is neither begun nor emptied.
-        if row.trunks and (trunks := {*row.trunks, *change.add} - change.remove):
-            row.trunks = sorted(trunks)
+        row.trunks = open_vswitch.uplink_trunks(row.trunks, change.add, change.remove)
 
 
 def _members(port_id: str, wanted: PortState) -> tuple[str, ...]:
     bond = wanted.bond
     return bond.members if bond and bond.aggregation in _BONDING else (port_id,)
-
-
-def _set_vlans(row: Any, wanted: PortState) -> None:
-    row.tag = wanted.native
-    row.vlan_mode = "native-untagged" if wanted.tagged else "access"
-    row.trunks = sorted({wanted.native or 0, *wanted.tagged}) if wanted.tagged else []

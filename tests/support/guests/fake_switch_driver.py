@@ -15,6 +15,7 @@ class Driver(SwitchDriver):
         super().__init__(name, keys, timeout)
         self._url = keys["url"]
         self.reads_back = keys.get("reads_back") != "false"
+        self.closes_ports = self.isolates = keys.get("isolates") != "false"
 
     def apply(self, batch):
         ports = {each.port_id: each.wanted.as_json() for each in batch.ports}
@@ -24,7 +25,11 @@ class Driver(SwitchDriver):
             raise Refused(refusal)
 
     def read(self):
-        return {name: PortState.from_json(state) for name, state in self._call("read").items()}
+        self._serial, ports = self._call("read")
+        return {name: PortState.from_json(state) for name, state in ports.items()}
+
+    def identity(self):
+        return self._serial
 
     def addresses(self):
         return self._call("addresses")

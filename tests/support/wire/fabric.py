@@ -8,15 +8,21 @@ import json
 from tests.support import processes
 from tests.support.fake_switch import SERVICE_VLANS, SWITCH_OPTIONS, UPLINK, UPLINK_VLANS
 from tests.support.lab import fresh_name
-from tests.support.wire.switches import BRIDGE, IDLE_VLAN, Switch
+from tests.support.wire.switches import BRIDGE, Switch
 
 DRIVERS = ("ovsdb", "generic-switch")
 # The spine has the address 10.<VLAN>.0.1/24 on each of these, and gives out leases.
 SERVED_VLANS = (*SERVICE_VLANS.values(), 100, 200)
+_RESERVED_VLAN = 4095
+_OPEN = ("protected=false", "cvlans=[]")
 
 
 def gateway(vlan):
     return f"10.{vlan}.0.1"
+
+
+def _on(vlan):
+    return f"tag={vlan}" if vlan else f"trunks={_RESERVED_VLAN}"
 
 
 class Leaf(Switch):
@@ -30,9 +36,9 @@ class Leaf(Switch):
     def section(self, **options):
         return super().section(self._driver, **{"uplinks": UPLINK, **options})
 
-    def add_port(self, vlan=IDLE_VLAN):
-        """A port whose cable leads nowhere."""
-        self.ovs.vsctl("add-port", BRIDGE, name := self._loose_cable(), f"tag={vlan}")
+    def add_port(self, vlan=None):
+        """A port whose cable leads nowhere. Without a VLAN, it has only a reserved one."""
+        self.ovs.vsctl("add-port", BRIDGE, name := self._loose_cable(), _on(vlan))
         return name
 
     def add_bond(self, members=None):
@@ -41,7 +47,7 @@ class Leaf(Switch):
         members = tuple(sorted(members or (self._loose_cable(), self._loose_cable())))
         free = [word for each in members for word in ("--if-exists", "del-port", each, "--")]
         lacp = ("lacp=active", "other_config:lacp-time=fast", "other_config:lacp-fallback-ab=true")
-        self.ovs.vsctl("--", *free, "add-bond", BRIDGE, name, *members, *lacp, f"tag={IDLE_VLAN}")
+        self.ovs.vsctl("--", *free, "add-bond", BRIDGE, name, *members, *lacp, _on(None))
         return name, members
 
     def set(self, port, native, tagged=()):
@@ -49,7 +55,7 @@ class Leaf(Switch):
         mode = "native-untagged" if native and tagged else "access" if native else "trunk"
         trunks = json.dumps(sorted({*tagged, native} - {None}) if tagged else [])
         columns = f"vlan_mode={mode}", f"tag={native or []}", f"trunks={trunks}"
-        self.ovs.vsctl("set", "port", self.bond_of(port) or port, *columns)
+        self.ovs.vsctl("set", "port", self.bond_of(port) or port, *columns, *_OPEN)
 
     def vlans(self, port):
         """The untagged VLAN, and the set of tagged ones."""
@@ -58,10 +64,15 @@ class Leaf(Switch):
         )
         mode, *numbers = row.splitlines()
         tag, trunks = map(json.loads, numbers)
+        if trunks == [_RESERVED_VLAN]:
+            return None, set()
         if mode == "access" or (mode == "[]" and tag):
             return tag, set()
         native = tag if mode == "native-untagged" else None
         return native, set(trunks or range(1, 4095)) - {native}
+
+    def is_isolated(self, port):
+        return self.ovs.vsctl("get", "port", self.bond_of(port) or port, "protected") == "true"
 
     def bond_of(self, port):
         interface = self.ovs.vsctl("get", "interface", port, "_uuid")

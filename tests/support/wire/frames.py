@@ -6,6 +6,8 @@ import typing
 
 DISCOVER, OFFER, REQUEST, ACK = 1, 2, 3, 5
 _IPV4, _ARP, _VLAN = b"\x08\x00", b"\x08\x06", b"\x81\x00"
+LLDP, _EXPERIMENT, _MARK = b"\x88\xcc", b"\x88\xb5", b"marked frame"
+_NEAREST_BRIDGE = bytes.fromhex("0180c200000e")
 _EVERYONE = b"\xff" * 6
 _COOKIE = bytes([99, 130, 83, 99])
 _WANTED_ADDRESS, _KIND, _SERVER, _WANTED_OPTIONS, BOOT_FILE, _END = 50, 53, 54, 55, 67, 255
@@ -30,6 +32,25 @@ def arp_probe(mac, vlan, address):
     """Asks who has the address, for a sender that has none."""
     header = struct.pack("!H2sBBH", 1, _IPV4, 6, 4, 1)
     return _broadcast(mac, vlan, _ARP, header + mac + bytes(10) + socket.inet_aton(address))
+
+
+def marked(mac, tags, number):
+    """A broadcast with these VLAN tags, the outermost first, that carries a number."""
+    header = b"".join(_VLAN + struct.pack("!H", tag) for tag in tags)
+    return (_EVERYONE + mac + header + _EXPERIMENT + _MARK + struct.pack("!d", number)).ljust(64)
+
+
+def mark_of(frame):
+    """The number in a marked frame, or None for another."""
+    _, found, rest = frame.partition(_MARK)
+    return struct.unpack_from("!d", rest)[0] if found else None
+
+
+def lldp(mac, system, port):
+    """An advertisement of this system name and port."""
+    fields = {1: b"\4" + mac, 2: b"\5" + port.encode(), 3: b"\0\x78", 5: system.encode(), 0: b""}
+    body = b"".join(struct.pack("!H", kind << 9 | len(v)) + v for kind, v in fields.items())
+    return (_NEAREST_BRIDGE + mac + LLDP + body).ljust(60, b"\0")
 
 
 def arp_answerer(frame):

@@ -92,6 +92,29 @@ class Server(Host):
                 count += sum(frame[6:12] == _octets(sender) for _, frame in _heard(nic, 0.1))
         return count
 
+    def shout(self, tag_stacks, done, pause):
+        """Send a marked frame with each stack of tags, over and over, until the event is set."""
+        with self._open() as nic:
+            while not done.wait(pause):
+                for tags in tag_stacks:
+                    nic.send(frames.marked(_octets(self.mac), tags, time.monotonic()))
+
+    def capture(self, done):
+        """The sender of each marked frame until the event is set, with when it left and came."""
+        found = []
+        with self._open() as nic:
+            while not done.is_set():
+                for _, frame in _heard(nic, 0.1):
+                    if sent := frames.mark_of(frame):
+                        found.append((frame[6:12].hex(":"), sent, time.monotonic()))
+        return found
+
+    def forge(self, mac, system, port):
+        """Speak with another's MAC address, and claim by LLDP to be on another's port."""
+        with self._open() as nic:
+            nic.send(frames.arp_probe(_octets(mac), None, "192.0.2.1"))
+            nic.send(frames.lldp(_octets(mac), system, port))
+
     def add_address(self, cidr):
         self.run("ip", "address", "add", cidr, "dev", self.NIC)
 

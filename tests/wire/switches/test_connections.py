@@ -5,7 +5,7 @@ import pathlib
 import pytest
 
 from tests.support import processes
-from tests.support.fake_switch import IDLE_VLAN
+from tests.support.fake_switch import CLOSED
 from tests.support.http import eventually
 from tests.support.switch_nodes import attach, node_on
 from tests.support.vifs import refusal
@@ -33,7 +33,7 @@ def assert_unreachable(lab, switch, words):
 
     assert refusal(reply) == (503, "switch_unavailable")
     assert words in reply.error["faultstring"]
-    assert switch.vlans(port) == (IDLE_VLAN, set())
+    assert switch.vlans(port) == CLOSED
     return reply
 
 
@@ -91,7 +91,7 @@ def test_a_database_that_its_daemon_does_not_apply_confirms_nothing(start_servic
     switch.ovs.daemon.resume()
     eventually(lambda: lab.vif_state("web") is None)
     assert "active" not in [each["state"] for each in lab.history(vif="web")]
-    assert switch.vlans(port) == (IDLE_VLAN, set())
+    assert switch.vlans(port) == CLOSED
 
 
 def test_ovsdb_over_tls_and_across_a_restart_of_its_server(start_service, tmp_path):
@@ -124,4 +124,4 @@ def test_ovsdb_over_tls_and_across_a_restart_of_its_server(start_service, tmp_pa
 
         lab.detach(node, vif)
         eventually(lambda: lab.vifs(node) == [])
-        assert switch.vlans(port) == (IDLE_VLAN, set())
+        assert switch.vlans(port) == CLOSED

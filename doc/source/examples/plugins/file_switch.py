@@ -13,6 +13,7 @@ class FileSwitch(SwitchDriver):
         if "path" not in keys:
             raise ValueError("needs a path")
         self.path = pathlib.Path(keys["path"])
+        self.closes_ports = True
 
     def read(self):
         try:

@@ -4,14 +4,16 @@ from ironic_vif.api import fields
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
-from ironic_vif.api.types import array, document, quoted
+from ironic_vif.api.types import Schema, array, document, quoted
 from ironic_vif.api.views import switches as views
-from ironic_vif.db import cluster, switches
-from ironic_vif.db.queries import fleet, paging
+from ironic_vif.db import cluster, switch_settings, switches
+from ironic_vif.db.engine import ConstraintBroken
+from ironic_vif.db.queries import fleet
 from ironic_vif.model import errors
-from ironic_vif.model.records import Json
+from ironic_vif.model.records import Json, Switch
+from ironic_vif.model.switches import UPLINKS
 
-MOST_NODES = 4096
+_PORT = Schema("PortToForget", "The body", ("port_id",), port_id=fields.text(shortest=1))
 
 
 class SwitchesController(Controller):
@@ -31,27 +33,75 @@ class SwitchesController(Controller):
 
 
 class SwitchController(Controller):
+    def __init__(self) -> None:
+        super().__init__()
+        self.enable = EnableController()
+        self.forget = ForgetController()
+
     @expose(views.SWITCH_WITH_PORTS, rule="switch:get")
     def get(self, context: RequestContext) -> Json:
         """Show a switch, with its uplinks and the ports that NICs name.
 
         `wanted` is null where nothing is asked of a port, and `seen` where it was not read.
         """
-        db, name = context.db, context.path["switch"]
         # Before the switch, whose reading is then at least as new as the ports' answers.
-        in_use = switches.ports(db, name) if name else []
-        switch = switches.named(db, [name]).get(name)
-        if switch is None:
-            raise errors.NotFound(f"Switch {quoted([name])} could not be found.")
-        nodes = {
-            found.snapshot.node.uuid: found.snapshot
-            for key in filter(None, (name, switch.settings.mac_address))
-            for found in fleet.page(
-                db, None, fleet.FleetFilter(switch=key), paging.Page(MOST_NODES)
-            )
-        }
-        ports = views.ports(switch, in_use, nodes.values())
+        in_use = switches.ports(context.db, context.path["switch"])
+        switch = _switch(context)
+        ports = views.ports(switch, in_use, fleet.on_switch(context.db, switch.settings))
         return {**views.summary(switch, _writers(context)), "ports": ports}
+
+
+class EnableController(Controller):
+    @expose(rule="switch:update", raises=[errors.Conflict])
+    def post(self, context: RequestContext) -> None:
+        """Confirm that the device which now answers for a switch is its replacement.
+
+        Every port that has a VIF is then written to it. With no other device, nothing changes.
+        """
+        db, switch = context.db, _switch(context)
+        if switch.other_device is None:
+            return
+        ports = [UPLINKS, *(port.port_id for port in switches.ports(db, switch.name))]
+        try:
+            switch_settings.replace_device(db, switch, ports)
+        except ConstraintBroken:
+            raise errors.Conflict("That device has become another switch's.") from None
+
+
+class ForgetController(Controller):
+    @expose(rule="switch:update", body=_PORT, raises=[errors.Conflict])
+    def post(self, context: RequestContext, body: Json) -> None:
+        """Take the operator's word for a port that the service cannot vouch for.
+
+        Its stray VLANs are the operator's own. If it cannot be read, the VIFs that are leaving it
+        are gone from it.
+        """
+        db, switch = context.db, _switch(context)
+        name = switch.settings.port_name(body["port_id"])
+        port = switches.port(db, switch.name, name)
+        is_unread = switch.reachable is False or not switch.seen(name)
+        if port and is_unread and port.staying:
+            raise errors.Conflict(
+                f"VIF {next(iter(port.staying))} is still meant to be on that port. Detach it, "
+                "or correct its NIC's link, and then forget the port."
+            )
+        is_awaited = bool(port and is_unread)
+        if not (
+            is_awaited or any(each.port_id == name for each in switches.strays(db, switch.name))
+        ):
+            raise errors.Conflict(
+                f"There is nothing to forget: port {quoted([name])} has no stray VLAN, and no "
+                "detach waits for it to be read."
+            )
+        switches.forget(db, switch.name, name, with_vifs=is_awaited)
+
+
+def _switch(context: RequestContext) -> Switch:
+    name = context.path["switch"]
+    switch = switches.named(context.db, [name]).get(name)
+    if switch is None:
+        raise errors.NotFound(f"Switch {quoted([name])} could not be found.")
+    return switch
 
 
 def _writers(context: RequestContext) -> set[str]:

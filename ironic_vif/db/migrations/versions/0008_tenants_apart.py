@@ -1,5 +1,7 @@
 """Make a VIF's id its project's own, know each switch's device, and notice a restore."""
 
+import hashlib
+import json
 from typing import Any
 
 import sqlalchemy as sa
@@ -27,7 +29,14 @@ def upgrade() -> None:
     _add("switches", _flag("restored"))
     _give_vifs_to_projects()
     _change_keys()
-    _create_stray_vlans()
+    _forget_unread_writes()
+    _create(
+        "stray_vlans",
+        sa.Column("switch", _string(64), primary_key=True),
+        sa.Column("port_id", _string(255), primary_key=True),
+        sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False),
+    )
+    _index_wired_ports()
 
 
 def _add(table: str, column: sa.Column[Any]) -> None:
@@ -67,18 +76,54 @@ def _change_keys() -> None:
             op.create_index(f"ix_switches_{column}", "switches", [column], unique=unique)
 
 
-def _create_stray_vlans() -> None:
+def _forget_unread_writes() -> None:
+    """Every switch is read back now. Its MAC table is stored in a new form at the next reading."""
+    if "written" in _names("columns", "switch_ports"):
+        with op.batch_alter_table("switch_ports") as table:
+            table.drop_column("written")
+    switches = sa.table("switches", *map(sa.column, ("name", "settings", "addresses")))
+    for name, text in op.get_bind().execute(sa.select(*switches.c["name", "settings"])).all():
+        settings = {key: value for key, value in json.loads(text).items() if key != "reads_back"}
+        update = switches.update().where(switches.c.name == name)
+        op.execute(update.values(settings=json.dumps(settings), addresses=None))
+
+
+def _index_wired_ports() -> None:
+    index = _create(
+        "wired_ports",
+        sa.Column("attachment_uuid", _string(36), primary_key=True),
+        sa.Column("switch_port", _string(36), primary_key=True),
+    )
+    vifs = sa.table("attachments", sa.column("uuid"), sa.column("applied"), sa.column("wired"))
+    wired = sa.select(vifs.c.uuid, vifs.c.applied).where(vifs.c.wired, vifs.c.applied.is_not(None))
+    rows = [
+        {"attachment_uuid": uuid, "switch_port": key}
+        for uuid, applied in op.get_bind().execute(wired).all()
+        for key in {_port_key(link) for link in json.loads(applied)["links"]}
+        if key
+    ]
+    if rows:
+        op.bulk_insert(index, rows)
+
+
+def _port_key(link: dict[str, Any]) -> str | None:
+    def digest(identity: list[object]) -> str:
+        return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
+
+    switch = link.get("switch_id") or link.get("hostname") or link.get("vtep-physical-switch")
+    if not (switch or link.get("switch_info")):
+        return None
+    return digest([digest([switch, link.get("switch_info")]), link.get("port_id")])
+
+
+def _create(name: str, *columns: sa.Column[Any]) -> sa.Table:
+    """A table with an index on its last column."""
     dialect = op.get_bind().dialect
     options: dict[str, Any] = {}
     if isinstance(dialect, mysql.base.MySQLDialect):
         collation = "utf8mb4_nopad_bin" if dialect.is_mariadb else "utf8mb4_0900_bin"
         options = {f"{dialect.name}_charset": "utf8mb4", f"{dialect.name}_collate": collation}
-    op.drop_table("stray_vlans", if_exists=True)
-    op.create_table(
-        "stray_vlans",
-        sa.Column("switch", _string(64), primary_key=True),
-        sa.Column("port_id", _string(255), primary_key=True),
-        sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False),
-        **options,
-    )
-    op.create_index("ix_stray_vlans_vlan", "stray_vlans", ["vlan"])
+    op.drop_table(name, if_exists=True)
+    table = op.create_table(name, *columns, **options)
+    op.create_index(f"ix_{name}_{columns[-1].name}", name, [columns[-1].name])
+    return table

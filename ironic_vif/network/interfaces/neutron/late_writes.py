@@ -15,9 +15,9 @@ from typing import TypeVar
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, holds
 from ironic_vif.model import errors, wiring
+from ironic_vif.model.links import digest, port_keys
 from ironic_vif.model.records import Attachment, Hold, Json, SwitchWrite, new_uuid
 from ironic_vif.model.states import Goal
-from ironic_vif.network import switches
 from ironic_vif.network.results import Failed, Result, Retry, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import session
@@ -146,11 +146,16 @@ def _await_reply(attachment: Attachment, write: SwitchWrite) -> Result:
 
 
 def _hold(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
-    keys = switches.port_keys(write.links)
+    keys = port_keys(write.links)
     if write.binds:
         # When a late plug ends, Neutron makes the port ACTIVE, whichever binding it has by then.
-        keys.add(switches.vif_key(attachment.vif_id))
+        keys.add(_vif_key(attachment))
     task.snapshot.new_holds += [Hold(write.id, key, write.until) for key in keys]
+
+
+def _vif_key(attachment: Attachment) -> str:
+    """Stands for whichever switch port this VIF is bound to."""
+    return digest([attachment.vif_id])
 
 
 def _forget(task: Task, write: SwitchWrite) -> None:
@@ -171,9 +176,9 @@ def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
 
 def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
     """Whether a bind on these links must wait for a write whose reply was lost."""
-    keys, now = switches.port_keys(links), task.now()
+    keys, now = port_keys(links), task.now()
     if keys:
-        keys.add(switches.vif_key(attachment.vif_id))
+        keys.add(_vif_key(attachment))
     found = [*task.snapshot.new_holds, *(holds.on(task.db, keys, now) if keys else ())]
     ends = [
         hold.until

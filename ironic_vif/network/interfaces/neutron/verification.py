@@ -84,9 +84,7 @@ def confirm_unbind(task: Task, attachment: Attachment) -> Result | None:
         return Retry(errors.SwitchUnavailable(text))
     # A VLAN that was seen on every port and has given way to the idle one proves the unplug.
     if len(answer.ports) == len(attachment.links) and all(
-        port.in_effect
-        and switch.seen(port.port_id)
-        and not comparison.not_idle(switch, port.port_id)
+        port.in_effect and not comparison.not_idle(switch, port.port_id)
         for switch, port in answer.answered()
     ):
         late_writes.unbinds_have_landed(task, attachment)

@@ -1,1 +1,1 @@
-"""Switches of many vendors over SSH, with the commands of networking-generic-switch (NGS)."""
+"""Switches over SSH, with the keys and the connections of networking-generic-switch (NGS)."""

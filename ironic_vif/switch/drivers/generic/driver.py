@@ -8,19 +8,16 @@ from typing import Any
 import netmiko
 import paramiko
 from oslo_service import backend
-from oslo_utils import strutils
 
 from ironic_vif.model.switches import PortState
 from ironic_vif.switch.base import Batch, PortChange, Refused, SwitchDriver, Unreachable
 from ironic_vif.switch.drivers.generic import cisco, ovs_shell
-from ironic_vif.switch.drivers.generic.commands import Commands
 from ironic_vif.switch.drivers.generic.dialect import Dialect
 
 # NGS would otherwise look for eventlet when it is imported.
 backend.init_backend(backend.BackendType.THREADING)
 
 from networking_generic_switch import devices, exceptions  # noqa: E402
-from networking_generic_switch.devices.netmiko_devices import NetmikoSwitch  # noqa: E402
 
 _DIALECTS: dict[str, type[Dialect]] = {
     "netmiko_cisco_ios": cisco.Ios,
@@ -30,7 +27,6 @@ _DIALECTS: dict[str, type[Dialect]] = {
 _DEFAULTS = {
     "ssh_strict": "true",
     "system_host_keys": "true",
-    "ngs_network_name_format": "vlan{segmentation_id}",
 }
 # The switch's writer does the retrying and the batching, and we keep the connection.
 _FIXED = {
@@ -45,31 +41,26 @@ class GenericSwitchDriver(SwitchDriver):
     def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
         super().__init__(name, keys, timeout)
         self._device = _device(name, keys)
-        self._dialect = _DIALECTS.get(keys["device_type"], Dialect)(
-            self._device,
-            timeout,
-            saves=strutils.bool_from_string(self._device.ngs_config["ngs_save_configuration"]),
-            sends_its_own_way=type(self._device).send_config_set
-            is not NetmikoSwitch.send_config_set
-            or keys["device_type"] == "netmiko_fake",
-        )
-        self.reads_back, self.abbreviates = self._dialect.reads_back, self._dialect.abbreviates
-        self._commands = Commands(self._device, resets=self.reads_back)
+        self._dialect = _DIALECTS[keys["device_type"]](self._device, timeout)
+        self.abbreviates, self.isolates = self._dialect.abbreviates, self._dialect.isolates
+        self.closes_ports = True
         self._resources = contextlib.ExitStack()
         self._session: Any = None
 
     def refusal(self, change: PortChange) -> str | None:
-        return self._commands.refusal(change)
+        if not self._device.is_allowed(change.port_id, change.wanted.native):
+            return f"Port {change.port_id} is not among the ngs_allowed_ports."
+        return None
 
     def apply(self, batch: Batch) -> None:
         with _translated():
-            if commands := self._commands.of(batch):
+            if commands := self._dialect.commands(batch):
                 batch.check_deadline()
                 self._dialect.send(self._session, commands)
 
     def read(self) -> Mapping[str, PortState]:
         # A switch ends a session that has been idle.
-        if self._session and getattr(self._session, "is_alive", lambda: True)():
+        if self._session and self._session.is_alive():
             with contextlib.suppress(*_LOST):
                 return self._dialect.read(self._session)
         self.close()
@@ -78,6 +69,10 @@ class GenericSwitchDriver(SwitchDriver):
             self._session = self._resources.enter_context(self._device._get_connection())
             self._session.enable()
             return self._dialect.read(self._session)
+
+    def identity(self) -> str:
+        with _translated():
+            return self._dialect.identity(self._session) or super().identity()
 
     def addresses(self) -> Sequence[tuple[str, str]] | None:
         with _translated():
@@ -91,15 +86,19 @@ class GenericSwitchDriver(SwitchDriver):
 
 def _device(name: str, keys: Mapping[str, str]) -> Any:
     kind = keys.get("device_type", "")
-    if not kind.startswith("netmiko_"):
-        raise ValueError("needs one of NGS's netmiko device_types, such as netmiko_cisco_ios")
-    if not (keys.get("ip") or keys.get("host") or kind == "netmiko_fake"):
+    if kind not in _DIALECTS:
+        raise ValueError(
+            f"has the device_type {kind!r}, which cannot be read back. The driver takes "
+            f"{', '.join(_DIALECTS)}. For another device, remove the section, and wire its nodes "
+            "through Neutron or, with the standalone interface, through a controller of your own"
+        )
+    if not (keys.get("ip") or keys.get("host")):
         raise ValueError("needs the switch's ip")
     config = {**_DEFAULTS, "alt_host_keys": str("alt_key_file" in keys), **keys, **_FIXED}
     try:
         device = devices.device_manager(config, name)
     except (exceptions.GenericSwitchException, RuntimeError):
-        raise ValueError(f"has a device_type, {kind}, or a value that NGS does not take") from None
+        raise ValueError("has a value that NGS does not take") from None
     known = inspect.signature(netmiko.BaseConnection).parameters
     if unknown := sorted(device.config.keys() - known.keys()):
         raise ValueError(f"has the key {unknown[0]}, which neither NGS nor netmiko takes")

@@ -10,14 +10,15 @@ from typing import Any
 
 from ironic_vif.model.records import Json
 from ironic_vif.model.switches import PortState
-from ironic_vif.switch.base import Refused, Unreachable
+from ironic_vif.switch.base import Batch, Refused, Unreachable
+from ironic_vif.switch.drivers import open_vswitch
 from ironic_vif.switch.drivers.generic.dialect import LONGEST_ERROR, Dialect
-from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, NOT_APPLYING, OvsPort
+from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, FORWARDING, NOT_APPLYING, OvsPort
 
 _TABLES = {
-    "Open_vSwitch": "cur_cfg,next_cfg",
+    "Open_vSwitch": "_uuid,cur_cfg,next_cfg",
     "Bridge": "name,ports",
-    "Port": "_uuid,name,vlan_mode,tag,trunks,lacp,interfaces",
+    "Port": ",".join(("_uuid", "name", "lacp", "interfaces", *FORWARDING)),
     "Interface": "_uuid,name,ofport",
 }
 _STATUS = r"status=(\d+)\s"
@@ -27,16 +28,40 @@ _LEARNT = re.compile(r"^\s*(\d+)\s+\d+\s+([0-9a-f:]{17})\s", re.MULTILINE)
 
 
 class OvsShell(Dialect):
-    reads_back = True
-
-    def send(self, session: Any, commands: list[str]) -> None:
-        """One by one, NGS's commands would leave a port on every VLAN for a moment."""
-        self._vsctl(session, [each.removeprefix("ovs-vsctl ") for each in commands])
+    isolates = True
 
     def read(self, session: Any) -> Mapping[str, PortState]:
         tables = self._tables(session)
         interfaces = {_one(row["_uuid"]): row for row in tables["Interface"]}
-        return dict(each for row in tables["Port"] for each in _port(row, interfaces).states())
+        self._identity = open_vswitch.identity(_one(tables["Open_vSwitch"][0]["_uuid"]))
+        ports = [_port(row, interfaces) for row in tables["Port"]]
+        self._ports = {name: port for port in ports for name, _ in port.states()}
+        return dict(each for port in ports for each in port.states())
+
+    def identity(self, session: Any) -> str | None:
+        return self._identity
+
+    def commands(self, batch: Batch) -> list[str]:
+        commands = []
+        for change in batch.ports:
+            commands.append(self._set(change.port_id, open_vswitch.columns(change.wanted)))
+        for uplink in batch.uplinks:
+            port = self._ports[uplink.port_id]
+            trunks = open_vswitch.uplink_trunks(port.trunks, uplink.add, uplink.remove)
+            for verb, some, others in (
+                ("add", trunks, port.trunks),
+                ("remove", port.trunks, trunks),
+            ):
+                numbers = sorted({*some} - {*others})
+                commands += (f"{verb} port {shlex.quote(port.name)} trunks {n}" for n in numbers)
+        return commands
+
+    def _set(self, port_id: str, columns: Json) -> str:
+        values = (f"{k}={json.dumps([] if v is None else v)}" for k, v in columns.items())
+        return shlex.join(["set", "port", self._ports[port_id].name, *values])
+
+    def send(self, session: Any, commands: list[str]) -> None:
+        self._vsctl(session, commands)
 
     def addresses(self, session: Any) -> Sequence[tuple[str, str]] | None:
         tables = self._tables(session)
@@ -95,8 +120,8 @@ class OvsShell(Dialect):
 def _port(row: Json, interfaces: Mapping[str, Json]) -> OvsPort:
     members = [interfaces[each] for each in _all(row["interfaces"])]
     is_open = {each["name"]: _one(each["ofport"]) not in (None, -1) for each in members}
-    columns = _one(row["vlan_mode"]), _one(row["tag"]), _all(row["trunks"]), _one(row["lacp"])
-    return OvsPort(row["name"], *columns, is_open)
+    columns = _one(row["vlan_mode"]), _one(row["tag"]), _all(row["trunks"]), _all(row["cvlans"])
+    return OvsPort(row["name"], *columns, row["protected"], _one(row["lacp"]), is_open)
 
 
 def _all(value: Any) -> list[Any]:

@@ -1,0 +1,36 @@
+"""After a restore, keep the backup's unfinished work from being done a second time.
+
+That work may since have ended and been undone, and its VLAN given to another tenant.
+"""
+
+from oslo_log import log
+
+from ironic_vif.conductor import goals
+from ironic_vif.conductor.callers import own_caller
+from ironic_vif.db import cluster, snapshot, switches, watermark
+from ironic_vif.network import saving
+from ironic_vif.network.task import Services, Task
+
+LOG = log.getLogger(__name__)
+
+
+def pause_if_restored(services: Services) -> None:
+    """Call it before the conductor joins, which makes the database current again."""
+    db = services.db
+    if not watermark.is_ahead_of(db):
+        return
+    switches.mark_restored(db)
+    paused = 0
+    for uuid in cluster.unfinished_nodes(db):
+        task = Task(services, snapshot.load(db, uuid), own_caller())
+        task.node.restored, task.node.lease_holder = True, None
+        for port in task.snapshot.switch_ports:
+            port.queued = None
+        goals.update(task)
+        saving.save([task])
+        paused += 1
+    LOG.warning(
+        "The database was restored from a backup, which caught %d nodes in mid-change. "
+        "Run `ironic-vif audit` to see what differs.",
+        paused,
+    )
