@@ -93,6 +93,8 @@ def test_the_command_resumes_from_a_cursor_and_goes_on_after_a_restore(start_ser
     service = start_service({"api": {"max_limit": 3}}, neutron=False)
     cli, _ = Cli(service.url), busy_node(service)
     start, nodes = str(cursor(service)), [busy_node(service)]
+    # On a server this numbers the entries. Otherwise they would come again after the restore.
+    cursor(service)
     backup = stored.dump(service)
     nodes.append(busy_node(service))
     lost = str(cursor(service))
