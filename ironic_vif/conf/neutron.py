@@ -26,9 +26,9 @@ _OPTIONS: list[cfg.Opt] = [
         "late_write_timeout",
         min=0.1,
         help="Seconds within which a request that may configure a switch is taken to have ended. "
-        "A slow reply is awaited for this long. After a reply is lost, nothing is bound on that "
-        "switch port until this long after the request was sent. Default: five times "
-        "switch_timeout.",
+        "A slow reply is awaited for this long. After a reply is lost, that switch port is "
+        "neither bound nor taken as clear until this long after the request was sent. Default: "
+        "five times switch_timeout.",
     ),
     cfg.BoolOpt(
         "wait_for_active",

@@ -98,7 +98,7 @@ def run(operations, faults, seed=0, database="mariadb", without=None, only=None,
         in_use = managed.members if "switch" in interfaces else []
         nemesis = Nemesis(service, neutron, in_use, servers, only)
         controller = stack.enter_context(_controlled(service, seed, fleets))
-        judge = Checker(lab, controller, nemesis.lost_replies, managed)
+        judge = Checker(lab, controller, managed)
         clients = load.Load(service.clients, judge)
         with concurrent.futures.ThreadPoolExecutor(CLIENTS + FAULTS_AT_ONCE) as pool:
             workers = [

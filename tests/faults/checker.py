@@ -44,16 +44,15 @@ class Beliefs:
 class Checker:
     """Each method that takes a reply takes None for a request that got no answer."""
 
-    def __init__(self, lab, controller=None, lost_replies=(), switches=None):
+    def __init__(self, lab, controller=None, switches=None):
         self.lab = lab
         self.violations = []
-        # By network interface, how often a switch port was wrong within a stated limit.
+        # By network interface, how often a switch port was wrong after its switch had rebooted.
         self.excused = collections.Counter()
         self.ready_nodes_judged = collections.Counter()
         # For each VIF that was ever disabled, when that ended.
         self.disabled_until = {}
         self._controller, self._switches = controller, switches
-        self._lost_replies = lost_replies
         self._lock = threading.Lock()
         self._holders = {}
 
@@ -160,11 +159,11 @@ class Checker:
         if beliefs.interface == "switch":
             return DirectWire(self._switches, beliefs)
         switch = self.lab.neutron.switch if beliefs.in_neutron else self._controller
-        return Wire(switch, beliefs.cables, self._lost_replies)
+        return Wire(switch, beliefs.cables)
 
     def _count(self, beliefs, wire, ready=False):
         with self._lock:
-            self.excused[beliefs.interface] += wire.excused
+            self.excused[beliefs.interface] += getattr(wire, "excused", 0)
             self.ready_nodes_judged[beliefs.interface] += ready
 
     def disable(self, vif):

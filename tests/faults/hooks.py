@@ -73,7 +73,8 @@ def without_holding_on():
 
 
 def without_switch_port_hold():
-    """After a lost reply, the next bind on that switch port goes out at once."""
+    """After a lost reply, the next write for that switch port goes out at once."""
+    late_writes.may_still_land = lambda *arguments, only_binds: None
     late_writes.behind_a_hold = lambda *arguments: None
 
 

@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import functools
-import math
 import threading
 import time
 
@@ -11,7 +10,6 @@ from tests.faults.switches import FaultySwitch
 
 # Pauses straddle the lease's 8 s and the 5 s after which an API counts conductors as gone.
 SECONDS = [0.3, 1, 1, 2, 3, 6, 10]
-LEASE_SECONDS = 8
 NEUTRON_TIMEOUT = 2
 SWITCH_TIMEOUT = 1
 # The default. A write that takes longer than this is outside the promises.
@@ -38,8 +36,6 @@ class Nemesis:
         self._afflicted = set()
         # One fault at a time delays requests, so that no lags add up to more than the longest.
         self._delaying = threading.Lock()
-        # The periods, as [start, end], in which a reply may not have reached the service.
-        self.lost_replies = []
         self.counts = collections.Counter()
         bad_answers = {
             "Neutron fails": {"status": 500},
@@ -67,12 +63,10 @@ class Nemesis:
         for name, (processes, weight) in kinds.items():
             for verb, act in (("killed", self._kill), ("paused", self._pause)):
                 fault = functools.partial(act, processes)
-                if name in ("conductor", "database"):
-                    fault = functools.partial(self._with_takeover, fault)
                 self._faults[f"{name} {verb}"] = weight, fault
         if servers:
             stop = functools.partial(self._stop, service.conductors)
-            self._faults["conductor stopped"] = 1, functools.partial(self._with_takeover, stop)
+            self._faults["conductor stopped"] = 1, stop
         if only:
             self._faults = {name: self._faults[name] for name in only}
 
@@ -108,20 +102,8 @@ class Nemesis:
             self._afflicted.remove(victim)
 
     @contextlib.contextmanager
-    def _losing_replies(self, afterwards=0):
-        period = [time.time(), math.inf]
-        self.lost_replies.append(period)
-        yield
-        period[1] = time.time() + afterwards
-
-    def _with_takeover(self, fault, chance):
-        """A conductor that takes a node over never hears the replies to the one before."""
-        with self._losing_replies(afterwards=LEASE_SECONDS):
-            fault(chance)
-
-    @contextlib.contextmanager
     def _slow(self, proxy):
-        with self._delaying, self._losing_replies() if proxy else contextlib.nullcontext():
+        with self._delaying:
             self._neutron.configure(proxy_timeout=PROXY_TIMEOUT if proxy else None)
             yield
             self._neutron.configure(proxy_timeout=None)

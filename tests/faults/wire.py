@@ -6,16 +6,10 @@ from tests.support.fake_neutron.switch import switch_port_of
 
 
 class Wire:
-    """One node's switch ports at one instant, the ones that it was cabled to before included.
+    """One node's switch ports at one instant, the ones that it was cabled to before included."""
 
-    ``lost_replies`` holds the periods, as (start, end), in which the service may not have heard
-    Neutron's reply. The nemesis gives them, so a reply that the service abandons excuses nothing.
-    """
-
-    def __init__(self, switch, links, lost_replies):
+    def __init__(self, switch, links):
         self._ports = dict(zip(map(switch_port_of, links), switch.read(links), strict=True))
-        self._lost_replies = lost_replies
-        self.excused = 0
 
     def differences(self, wanted):
         """Where it departs from ``wanted``, a list of (link, network)."""
@@ -28,7 +22,7 @@ class Wire:
         return found + [
             self._describe(name, "but should be clear")
             for name, port in self._ports.items()
-            if name not in in_use and port["untagged"] and not self._is_excused(port)
+            if name not in in_use and port["untagged"]
         ]
 
     def traces_of(self, vif):
@@ -36,29 +30,13 @@ class Wire:
         return [
             self._describe(name, f"for {vif}")
             for name, port in self._ports.items()
-            if (port["untagged"] and _last(port)["vif"] == vif and not self._is_excused(port))
-            or any(
-                (each["action"], each["vif"]) == ("plug", vif) and not self._is_unheard(each)
-                for each in port["pending"]
-            )
+            if (port["untagged"] and _last(port)["vif"] == vif)
+            or any((each["action"], each["vif"]) == ("plug", vif) for each in port["pending"])
         ]
 
     def failed_since(self, moment):
         commands = (each for port in self._ports.values() for each in port["commands"])
         return any(each["refused"] and each["landed"] >= moment for each in commands)
-
-    def _is_excused(self, port):
-        """The stated limit: after a lost reply, a plug may land last, or an unplug be late."""
-        unplugs = [each for each in port["pending"] if each["action"] == "unplug"]
-        excused = any(map(self._is_unheard, [_last(port), *unplugs]))
-        self.excused += excused
-        return excused
-
-    def _is_unheard(self, command):
-        return command["lagged"] and any(
-            command["sent"] <= end and start <= command.get("landed", math.inf)
-            for start, end in self._lost_replies
-        )
 
     def _describe(self, name, remark):
         port = self._ports[name]

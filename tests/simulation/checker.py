@@ -4,7 +4,7 @@ import collections
 from typing import NamedTuple
 
 from ironic_vif.model.states import Action, NetworkState, VifState
-from tests.simulation.wire import PLUG, UNPLUG
+from tests.simulation.wire import PLUG
 
 # Past its deadline by this long, an attach has outlasted each pause, restart and lease.
 OVERDUE_SECONDS = 30
@@ -112,7 +112,7 @@ class Checker:
         own = self._site.switch_ports[old.node_uuid]
         for command in (*self._switch.plugs.values(), *self._switch.pending):
             ours = command.vif == old.vif_id and command.port in own
-            if ours and command.action == PLUG and not self._is_excused(command):
+            if ours and command.action == PLUG:
                 self.fail("still plugged", f"{old.vif_id} is detached, but has {command.port}")
 
     def _check_taken_off(self, before, after, vif):
@@ -132,7 +132,7 @@ class Checker:
                 self.fail("wrong wire", flaw)
         carried, own = set(), self._site.switch_ports[node.uuid]
         for lane, plug in plugs.items():
-            if plug.port in own and (lane in wanted or not self._is_excused(plug)):
+            if plug.port in own:
                 carried.add(plug.network.partition("-")[0])
                 if ready and lane not in wanted:
                     self.fail(
@@ -151,13 +151,6 @@ class Checker:
             return f"{port} carries {found}, not {network}"
         flaw = backend.flaw(stored, attachment, port)
         return flaw and f"{port} carries {network}, but {flaw}"
-
-    def _is_excused(self, plug):
-        """The stated limit: after a lost reply, a plug may land last, or an unplug be late."""
-        return (plug.unheard and plug.lagged) or any(
-            each.action == UNPLUG and each.port == plug.port and each.unheard
-            for each in self._switch.pending
-        )
 
     def drift_is_known(self):
         """With no fault left, a VIF is active if its packets flow, and only then."""
@@ -192,4 +185,3 @@ class Checker:
         store = self._site.store
         for left in (*store.records(), *store.slots_taken, *self._site.backend.leftovers()):
             self.fail("left behind", repr(left))
-        self._site.counts["switch ports left plugged after a lost reply"] += len(self._switch.plugs)

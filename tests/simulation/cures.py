@@ -20,7 +20,7 @@ def _never_a_repair(task, *arguments):
     task.node.move_is_repair = False
 
 
-def _nothing(*_):
+def _nothing(*_, **__):
     return None
 
 
@@ -32,7 +32,7 @@ CURES = {
     "service_ports_follow": (plan, "_is_wanted", lambda plan, port: port.purpose == plan.purpose),
     "service_ports_added": (goals, "_add_service_ports", _add_only_in_a_move),
     "slow_reply_awaited": (late_writes, "_await_reply", _nothing),
-    "hold_after_a_lost_reply": (late_writes, "behind_a_hold", _nothing),
+    "hold_after_a_lost_reply": (late_writes, "may_still_land", _nothing),
     "asking_again_is_a_repair": (network, "move", _never_a_repair),
     "old_link_left_first": (recabling, "in_the_way", _nothing),
     "hold_after_an_unseen_write": (switch_writer, "LATE_WRITE_FACTOR", 0),

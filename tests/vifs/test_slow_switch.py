@@ -80,7 +80,8 @@ def test_after_a_lost_reply_nothing_is_bound_on_that_switch_port_for_a_while(lab
     unplug = lab.neutron.switch.hold(link, "unplug")
     lab.neutron.fail("PUT", vif, proxy_timeout=0.1)
     lab.detach(node, vif, ASYNC).ok()
-    eventually(lambda: lab.vif_state(vif) is None)
+    eventually(lambda: "may be on it until" in (record(lab.api, vif)["reason"] or ""))
+    assert (lab.neutron_port(vif)["binding:vif_type"], lab.vifs(node)) == ("unbound", [vif])
     # The hold is on the switch port, so it also stops another node that is cabled there now.
     other, later, elsewhere = lab.node(), lab.vif(), lab.vif()
     lab.port(other, local_link_connection=link)
@@ -94,6 +95,24 @@ def test_after_a_lost_reply_nothing_is_bound_on_that_switch_port_for_a_while(lab
     unplug.release()
     assert lab.node_network(other, wait="ready")["state"] == "ready"
     assert_carries(lab, link, later)
+
+
+def test_an_unplug_does_not_overtake_a_plug_whose_reply_was_lost(lab):
+    node, vif = lab.live_node(), lab.vif()
+    [link] = lab.links(node)
+    plug = lab.neutron.switch.hold(link, "plug")
+    lab.neutron.fail("PUT", vif, proxy_timeout=0.1)
+    lab.attach(node, vif, ASYNC).ok()
+    eventually(lambda: lab.neutron_port(vif)["binding:host_id"])
+    lab.detach(node, vif, ASYNC).ok()
+    lab.neutron.reset_calls()
+    eventually(lambda: len(lab.neutron.calls("GET", vif)) >= 3)
+    assert (lab.vif_state(vif), lab.neutron.writes(vif)) == ("detaching", [])
+
+    plug.release()
+
+    eventually(lambda: lab.vif_state(vif) is None)
+    assert [action for action, _ in lab.neutron.switch.commands(link)] == ["plug", "unplug"]
 
 
 def test_a_refusal_by_the_switch_is_a_502_with_neutrons_words(lab):

@@ -1,8 +1,8 @@
 """Keep track of each write that may still change a switch port.
 
 A port whose revision has moved proves that Neutron committed a write, not that the switch is done.
-So a slow reply is awaited. After a reply that is lost, the switch ports are held: nothing is bound
-on them until the write can no longer land.
+So a slow reply is awaited. After a reply that is lost, the switch ports are held: until the write
+can no longer land, nothing is bound on them, and its VIF does not count as off them.
 """
 
 import functools
@@ -193,6 +193,24 @@ def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> 
         f"The bind waits until {_clock(until)}, when that write can no longer land."
     )
     return Waiting(min(until - now, CONF.conductor.poll_interval), "get its switch port", reason)
+
+
+def may_still_land(task: Task, attachment: Attachment, *, only_binds: bool) -> Result | None:
+    """Whether leaving the wire must wait for a write of this VIF whose reply was lost.
+
+    An unbind must not overtake a bind, as Neutron would never unplug that port again.
+    """
+    lost = [w for w in attachment.switch_writes or () if w.holds and (w.binds or not only_binds)]
+    if not lost:
+        return None
+    attachment.has_slot = False
+    reason = (
+        f"Neutron's reply to a write for {wiring.describe(lost[-1].links)} was lost. The VIF may "
+        f"be on it until {_clock(lost[-1].until)}, when that write can no longer land."
+    )
+    if attachment.goal == Goal.WIRED:
+        return Waiting(CONF.conductor.poll_interval, "get its switch port", reason)
+    return Retry(errors.NeutronUnavailable(reason))
 
 
 def _clock(seconds: float) -> str:

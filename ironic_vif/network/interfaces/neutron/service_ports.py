@@ -165,8 +165,10 @@ def remove(task: Task, attachment: Attachment) -> Result:
     if attachment.vif_id and not ports and (port := writes.read(task, attachment)):
         ports = [port]
     for port in ports:
-        if stopped := late_writes.review(task, attachment, port) or writes.delete(
-            task, attachment, port
+        if stopped := (
+            late_writes.review(task, attachment, port)
+            or late_writes.may_still_land(task, attachment, only_binds=True)
+            or writes.delete(task, attachment, port)
         ):
             return stopped
     if stopped := late_writes.review(task, attachment, None) or verification.confirm_unbind(

@@ -155,6 +155,8 @@ def _write(
     unbinds = write.get("binding:host_id") == ""
     if not unbinds and (held := late_writes.behind_a_hold(task, attachment, new)):
         return held
+    if unbinds and (lost := late_writes.may_still_land(task, attachment, only_binds=True)):
+        return lost
     if blocked := switches.claim_slots(task, attachment, [*new, *old]):
         return blocked
     if binds:
@@ -175,8 +177,8 @@ def _conclude(
     # An equal dict that is not the stored one would be compared again, as text, on saving.
     if attachment.binding != (sent := wanted.as_json()):
         attachment.binding = sent
-    if attachment.goal != Goal.WIRED and (seen := verification.confirm_unbind(task, attachment)):
-        return seen
+    if attachment.goal != Goal.WIRED and (unsure := verification.confirm_unbind(task, attachment)):
+        return unsure
     if attachment.leaving:
         return Done()
     now = task.now()

@@ -68,7 +68,13 @@ def confirm_bind(task: Task, attachment: Attachment) -> Result | None:
 
 
 def confirm_unbind(task: Task, attachment: Attachment) -> Result | None:
-    """Call it once Neutron reports the unbind done. None if no switch contradicts that."""
+    """Call it once Neutron reports the unbind done. None if nothing leaves that in doubt."""
+    return _read_unbind(task, attachment) or late_writes.may_still_land(
+        task, attachment, only_binds=False
+    )
+
+
+def _read_unbind(task: Task, attachment: Attachment) -> Result | None:
     if not attachment.wired or not (places := _places(attachment)):
         return None
     if attachment.accepted and not switch_ports.of_vif(task, attachment):
