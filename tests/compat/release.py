@@ -4,6 +4,7 @@ They run from a temporary copy, with the release's harness and examples. Files t
 the package test its insides, which may change, so they are left out.
 """
 
+import os
 import pathlib
 import re
 import subprocess
@@ -12,8 +13,8 @@ import tempfile
 
 from tests.support.processes import PROJECT_ROOT
 
-RELEASE = "f6b7a98"
-SUITES = ("api", "audit", "client", "manual", "vifs")
+FIRST_RELEASE, RELEASE = "f6b7a98", "7f7823d"
+SUITES = ("api", "audit", "client", "manual", "plugins", "switches", "vifs")
 # setup.cfg holds pytest's settings.
 FILES = ("tests", "doc", "etc", "README.rst", "setup.cfg")
 # Each key is a test's id, and its value says why it no longer holds.
@@ -38,6 +39,14 @@ def extract(directory, files=FILES, commit=RELEASE):
     if archive.returncode:
         sys.exit(f"This needs a git clone that has the commit {commit}.")
     subprocess.run(["tar", "-x", "-C", directory], input=archive.stdout, check=True)
+
+
+def old_code(directory, env=None):
+    """The variables with which a ``Service`` runs the last release, beside those of ``env``."""
+    extract(directory, ["ironic_vif"])
+    path = os.pathsep.join(filter(None, [str(directory), (env or {}).get("PYTHONPATH")]))
+    # With the second, a command is no fork that has today's code loaded.
+    return {"PYTHONPATH": path, "PYTHONSAFEPATH": "1"}
 
 
 def black_box_tests(directory):

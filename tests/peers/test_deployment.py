@@ -218,7 +218,7 @@ class TestTheDoctor:
 
 
 def test_an_upgrade_from_the_last_release_writes_to_no_bound_port(site, clone, keystone, tmp_path):
-    release.extract(tmp_path, files=())
+    release.extract(tmp_path, (), release.FIRST_RELEASE)
     # That release could not use the file's auth_section.
     own_login = {"neutron": {**keystone.service_user, "auth_section": None}}
     with Deployment(site, tmp_path, own_login) as deployment:

@@ -18,8 +18,6 @@ from tests.support.wire.fabric import DRIVERS, Fabric, gateway
 from tests.support.wire.servers import Server
 from tests.support.wire.switches import BRIDGE, Switch
 
-LAST_RELEASE = "7f7823d"
-
 
 @contextlib.contextmanager
 def pinging(host, address):
@@ -52,9 +50,6 @@ def tagging_server(switch, port, server, vlan):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_ports_are_closed_and_no_packet_is_lost(driver, tmp_path):
-    release.extract(tmp_path, ["ironic_vif"], LAST_RELEASE)
-    # With the second variable, the command is no fork that has today's code loaded.
-    old_code = {"PYTHONPATH": str(tmp_path), "PYTHONSAFEPATH": "1"}
     with contextlib.ExitStack() as stack:
         keep = stack.enter_context
         fabric = keep(Fabric(driver))
@@ -68,7 +63,7 @@ def test_ports_are_closed_and_no_packet_is_lost(driver, tmp_path):
             server.run("ip", "address", "add", f"192.0.2.{number}/24", "dev", "eth0")
         live.add_address("10.100.0.9/24")
         cleaned.add_address("10.11.0.9/24")
-        with deployed(config, env=old_code, **options) as old:
+        with deployed(config, env=release.old_code(tmp_path), **options) as old:
             nodes = [node_on(old.lab, leaf, f"p{number}") for number in (1, 2, 3, 4)]
             old.lab.detach(nodes[1], attach(old.lab, nodes[1], 100)).ok()
             old.lab.set_target(nodes[2], "cleaning")
