@@ -37,6 +37,19 @@ def test_attach_move_list_and_detach(cli, lab, node):
     lab.assert_unbound(vif)
 
 
+def test_a_node_tells_for_which_projects_vif_to_wait(cli, lab):
+    vif = fresh_name()
+    nodes = [lab.node(network_interface="standalone", owner=fresh_name()) for _ in range(2)]
+    for node in nodes:
+        lab.port(node)
+        cli.ok("attach", node, vif)
+
+    assert "Several projects" in cli("wait", "--vif", vif, "--state", "attached").stderr
+    cli.ok("detach", nodes[0], vif)
+    cli.ok("wait", nodes[0], "--vif", vif, "--state", "detached")
+    cli.ok("wait", nodes[1], "--vif", vif, "--state", "attached")
+
+
 def test_show_and_find(cli, lab):
     name, switch, vif = fresh_name(), fresh_name("leaf"), lab.vif()
     node, macs = lab.node(name=name), [fresh_mac() for _ in range(3)]

@@ -179,7 +179,8 @@ class Checker:
                 self._hand_over(node, before, after, exchanges)
 
     def _give(self, found, projects):
-        self._names |= found
+        # Any project may be shown a service network.
+        self._names |= found - set(SERVICE_NETWORK_IDS.values())
         for project in projects:
             self._known[project] |= found
 

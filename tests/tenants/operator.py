@@ -25,7 +25,7 @@ class Operator:
         # A storage array, and a free port.
         self._site.cable(vlan=TENANT_VLANS[0]), self._site.cable()
         for project in PROJECTS:
-            network = lab.network(project_id=project)
+            network = lab.network(name=project, project_id=project)
             for _ in range(NEUTRON_PORTS):
                 lab.vif(network_id=network, project_id=project)
         for kind in KINDS:
