@@ -305,3 +305,17 @@ def test_the_released_vifs_can_be_moved_and_detached(upgrade):
         assert lab.vifs(name) == []
     lab.detach("noop", "vif-noop").ok()
     assert lab.vifs("noop") == []
+
+
+def test_a_vif_of_the_release_becomes_its_nodes_projects(upgrade):
+    lab = upgrade(MINUTE, "UPDATE nodes SET owner = 'blue'")
+
+    def attach(name, interface, owner):
+        node = lab.node(network_interface=interface, owner=owner)
+        lab.port(node)
+        return lab.attach(node, VIF[name])
+
+    assert attach("standalone-port", "standalone", "blue").error["code"] == "vif_held_elsewhere"
+    attach("standalone-port", "standalone", "red").ok()
+    # A Neutron port's id is no project's.
+    attach("neutron-port", "standalone", "blue").ok()
