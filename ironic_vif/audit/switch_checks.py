@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import comparison
+from ironic_vif.model import comparison, vlans
 from ironic_vif.model.placement import Place, Switches
-from ironic_vif.model.records import Attachment, Port, StrayVlan, Switch, SwitchPort
+from ironic_vif.model.records import Attachment, Port, Switch, SwitchPort
 from ironic_vif.model.states import Goal, VifState
+from ironic_vif.switch import sightings
 
 
 class Sighting(NamedTuple):
@@ -108,14 +109,15 @@ def _of_foreign(node_uuid: str, seen: Sighting, holder: str) -> Finding:
     return Finding(Kind.MISCABLED, node_uuid, f"{where} {seen.address}", detail)
 
 
-def of_stray(stray: StrayVlan) -> Finding:
-    where = f"{stray.switch} port {stray.port_id}"
+def of_strays(switch: str, port_id: str, stray: frozenset[int]) -> Finding:
+    if not port_id:
+        return Finding(Kind.STRAY_VLAN, "", switch, sightings.uncompared(switch))
     detail = (
-        f"{where} has VLAN {stray.vlan}, but no VIF for it, so that VLAN goes to no other server. "
-        "Attach the VIF again, or take the VLAN off the port. If the port is your own, run "
-        f"`ironic-vif switch forget {stray.switch} {stray.port_id}`."
+        f"{switch} port {port_id} has VLAN {vlans.text(stray)}, but no VIF for it, so that goes to "
+        "no other server. Attach the VIF again, or take the VLAN off the port. If the port is your "
+        f"own, run `ironic-vif switch forget {switch} {port_id}`."
     )
-    return Finding(Kind.STRAY_VLAN, "", f"{where} {stray.vlan}", detail)
+    return Finding(Kind.STRAY_VLAN, "", f"{switch} {port_id}", detail)
 
 
 def _of_vif(
@@ -133,9 +135,6 @@ def _of_vif(
     problem = next(filter(None, (comparison.vif_problem(*each, vif_id) for each in read)), None)
     problem = problem or next(filter(None, (comparison.exposure(*each) for each in read)), None)
     if not problem and drives_switches and attachment.state == VifState.ERROR:
-        if any(comparison.drift(*each, vif_id) for each in read):
-            # Only its cable is wrong. That is a finding of its own, and no write mends it.
-            return
         problem = f"VIF {vif_id} is in error. {attachment.reason or ''}".strip()
     if problem:
         repair = (

@@ -1,6 +1,5 @@
 """Gather what the switches show. Their writers read them; this only asks, and waits."""
 
-import dataclasses
 import threading
 import time
 from collections import defaultdict
@@ -71,8 +70,10 @@ class SwitchSurvey:
 
     def strays(self) -> list[Finding]:
         self.prepare_for_all()
-        found = sorted(store.strays(self._db), key=dataclasses.astuple)
-        return list(map(switch_checks.of_stray, found))
+        by_port = defaultdict[tuple[str, str], frozenset[int]](frozenset)
+        for each in store.strays(self._db):
+            by_port[each.switch, each.port_id] |= {each.vlan}
+        return [switch_checks.of_strays(*port, by_port[port]) for port in sorted(by_port)]
 
     def gather(self, nodes: Sequence[Snapshot]) -> switch_checks.Evidence:
         snapshots.load_switch_ports(nodes)

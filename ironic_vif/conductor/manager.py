@@ -16,7 +16,7 @@ from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
-from ironic_vif.db import history, holds, intervals
+from ironic_vif.db import history, holds, intervals, switch_settings, switches, watermark
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
@@ -73,10 +73,14 @@ class Manager:
 
     def start(self) -> None:
         """Raises ValueError, with nothing changed, if a switch's section has changed unsafely."""
+        changes = switch_sections.changes(self._db, others_run=self._membership.others_run())
+        if is_restored := watermark.is_ahead_of(self._db):
+            switches.withdraw_all(self._db)
         # Two conductors that start together insert the same rows.
         with contextlib.suppress(ConstraintBroken):
-            switch_sections.store(self._db, others_run=self._membership.others_run())
-        restore.pause_if_restored(self._services)
+            switch_settings.store(self._db, changes)
+        if is_restored:
+            restore.pause(self._services)
         self._membership.join()
         self._repeat(self._beat, CONF.conductor.lease_timeout / BEATS_PER_LEASE)
         self._repeat(self._dispatcher.step, 0)
@@ -117,8 +121,8 @@ class Manager:
     def _hint_later(self, hints_by_node: dict[str, Hints]) -> None:
         self._dispatcher.hint_later(hints_by_node)
 
-    def _wake(self, switches: Iterable[str]) -> None:
-        self._writers.wake(switches)
+    def _wake(self, names: Iterable[str]) -> None:
+        self._writers.wake(names)
 
     def _sweep_if_oldest(self) -> None:
         if self._membership.is_oldest():

@@ -38,8 +38,13 @@ class Membership:
             self._has_warned = True
 
     def others_run(self) -> bool:
-        """Not counting this host's earlier run, which joining replaces."""
-        return any(each.host != self.me.host for each in cluster.alive(self._db))
+        """This host's earlier run may have crashed just now, so only a lock tells of that one."""
+        has_a_twin = False
+        try:
+            self._lock = watermark.lock(self.me.host)
+        except OSError as fault:
+            has_a_twin = isinstance(fault, BlockingIOError)
+        return has_a_twin or any(each.host != self.me.host for each in cluster.alive(self._db))
 
     def live_others(self) -> list[str]:
         return [each.uuid for each in cluster.alive(self._db) if each.uuid != self.me.uuid]

@@ -7,30 +7,29 @@ from oslo_log import log
 
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.callers import own_caller
-from ironic_vif.db import cluster, snapshot, switches, watermark
+from ironic_vif.db import cluster, snapshot, switches
 from ironic_vif.network import saving
 from ironic_vif.network.task import Services, Task
 
 LOG = log.getLogger(__name__)
 
 
-def pause_if_restored(services: Services) -> None:
+def pause(services: Services) -> None:
     """Call it before the conductor joins, which makes the database current again."""
     db = services.db
-    if not watermark.is_ahead_of(db):
-        return
     switches.mark_restored(db)
     paused = 0
     for uuid in cluster.unfinished_nodes(db):
         task = Task(services, snapshot.load(db, uuid), own_caller())
         task.node.restored, task.node.lease_holder = True, None
         for port in task.snapshot.switch_ports:
-            port.queued = None
+            # What was queued has very likely been written since.
+            port.queued, port.in_effect = None, True
         goals.update(task)
         saving.save([task])
         paused += 1
     LOG.warning(
-        "The database was restored from a backup, which caught %d nodes in mid-change. "
+        "The database is a restored backup or a new one, with %d nodes in mid-change. "
         "Run `ironic-vif audit` to see what differs.",
         paused,
     )

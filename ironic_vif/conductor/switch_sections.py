@@ -1,4 +1,4 @@
-"""At a conductor's start, bring the stored switches in line with the configured ones."""
+"""At a conductor's start, compare the configured switches with the stored ones."""
 
 from collections.abc import Collection
 
@@ -13,15 +13,15 @@ from ironic_vif.network import registry as interfaces
 from ironic_vif.switch import registry, sections
 
 
-def store(db: Database, *, others_run: bool) -> None:
-    """Raises ValueError, with nothing stored, for a change that cannot be made safely."""
+def changes(db: Database, *, others_run: bool) -> list[switch_settings.Change]:
+    """What must be stored. Raises ValueError for a change that cannot be made safely."""
     configured = registry.configured()
     new, old = configured.by_name, {each.name: each for each in switches.every(db)}
     names = sorted({*new, *old, *switch_settings.names_in_use(db)})
     if all(name in old and old[name].settings == new.get(name) for name in names):
-        return
+        return []
     driving = interfaces.that_drive_switches()
-    changes = []
+    found, with_strays = [], {each.switch for each in switches.strays(db) if each.port_id}
     for name in names:
         before, after = old.get(name), new.get(name)
         uses = switch_settings.uses(db, name, driving)
@@ -29,14 +29,19 @@ def store(db: Database, *, others_run: bool) -> None:
         cabled = _cabled(db, after) if after and after.managed and not is_same else set()
         for why in sections.objections(before, after, configured, uses, cabled):
             raise ValueError(f"[{PREFIX}{name}] {why}.")
+        if name in with_strays and not (after and after.managed):
+            raise ValueError(
+                f"[{PREFIX}{name}] is gone or no longer managed, but the switch has stray VLANs. "
+                "Put the section back, and settle what `ironic-vif audit` lists."
+            )
         if others_run and before and after and _reserved(before.settings) != _reserved(after):
             raise ValueError(
                 f"[{PREFIX}{name}] has another idle or service VLAN than a running conductor. "
                 "To change one, stop every conductor first."
             )
         if not is_same:
-            changes.append(_change(name, before, after, uses, cabled))
-    switch_settings.store(db, changes)
+            found.append(_change(name, before, after, uses, cabled))
+    return found
 
 
 def _change(

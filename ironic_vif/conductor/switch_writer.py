@@ -76,6 +76,7 @@ class Round:
             self._write(due)
             if self._check:
                 self._write_unasked()
+            if self._readings:
                 switch.addresses = self._addresses()
         except Unreachable as failure:
             is_out = "is not used" if isinstance(failure, WrongDevice) else "cannot be reached"
@@ -217,11 +218,11 @@ class Round:
             self._put_right([port for port in accepted if port.node_uuid == node_uuid])
 
     def _to_write(self, port: SwitchPort) -> SwitchPort:
-        """A request is for the whole port. A node asks only for the VIFs that it is working on."""
-        if any(each.port_id == port.port_id for each in self._requests):
-            return port
-        binding = [vif for vif in port.vifs if (port.node_uuid, vif) in self._vifs.binding]
-        return comparison.without_lost_vifs(self._switch, port, binding)
+        """A node asks only for the VIFs that it binds, and a request for all that are sound."""
+        vifs, keys = self._vifs, {(port.node_uuid, vif) for vif in port.vifs}
+        is_requested = any(each.port_id == port.port_id for each in self._requests)
+        asked = (keys & vifs.binding) | (keys - vifs.in_error if is_requested else set())
+        return comparison.without_lost_vifs(self._switch, port, {v for _, v in asked - vifs.paused})
 
     def _apply(self, batch: Batch) -> str | None:
         """Announce the write, send it and read back. Returns the switch's refusal, if any."""
@@ -291,14 +292,14 @@ class Round:
             port
             for port in self._ports.values()
             for vif_id in port.staying
-            if bool(comparison.drift(self._switch, port, vif_id))
+            if bool(comparison.vif_problem(self._switch, port, vif_id))
             != ((port.node_uuid, vif_id) in self._vifs.in_error)
         ]
 
     def _wake(self, ports: Collection[SwitchPort]) -> None:
         """Have the VIFs of these ports looked at, and any of which the reading tells news."""
         old, new = self._before, self._switch
-        changed = (old.reading, old.addresses) != (new.reading, new.addresses)
+        changed = old.reading != new.reading
         hints: dict[str, Hints] = defaultdict(dict)
         for port in self._ports.values():
             if (
@@ -312,7 +313,7 @@ class Round:
 
 
 def _drifts(switch: Switch, port: SwitchPort) -> list[str | None]:
-    drifts = [comparison.drift(switch, port, vif_id) for vif_id in port.vifs]
+    drifts = [comparison.vif_problem(switch, port, vif_id) for vif_id in port.vifs]
     return [*drifts, comparison.exposure(switch, port)]
 
 

@@ -280,7 +280,7 @@ switches = sa.Table(
     _required("uplink_vlans", JsonText),
     sa.Column("device", NAME, unique=True, index=True),
     sa.Column("other_device", NAME),
-    _required("restored", sa.Boolean, server_default=sa.false(), index=True),
+    _required("restored", sa.Boolean, server_default=sa.false()),
 )
 
 stray_vlans = sa.Table(

@@ -57,7 +57,8 @@ def store(db: Database, changes: Sequence[Change]) -> None:
         for change in changes:
             _store(connection, change)
 
-    db.write(write)
+    if changes:
+        db.write(write)
 
 
 def _store(connection: sa.Connection, change: Change) -> None:

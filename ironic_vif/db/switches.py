@@ -13,22 +13,19 @@ from ironic_vif.model.states import Goal, VifState
 from ironic_vif.model.switches import Settings
 
 _table, _ports, _requests = schema.switches, schema.switch_ports, schema.switch_requests
-_vifs, _strays = schema.attachments, schema.stray_vlans
+_nodes, _vifs, _strays = schema.nodes, schema.attachments, schema.stray_vlans
 _NAMED = sa.select(_table).where(_table.c.name.in_(sa.bindparam("names", expanding=True)))
 _PORTS = sa.select(_ports).where(_ports.c.switch == sa.bindparam("switch"))
 _PORT = _PORTS.where(_ports.c.port_id == sa.bindparam("port_id"))
 _VIFS = (
-    sa.select(*_vifs.c["node_uuid", "vif_id", "state", "goal", "next_try_at"])
+    sa.select(*_vifs.c["node_uuid", "vif_id", "state", "goal", "next_try_at"], _nodes.c.restored)
+    .join_from(_vifs, _nodes)
     .join(_ports, _ports.c.node_uuid == _vifs.c.node_uuid)
     .where(_ports.c.switch == sa.bindparam("switch"))
 )
 _STRAYS = sa.select(_strays).where(_strays.c.switch == sa.bindparam("switch"))
-_STRAYS_OF_VLAN = sa.select(_strays).where(_strays.c.vlan == sa.bindparam("vlan"))
+_STRAYS_OF_VLAN = sa.select(_strays).where(_strays.c.vlan.in_([0, sa.bindparam("vlan")]))
 _DELETE_STRAY = _strays.delete().filter_by(**{c.name: sa.bindparam(c.name) for c in _strays.c})
-# One that is out would hold up every other switch, for as long as it stays so.
-_UNCOMPARED = sa.select(_table.c.name).where(
-    _table.c.restored == sa.true(), _table.c.reachable.is_not(sa.false())
-)
 _REQUESTS = sa.select(_requests.c.id, _requests.c.port_id).where(
     _requests.c.switch == sa.bindparam("switch")
 )
@@ -57,6 +54,8 @@ class VifStates(NamedTuple):
 
     in_error: set[tuple[str, str]]
     binding: set[tuple[str, str]]
+    # A restored backup caught its node in mid-change.
+    paused: set[tuple[str, str]]
 
 
 def every(db: Database, reachable: bool | None = None) -> list[Switch]:
@@ -104,13 +103,11 @@ def port(db: Database, switch: str, port_id: str) -> SwitchPort | None:
 def vif_states(db: Database, switch: str) -> VifStates:
     with db.read() as connection:
         rows = connection.execute(_VIFS, {"switch": switch}).all()
+    found = {(row.node_uuid, row.vif_id): row for row in rows}
     return VifStates(
-        {(row[0], row[1]) for row in rows if row.state == VifState.ERROR},
-        {
-            (row[0], row[1])
-            for row in rows
-            if row.goal == Goal.WIRED and row.next_try_at is not None
-        },
+        {key for key, row in found.items() if row.state == VifState.ERROR},
+        {k for k, row in found.items() if row.goal == Goal.WIRED and row.next_try_at is not None},
+        {key for key, row in found.items() if row.restored},
     )
 
 
@@ -125,19 +122,20 @@ def strays_of(db: Database, vlan: int) -> list[StrayVlan]:
     return [StrayVlan(*row) for row in db.lookup(_STRAYS_OF_VLAN, {"vlan": vlan})]
 
 
+def withdraw_all(db: Database) -> None:
+    db.write(lambda connection: connection.execute(_requests.delete()))
+
+
 def mark_restored(db: Database) -> None:
-    """What the backup says of its last writers, and what it asks of them, no longer holds."""
+    """Have each switch compared with the backup's reading. Until then it may have any VLAN."""
+    unread = [asdict(StrayVlan(each.name)) for each in settings(db) if each.managed]
 
     def write(connection: sa.Connection) -> None:
         connection.execute(_table.update(), {"restored": True, "reachable": None, "writer": None})
-        connection.execute(_requests.delete())
+        for statement in (_DELETE_STRAY, _strays.insert()) if unread else ():
+            connection.execute(statement, unread)
 
     db.write(write)
-
-
-def uncompared(db: Database) -> list[str]:
-    """The switches that have not been tried since a restore."""
-    return [name for (name,) in db.lookup(_UNCOMPARED, {})]
 
 
 def forget(db: Database, switch: str, port_id: str, *, with_vifs: bool) -> None:

@@ -1,6 +1,6 @@
 """Compare a switch's last reading with the ports that VIFs are on. All pure."""
 
-from collections.abc import Collection, Container
+from collections.abc import Container
 from dataclasses import replace
 
 from ironic_vif.model import vlans
@@ -116,9 +116,20 @@ def tightened(switch: Switch, port: SwitchPort) -> PortState | None:
 def exposure(switch: Switch, port: SwitchPort) -> str | None:
     """How a port that has its VIFs' VLANs still lets its server reach a stranger's."""
     if (state := tightened(switch, port)) is None:
-        return None
+        return hop(switch, wanted(switch.settings, port).vlans) if switch.settings.managed else None
     fault = "is not isolated" if state.isolated else "passes untagged frames on the idle VLAN"
     return f"{switch.name} port {port.port_id} {fault}."
+
+
+def hop(switch: Switch, own_vlans: Container[int]) -> str | None:
+    """A trunk takes off the tag of its untagged VLAN, which bares any second one."""
+    for name in switch.settings.uplinks:
+        if (seen := switch.seen(name)) and seen.is_trunk and (seen.native or NO_VLAN) in own_vlans:
+            return (
+                f"VLAN {seen.native} is the untagged VLAN of the uplink {name}, so a server on it "
+                "can reach the uplink's other VLANs with a second tag. Make it a tagged one there."
+            )
+    return None
 
 
 def uplink_problem(switch: Switch, name: str, vlan: int) -> str | None:
@@ -131,34 +142,11 @@ def uplink_problem(switch: Switch, name: str, vlan: int) -> str | None:
     return None
 
 
-def seen_elsewhere(
-    switch: Switch, address: str, node_uuid: str, own_ports: Collection[str]
-) -> str | None:
-    """The port on which the switch has learnt a node's MAC address, if on none of these.
-
-    Another node's port does not count, as its server can send from any address.
-    """
-    found = (switch.addresses or {}).get(address, {})
-    if found.keys() & set(own_ports):
-        return None
-    return next((port for port, node in found.items() if node in (None, node_uuid)), None)
-
-
-def drift(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
-    """What is wrong with a VIF that was seen on its port."""
-    if problem := vif_problem(switch, port, vif_id):
-        return problem
-    address, own = port.vifs[vif_id]["address"], {port.port_id, *port.neighbours}
-    if other := seen_elsewhere(switch, address, port.node_uuid, own):
-        return f"Switch {switch.name} sees {address} on port {other}, not on {port.port_id}."
-    return None
-
-
 def port_drift(switch: Switch, port: SwitchPort) -> str | None:
     """The first drift of any VIF on a port that has been read and has no work waiting."""
     if port.queued or not port.in_effect or switch.reading is None:
         return None
-    return next(filter(None, (drift(switch, port, each) for each in port.staying)), None)
+    return next(filter(None, (vif_problem(switch, port, each) for each in port.staying)), None)
 
 
 def not_idle(switch: Switch, port_id: str) -> str | None:

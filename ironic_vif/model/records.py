@@ -319,7 +319,7 @@ class SwitchPort:
     node_uuid: str = ""
     switch: str = ""
     port_id: str = ""
-    # By VIF id: its `vlan`, whether it is `tagged` or `leaving`, and its NIC's `address`.
+    # By VIF id: its `vlan`, and whether it is `tagged` or `leaving`.
     vifs: Json = field(default_factory=dict)
     bond: Json | None = None
     # The node's other ports on this switch. Only a bond of these may be dissolved.
@@ -394,11 +394,14 @@ class PortUse:
 
 @dataclass(frozen=True, slots=True)
 class StrayVlan:
-    """A VLAN on a switch port, which the service may have put there but has no VIF for."""
+    """A VLAN on a switch port, which the service may have put there but has no VIF for.
+
+    With no port and the VLAN 0, it stands for any that an unread switch may have.
+    """
 
     switch: str
-    port_id: str
-    vlan: int
+    port_id: str = ""
+    vlan: int = 0
 
 
 @dataclass(slots=True)

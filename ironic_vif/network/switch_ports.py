@@ -52,7 +52,7 @@ def put_on(
     use = {"vlan": vlan, "tagged": bool(attachment.tag), "leaving": False}
     for place in places:
         port = _claim(task, place)
-        vifs = {**port.vifs, attachment.vif_id or "": {**use, "address": attachment.address}}
+        vifs = {**port.vifs, attachment.vif_id or "": use}
         bond = place.bond.as_json() if place.bond else None
         near = {each.port_id for each in own if each.switch.name == port.switch} - {port.port_id}
         if (vifs, bond) != (port.vifs, port.bond) or _is_outdated(port, attachment):
@@ -149,15 +149,11 @@ class Answer:
         for switch, port in self.answered():
             if switch.settings.managed and port.vifs[vif_id]["leaving"] and not port.in_effect:
                 continue
-            if self._attachment.settled:
-                found = comparison.drift(switch, port, vif_id)
-            elif port.vifs[vif_id]["leaving"] and not switch.seen(port.port_id):
-                found = comparison.vif_problem(switch, port, vif_id)
-            else:
-                seen = comparison.vif_problem(switch, port, vif_id)
+            found = comparison.vif_problem(switch, port, vif_id)
+            if not self._attachment.settled and switch.seen(port.port_id):
                 if vif_id in port.staying:
-                    seen = seen or comparison.exposure(switch, port)
-                found = seen and (port.refusal or seen)
+                    found = found or comparison.exposure(switch, port)
+                found = found and (port.refusal or found)
             if found:
                 return found
         return None
@@ -184,9 +180,10 @@ class Answer:
         for switch, port in self.answered():
             if exposure := comparison.exposure(switch, port):
                 return condition(ISOLATED, False, exposure)
-            if self._attachment.temporary and not switch.settings.isolates:
+            seen = switch.seen(port.port_id)
+            if self._attachment.temporary and seen and not seen.isolated:
                 reason = (
-                    f"Switch {switch.name} cannot isolate ports, so the servers on its "
+                    f"Switch {switch.name} does not isolate the port, so the servers on its "
                     f"{self._attachment.purpose} network reach each other."
                 )
                 return condition(ISOLATED, False, reason)

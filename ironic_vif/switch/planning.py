@@ -89,7 +89,7 @@ def _changes(
     where = f"{switch.name} port {name}"
     if sightings.is_uplink(switch, name):
         return f"{where} belongs to an uplink."
-    if hop := _hop(switch, wanted.vlans - seen.vlans - set(settings.service_vlans.values())):
+    if hop := comparison.hop(switch, wanted.vlans - seen.vlans):
         return hop
     if fits:
         return changes
@@ -107,16 +107,6 @@ def _changes(
         goal = comparison.wanted(settings, other) if other else settings.idle
         changes.append(PortChange(member, goal, [state] if state else []))
     return changes
-
-
-def _hop(switch: Switch, new_vlans: frozenset[int]) -> str | None:
-    for name in switch.settings.uplinks:
-        if (seen := switch.seen(name)) and seen.tagged and seen.native in new_vlans:
-            return (
-                f"VLAN {seen.native} is the untagged VLAN of the uplink {name}, so a server on it "
-                "could reach the uplink's other VLANs with a second tag."
-            )
-    return None
 
 
 def _uplinks(

@@ -29,6 +29,14 @@ def is_uplink(switch: Switch, port_id: str) -> bool:
     return not names.isdisjoint(switch.settings.uplinks)
 
 
+def uncompared(switch: str) -> str:
+    return (
+        f"Switch {switch} has not been read since the database was restored, so any VLAN may be "
+        "stray on it, and none goes to a new server. To go on without it, run "
+        f"`ironic-vif switch forget {switch}`."
+    )
+
+
 def strays_since(backup: Switch, now: Switch) -> set[StrayVlan]:
     """The tenants' VLANs that ports have gained since the reading in a restored backup."""
     settings = now.settings
@@ -38,6 +46,8 @@ def strays_since(backup: Switch, now: Switch) -> set[StrayVlan]:
         StrayVlan(now.name, name, vlan)
         for name in now.reading or ()
         if (seen := now.seen(name)) and not is_uplink(now, name) and not _is_named_bond(seen, name)
+        # No VIF ever gave a port every VLAN.
+        if len(seen.vlans) < len(vlans.ALL)
         for vlan in (seen.vlans & usable) - (backup.seen(name) or _FACTORY_STATE).vlans
     }
 
@@ -59,6 +69,7 @@ def still_stray(
     return {
         each
         for each in strays
+        if each.port_id
         if not (seen := switch.seen(each.port_id))
         or (seen.carries(each.vlan) and not has_a_vif(each, seen))
     }

@@ -147,7 +147,7 @@ def _replacements(runtime):
     for name in SwitchTables.QUESTIONS:
         yield switch_tables, name, _of_switch_tables(name)
     # No backup is restored here, no section changes, and no port waits on the idle VLAN.
-    for name in ("strays", "strays_of", "uncompared"):
+    for name in ("strays", "strays_of"):
         yield switch_tables, name, lambda db, *_: set()
     yield watermark, "write", lambda stored_at: None
     yield switch_settings, "claim_device", _of_switch_tables("claim_device")

@@ -67,6 +67,7 @@ class SwitchTables:
         return VifStates(
             {key for key, each in found.items() if each.state == VifState.ERROR},
             {key for key, each in found.items() if each.goal == Goal.WIRED and not each.settled},
+            set(),
         )
 
     def waiting(self):

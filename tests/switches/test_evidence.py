@@ -1,9 +1,10 @@
 """What the service takes as proof: no missing port, and nothing that a tenant's server sends."""
 
+from ironic_vif.model.switches import PortState
 from tests.support.fake_switch import CLOSED, UPLINK
 from tests.support.http import eventually
 from tests.support.switch_nodes import attach, findings, nic_of, node_on
-from tests.support.vifs import refusal
+from tests.support.vifs import conditions, record, refusal
 
 
 def two_live_nodes(own_switches):
@@ -58,12 +59,18 @@ def test_a_detach_waits_for_a_port_that_is_missing_from_the_reading(own_switches
     eventually(lambda: lab.vifs(nodes[1]) == [])
 
 
-def test_the_untagged_vlan_of_a_trunk_uplink_goes_to_no_tenant(own_switches):
+def test_the_untagged_vlan_of_a_trunk_uplink_goes_to_no_server(own_switches):
     service, switch = own_switches({})
-    switch.set(UPLINK, 100, {7})
-    node = node_on(service.lab, switch, port := switch.add_port())
+    lab, ports = service.lab, [switch.add_port(), switch.add_port()]
+    live, new = (node_on(lab, switch, port) for port in ports)
+    vif = attach(lab, live, 100)
 
-    reply = service.lab.attach(node, "hopper", vlan=100)
+    switch.ports[UPLINK] = PortState(100, is_trunk=True)
 
-    assert "with a second tag" in reply.error["faultstring"]
-    assert switch.vlans(port) == CLOSED
+    assert "with a second tag" in lab.attach(new, "hopper", vlan=100).error["faultstring"]
+    assert "with a second tag" in findings(lab, live)[0]["detail"]
+    eventually(lambda: conditions(record(lab.api, vif))["isolated"] is False)
+    switch.ports[UPLINK] = PortState(11, frozenset({100}), is_trunk=True)
+    lab.set_target(new, "cleaning", wait=False)
+    assert "with a second tag" in lab.node_network(new, wait="failed")["reason"]
+    assert switch.vlans(ports[1]) == CLOSED

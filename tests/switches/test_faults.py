@@ -136,12 +136,12 @@ def test_a_nic_that_is_seen_on_another_port(own_switches):
 
     switch.learnt = {mac: real}
 
-    eventually(lambda: lab.vif_state(vif) == "error")
     [finding] = findings(lab, node)
     assert (finding["kind"], finding["repair"]) == ("miscabled", None)
     assert f"is seen on {switch.name} port {real}" in finding["detail"]
+    assert lab.vif_state(vif) == "active"
     switch.learnt = {mac: given}
-    eventually(lambda: lab.vif_state(vif) == "active")
+    assert findings(lab, node) == []
 
 
 def test_a_bond_is_recabled_while_another_vif_comes(own_switches):

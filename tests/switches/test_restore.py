@@ -83,6 +83,66 @@ def test_work_that_the_backup_caught_waits_for_the_operator(site, how):
     assert lab.api.get("/v1/audit").ok()["findings"] == []
 
 
+def test_a_bind_that_ended_after_the_backup_is_undone_by_the_target_none(site):
+    service, switch = site
+    lab, port = service.lab, switch.add_port()
+    node = node_on(lab, switch, port, target="none")
+    attach(lab, node, 101)
+    switch.down = True
+    lab.set_target(node, "tenant", wait=False)
+    back_up(service)
+    switch.down = False
+    eventually(lambda: switch.vlans(port) == (101, set()))
+    restore(service)
+
+    lab.set_target(node, "none")
+
+    assert switch.vlans(port) == CLOSED
+
+
+def test_a_device_that_came_after_the_backup_is_accepted_as_it_is(site):
+    service, switch = site
+    lab, port = service.lab, switch.add_port()
+    node = node_on(lab, switch, port)
+    vif = attach(lab, node, 101)
+    back_up(service)
+    lab.detach(node, vif).ok()
+    switch.serial, writes = "the replacement", len(switch.writes)
+    restore(service)
+    assert [each["kind"] for each in findings(lab, node)] == ["switch_unreachable"]
+
+    lab.api.post(f"/v1/switches/{switch.name}/enable").ok()
+
+    eventually(lambda: lab.vif_state(vif) == "error")
+    assert len(switch.writes) == writes
+    # Nor does a later replacement bring back a VIF that is in error.
+    switch.serial = "the next one"
+    findings(lab, node)
+    lab.api.post(f"/v1/switches/{switch.name}/enable").ok()
+    assert ([each["kind"] for each in findings(lab, node)], switch.vlans(port)) == (
+        ["drift"],
+        CLOSED,
+    )
+
+
+def test_no_vlan_is_given_out_while_a_switch_has_not_been_compared(own_switches):
+    service, out, other = own_switches({}, {}, mode="embedded", database="sqlite")
+    lab, lost = service.lab, out.add_port()
+    newcomer = node_on(lab, other, other.add_port())
+    back_up(service)
+    attach(lab, node_on(lab, out, lost), 202)
+    out.down = True
+    restore(service)
+
+    assert "has not been read since" in strays(lab)[0]
+    assert refusal(lab.attach(newcomer, "new", vlan=202)) == (503, "switch_unavailable")
+
+    Cli(service.url).ok("switch", "forget", out.name)
+    attach(lab, newcomer, 203)
+    out.down = False
+    assert strays(lab) == [f"{out.name} port {lost} has VLAN 202"]
+
+
 def test_a_crash_is_no_restore(own_switches):
     service, switch = own_switches({"timeout": 1})
     lab, port = service.lab, switch.add_port()

@@ -105,8 +105,9 @@ def test_another_device_is_written_to_only_once_it_is_confirmed(own_switches):
     lab, ports = service.lab, [switch.add_port(), switch.add_port()]
     nodes = [node_on(lab, switch, port) for port in ports]
     vifs = [attach(lab, node, 100) for node in nodes]
+    node_on(lab, switch, free := switch.add_port())
     with FakeSwitch() as other:
-        for port in ports:
+        for port in (*ports, free):
             other.set(port, 300)
         change(service, switch, url=other.url)
 
@@ -120,11 +121,12 @@ def test_another_device_is_written_to_only_once_it_is_confirmed(own_switches):
         assert other.serial in Cli(service.url).ok("switch", "enable", switch.name)
 
         eventually(lambda: lab.vifs(nodes[0]) == [] and lab.vif_state(vifs[1]) == "active")
-        assert [other.vlans(port) for port in ports] == [CLOSED, (100, set())]
+        assert [other.vlans(port) for port in (*ports, free)] == [CLOSED, (100, set()), CLOSED]
         assert other.vlans(UPLINK)[1] == {100, *UPLINK_VLANS}
 
 
-def test_a_process_that_fails_to_start_changes_nothing(own_switches):
+@pytest.mark.parametrize("on_its_port", [True, False], ids=["same port", "same host name"])
+def test_a_process_that_fails_to_start_changes_nothing(own_switches, on_its_port):
     service, switch = own_switches({}, mode="embedded", database="sqlite")
     eventually(lambda: shown(service, switch)["reachable"])
 
@@ -133,7 +135,10 @@ def test_a_process_that_fails_to_start_changes_nothing(own_switches):
             return [db.execute(f"SELECT {what}").fetchall() for what in STORED]
 
     before, second = stored(), service.directory / "second.conf"
-    second.write_text(service.config_file.read_text().replace(f"= {IDLE_VLAN}", "= 998"))
+    config = service.config_file.read_text().replace(f"idle_vlan = {IDLE_VLAN}", "idle_vlan = 998")
+    port = service.url.rpartition(":")[2]
+    elsewhere = config.replace(f"port = {port}", f"port = {processes.free_port()}")
+    second.write_text(config if on_its_port else elsewhere)
 
     ended = processes.attempt(
         processes.command("ironic-vif"), "serve", "--config-file", second, env=switch.env
@@ -156,6 +161,9 @@ def test_a_new_service_vlan_is_carried_to_the_nodes_that_are_on_it(own_switches)
     assert "still on a switch port" in lab.attach(tenant, "x", vlan=10).error["faultstring"]
     [finding] = lab.api.get("/v1/audit").ok()["findings"]
     assert (finding["kind"], dhcp_server in finding["detail"]) == ("stray_vlan", True)
+    lab.set_target(node, "none")
+    section = f"switch:{switch.name}"
+    assert "has stray VLANs" in refused_start(service, {section: {"mode": "verify"}})
 
 
 def test_a_new_idle_vlan_is_carried_to_the_ports_that_are_parked(own_switches):
@@ -202,6 +210,6 @@ def test_a_device_that_cannot_isolate_says_so(own_switches):
     [service_port] = lab.set_target(node, "cleaning")["service_ports"]
 
     [isolated] = [each for each in service_port["conditions"] if each["type"] == "isolated"]
-    assert (isolated["status"], "cannot isolate ports" in isolated["reason"]) == (False, True)
+    assert (isolated["status"], "does not isolate" in isolated["reason"]) == (False, True)
     checks = lab.api.get("/v1/doctor").ok()["checks"]
     assert [each["status"] for each in checks if each["check"] == "switch"] == ["failed"]

@@ -19,7 +19,7 @@ def _rows(command: base.Lister, args: base.Args, more: Sequence[str], findings: 
 
 
 class Audit(base.Lister):
-    """List what differs between the records and Neutron. It changes nothing."""
+    """List what differs between the records, Neutron and the switches. It changes nothing."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         base.add_selector(parser)

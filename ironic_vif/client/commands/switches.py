@@ -47,9 +47,11 @@ class Enable(base.Command):
         parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
 
     def take_action(self, parsed_args: base.Args) -> None:
-        self.api.send("POST", path("switches", parsed_args.switch, "enable"))
-        device = self.api.get(path("switches", parsed_args.switch))["device"]
-        self.say(f"The device of {parsed_args.switch} is {device or 'not known yet'}.")
+        where = path("switches", parsed_args.switch)
+        old = self.api.get(where)["device"]
+        self.api.send("POST", f"{where}/enable")
+        new = self.api.get(where)["device"]
+        self.say("No other device answers for it." if new == old else f"Its device is now {new}.")
 
 
 class Forget(base.Command):
@@ -57,10 +59,12 @@ class Forget(base.Command):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
-        parser.add_argument("port", metavar="PORT", help="the port's name on the switch")
+        parser.add_argument(
+            "port", metavar="PORT", nargs="?", help="none for a switch that is out since a restore"
+        )
 
     def take_action(self, parsed_args: base.Args) -> None:
-        body = {"port_id": parsed_args.port}
+        body = {"port_id": parsed_args.port} if parsed_args.port else {}
         self.api.send("POST", path("switches", parsed_args.switch, "forget"), body)
 
 

@@ -13,7 +13,7 @@ from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Done, Drifted, Failed, Result, Retry, Seen, Waiting
 from ironic_vif.network.switch_ports import Answer
 from ironic_vif.network.task import Task
-from ironic_vif.switch import registry
+from ironic_vif.switch import registry, sightings
 
 _NOT_NEUTRONS = "This VIF is not a Neutron port."
 _UNCOMPARED_SECONDS = 0.5
@@ -33,7 +33,10 @@ class SwitchInterface(RecordingInterface):
         places = _places(task, nic, wiring.wanted(nic, task.ports, Goal.WIRED).links)
         _check_vlan(places, vif["vlan"])
         if not task.attachment(vif["id"]):
-            _refuse_stray_vlan(task, places, vif["vlan"])
+            unread = _check_strays(task, places, vif["vlan"])
+            for name, switch in switches.named(task.db, unread).items() if unread else ():
+                if switch.reachable is False:
+                    raise errors.SwitchUnavailable(sightings.uncompared(name))
         rival = switch_ports.rival(task, places)
         if rival and not rival[1]:
             raise rival[0]
@@ -87,9 +90,10 @@ def _check_vlan(places: list[Place], vlan: int) -> None:
             raise errors.Invalid(refusal)
 
 
-def _refuse_stray_vlan(task: Task, places: list[Place], vlan: int) -> None:
-    """A server that has the VLAN already is no newcomer to it."""
-    strays = {(each.switch, each.port_id) for each in switches.strays_of(task.db, vlan)}
+def _check_strays(task: Task, places: list[Place], vlan: int) -> list[str]:
+    """Refuse a stray VLAN to a server that lacks it. Returns the switches that cannot tell yet."""
+    found = switches.strays_of(task.db, vlan)
+    strays = {(each.switch, each.port_id) for each in found if each.port_id}
     own = {
         (p.switch.name, name)
         for p in places
@@ -100,6 +104,7 @@ def _refuse_stray_vlan(task: Task, places: list[Place], vlan: int) -> None:
             f"VLAN {vlan} is still on a switch port that has no VIF for it, so that port's server "
             "would share it. `ironic-vif audit` names the port, and the ways to settle it."
         )
+    return [each.switch for each in found if not each.port_id]
 
 
 def _bind(task: Task, attachment: Attachment) -> Result:
@@ -107,11 +112,9 @@ def _bind(task: Task, attachment: Attachment) -> Result:
     places = _places(task, task.nic(attachment), attachment.links)
     if not attachment.temporary:
         _check_vlan(places, vlan)
-    if not (attachment.temporary or attachment.wired):
-        if unread := switches.uncompared(task.db):
-            reason = f"Switch {unread[0]} has not been read since the database was restored."
-            return Waiting(_UNCOMPARED_SECONDS, "get its switch's answer", reason)
-        _refuse_stray_vlan(task, places, vlan)
+    is_new = not (attachment.temporary or attachment.wired)
+    if is_new and (unread := _check_strays(task, places, vlan)):
+        return Waiting(_UNCOMPARED_SECONDS, "get its VLAN", sightings.uncompared(unread[0]))
     _refuse_second_nic(task, attachment, places)
     if taken := switch_ports.put_on(task, attachment, places, vlan):
         return taken

@@ -1,5 +1,7 @@
 """The configured switches, as their writers last found them."""
 
+from collections.abc import Iterator
+
 from ironic_vif.api import fields
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
@@ -10,10 +12,12 @@ from ironic_vif.db import cluster, switch_settings, switches
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.db.queries import fleet
 from ironic_vif.model import errors
+from ironic_vif.model.placement import Switches
 from ironic_vif.model.records import Json, Switch
 from ironic_vif.model.switches import UPLINKS
+from ironic_vif.network import registry
 
-_PORT = Schema("PortToForget", "The body", ("port_id",), port_id=fields.text(shortest=1))
+_PORT = Schema("PortToForget", "The body", port_id=fields.text(shortest=1))
 
 
 class SwitchesController(Controller):
@@ -56,12 +60,14 @@ class EnableController(Controller):
     def post(self, context: RequestContext) -> None:
         """Confirm that the device which now answers for a switch is its replacement.
 
-        Every port that has a VIF is then written to it. With no other device, nothing changes.
+        The ports of its nodes are then written to it, unless the database has just been restored.
+        With no other device, nothing changes.
         """
         db, switch = context.db, _switch(context)
         if switch.other_device is None:
             return
-        ports = [UPLINKS, *(port.port_id for port in switches.ports(db, switch.name))]
+        # After a restore, the device knows better than the database.
+        ports = () if switch.restored else {UPLINKS, *_ports_of_nodes(context, switch)}
         try:
             switch_settings.replace_device(db, switch, ports)
         except ConstraintBroken:
@@ -74,10 +80,10 @@ class ForgetController(Controller):
         """Take the operator's word for a port that the service cannot vouch for.
 
         Its stray VLANs are the operator's own. If it cannot be read, the VIFs that are leaving it
-        are gone from it.
+        are gone from it. With no port, a switch that is out since a restore has no stray VLAN.
         """
         db, switch = context.db, _switch(context)
-        name = switch.settings.port_name(body["port_id"])
+        name = switch.settings.port_name(body.get("port_id") or "")
         port = switches.port(db, switch.name, name)
         is_unread = switch.reachable is False or not switch.seen(name)
         if port and is_unread and port.staying:
@@ -90,10 +96,19 @@ class ForgetController(Controller):
             is_awaited or any(each.port_id == name for each in switches.strays(db, switch.name))
         ):
             raise errors.Conflict(
-                f"There is nothing to forget: port {quoted([name])} has no stray VLAN, and no "
-                "detach waits for it to be read."
+                "There is nothing to forget: no VLAN is stray there, and no detach waits for it "
+                "to be read."
             )
         switches.forget(db, switch.name, name, with_vifs=is_awaited)
+
+
+def _ports_of_nodes(context: RequestContext, switch: Switch) -> Iterator[str]:
+    yield from (port.port_id for port in switches.ports(context.db, switch.name))
+    only, driving = Switches([switch.settings]), registry.that_drive_switches()
+    for each in fleet.on_switch(context.db, switch.settings):
+        if each.node.managed and each.node.network_interface in driving:
+            places = (only.of_nic(port, each.portgroups) for port in each.ports)
+            yield from (place.port_id for place in places if place)
 
 
 def _switch(context: RequestContext) -> Switch:

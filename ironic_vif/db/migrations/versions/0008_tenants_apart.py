@@ -70,10 +70,8 @@ def _change_keys() -> None:
             table.create_unique_constraint("uq_attachments_vif_id_project", ["vif_id", "project"])
         if "uq_attachments_vif_id" in keys:
             table.drop_constraint("uq_attachments_vif_id", type_="unique")
-    indexes = _names("indexes", "switches")
-    for column, unique in (("device", True), ("restored", False)):
-        if f"ix_switches_{column}" not in indexes:
-            op.create_index(f"ix_switches_{column}", "switches", [column], unique=unique)
+    if "ix_switches_device" not in _names("indexes", "switches"):
+        op.create_index("ix_switches_device", "switches", ["device"], unique=True)
 
 
 def _forget_unread_writes() -> None:
