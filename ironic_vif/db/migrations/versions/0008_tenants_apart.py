@@ -29,6 +29,7 @@ def upgrade() -> None:
     _add("switches", _flag("restored"))
     _give_vifs_to_projects()
     _change_keys()
+    _hide_refusals()
     _forget_unread_writes()
     _create(
         "stray_vlans",
@@ -60,6 +61,14 @@ def _give_vifs_to_projects() -> None:
         vifs.update()
         .where(vifs.c.purpose == "tenant")
         .values(project=sa.func.coalesce(holder.scalar_subquery(), ""))
+    )
+
+
+def _hide_refusals() -> None:
+    """They do not say whose request it was, and an operator's may name another project's node."""
+    history = sa.table("history", *map(sa.column, ("action", "owner", "lessee")))
+    op.execute(
+        history.update().where(history.c.action == "refusal").values(owner=None, lessee=None)
     )
 
 
