@@ -1,3 +1,9 @@
+if_match:
+  description: |
+    ETags of the node's network. The answer is 412 if it has none of them.
+  in: header
+  required: false
+  type: string
 prefer:
   description: |
     ``respond-async`` gives 202 and a ``Location`` as soon as the request is stored.
@@ -80,11 +86,18 @@ query_find:
   description: |
     Up to six words that a node must all have, in any case. A word is a part of its name, the first
     six or more characters of an id, or the last four or more digits of a MAC address. Or it is the
-    whole of a rack, switch, switch port, bond, port name, network, VLAN or IP address. A switch and
+    whole of a rack, lessee, switch, switch port, bond, port name, network, VLAN or IP address. A switch and
     a switch port must be those of one NIC. ``vlan 100`` finds only a VLAN.
   in: query
   required: false
   type: string
+query_fleet_detail:
+  description: |
+    Add each node's ``maintenance``, its network's ``etag``, its ``vifs`` with their ``state``, and
+    the ids of those that are ``leaving``.
+  in: query
+  required: false
+  type: boolean
 query_fleet_target:
   description: |
     Only the nodes with this target.
@@ -134,6 +147,12 @@ query_ip_address:
   in: query
   required: false
   type: string
+query_leased:
+  description: |
+    Only the nodes with a lessee, or only those with none.
+  in: query
+  required: false
+  type: boolean
 query_lessee:
   description: |
     Only the nodes that this project leases.
@@ -316,6 +335,12 @@ body_kinds:
   in: body
   required: false
   type: array
+body_lessee:
+  description: |
+    A project, or null to end the lease.
+  in: body
+  required: false
+  type: string
 body_local_link_connection:
   description: |
     ``port_id`` with the switch's MAC address as ``switch_id``, its name as ``switch_info``,
@@ -347,6 +372,13 @@ body_network_interface:
   in: body
   required: false
   type: string
+body_network_requests:
+  description: |
+    Each has a ``node``, by UUID, and any of ``lessee``, ``target``, ``dhcp_options`` and ``vifs``.
+    Its ``new_ports`` maps the id of each VIF whose Neutron port is still to be made to a network's id.
+  in: body
+  required: true
+  type: array
 body_node:
   description: |
     A node's name or UUID.
@@ -424,8 +456,8 @@ body_verb:
   type: string
 body_vifs:
   description: |
-    Replaces an observed node's records: objects with ``id``, and ``port_uuid`` or
-    ``portgroup_uuid``.
+    Exactly the VIFs that the node should have, each as an attach takes it. On an observed node
+    they only set the records, and each has an ``id``, and ``port_uuid`` or ``portgroup_uuid``.
   in: body
   required: false
   type: array

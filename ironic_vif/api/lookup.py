@@ -9,7 +9,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Node, Port, Portgroup
 from ironic_vif.network import registry
 from ironic_vif.neutron.client import api_client, unknown_vif
-from ironic_vif.policy.access import READABLE_PORT, SEE_NODE
+from ironic_vif.policy.access import READABLE_PORTS, SEE_NODE
 
 R = TypeVar("R", Node, Port, Portgroup)
 N = TypeVar("N", Port, Portgroup)
@@ -106,7 +106,8 @@ def vouch_for_vif(context: RequestContext, vif_id: str, on: Node | None = None) 
     if registry.get((on or node(context)).network_interface).uses_neutron:
         if not api_client("attach").is_visible(who.token, vif_id):
             raise unknown_vif(vif_id)
-        who.credentials = {**(who.credentials or {}), READABLE_PORT: vif_id}
+        known = who.credentials or {}
+        who.credentials = {**known, READABLE_PORTS: [*known.get(READABLE_PORTS, ()), vif_id]}
 
 
 def _find(context: RequestContext, kind: type[R], ident: str) -> R | None:

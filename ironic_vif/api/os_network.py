@@ -15,9 +15,9 @@ from ironic_vif.neutron.client import api_client
 def devices(snapshot: Snapshot, purpose: str) -> list[Device]:
     nics = {nic.uuid: nic for nic in snapshot.nics}
     vifs = [
-        (nics[each.nic_uuid], {**each.vif, "id": each.vif_id})
+        (nics[each.nic_uuid], {**each.vif, "id": each.name})
         for each in snapshot.attachments
-        if each.purpose == purpose and each.vif_id and each.nic_uuid in nics and not each.leaving
+        if each.purpose == purpose and each.name and each.nic_uuid in nics and not each.leaving
     ]
     if vifs and registry.get(snapshot.node.network_interface).uses_neutron:
         return layout.devices(_in_neutron(vifs), snapshot.ports)

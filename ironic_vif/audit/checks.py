@@ -63,7 +63,7 @@ def _of_record(evidence: Evidence, attachment: Attachment) -> Iterator[Finding]:
             stuck = finding(Kind.STUCK, attention.describe_stuck(attachment))
             yield replace(stuck, since=moment(attachment.started_at or evidence.now))
         return
-    if vif is None or vif not in evidence.recorded:
+    if vif is None or attachment.waiting or vif not in evidence.recorded:
         return
     port = evidence.recorded[vif]
     if port is None:

@@ -10,6 +10,8 @@ class Exit(IntEnum):
     TIMED_OUT = 3
     FINDINGS = 4
     UNAVAILABLE = 5
+    WOULD_CHANGE = 6
+    INTERRUPTED = 130
 
 
 class Failure(Exception):
@@ -20,3 +22,7 @@ class Failure(Exception):
         super().__init__(message)
         self.code = code
         self.status = status
+
+
+class NoNodes(Failure):
+    """The selection is empty. A script that reads JSON still gets a list."""

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ DEVICE_OWNER = "baremetal:ironic-vif"
 MARK = "Made by ironic-vif for "
 # With marks, this many fit the 4,094-byte request line that gunicorn allows.
 VALUES_PER_REQUEST = 45
+# Some of Neutron's drivers never report a subport as ACTIVE.
+SUBPORT_SECONDS = 20
 
 
 class Network(NamedTuple):
@@ -41,6 +44,7 @@ class Port(NamedTuple):
     network_id: str
     project_id: str
     status: str
+    mac: str
     # The UUID of the node that this client made it for.
     made_for: str | None
     # Of one that this client made: whether it was made to be tagged.
@@ -58,6 +62,7 @@ def _port(port: SdkPort) -> Port:
         port.network_id,
         port.project_id,
         port.status,
+        port.mac_address,
         description.removeprefix(MARK) if description.startswith(MARK) else None,
         port.device_id != description.removeprefix(MARK),
         trunk.get("trunk_id"),
@@ -191,6 +196,23 @@ class Neutron:
     def add_subports(self, trunk_id: str, vlans: dict[str, int]) -> None:
         with _explained(f"add to trunk {trunk_id}"):
             self._proxy.add_trunk_subports(trunk_id, _subports(vlans))
+
+    def await_subports(self, port_ids: Collection[str], seconds: float) -> list[str]:
+        """The service waits for the subports at a bind, but not for one that joins later.
+
+        Returns a remark if that is left unknown.
+        """
+        give_up = time.monotonic() + min(SUBPORT_SECONDS, seconds)
+        while late := [port for port in self.ports(port_ids).values() if port.status != "ACTIVE"]:
+            if late[0].status == "ERROR":
+                raise Failure(f"Subport {late[0].name} has the status ERROR.")
+            if time.monotonic() >= give_up:
+                return [
+                    f"Neutron has not reported subport {late[0].name} as ACTIVE, so it is not "
+                    "known whether the switch carries it."
+                ]
+            time.sleep(0.5)
+        return []
 
     def remove_subports(self, trunk_id: str, port_ids: Collection[str]) -> None:
         with _explained(f"remove from trunk {trunk_id}"):

@@ -1,10 +1,10 @@
-"""Select nodes by names, globs, a rack, a switch or a lessee."""
+"""Select nodes by names, globs, a rack, a switch, a lessee or the lack of one."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ironic_vif.client.api import Api
-from ironic_vif.client.failure import Failure
+from ironic_vif.client.failure import NoNodes
 from ironic_vif.model import addresses, search
 from ironic_vif.model.records import Json
 
@@ -20,10 +20,12 @@ class Selector(NamedTuple):
     rack: str | None = None
     switch: str | None = None
     lessee: str | None = None
+    unleased: bool = False
 
     @property
     def filters(self) -> dict[str, str]:
-        return {key: value for key in FILTERS if (value := getattr(self, key)) is not None}
+        given = {key: value for key in FILTERS if (value := getattr(self, key)) is not None}
+        return given | ({"leased": "false"} if self.unleased else {})
 
     @property
     def is_empty(self) -> bool:
@@ -42,9 +44,10 @@ class Selector(NamedTuple):
             names = ",".join(self.names[start : start + NAMES_PER_REQUEST])
             yield {**self.filters, "names": names}
 
-    def rows(self, api: Api) -> list[Json]:
+    def rows(self, api: Api, *, detail: bool = False) -> list[Json]:
         """Each node's row of the fleet."""
-        found = (row for query in self.queries() for row in api.each("fleet", "nodes", **query))
+        queries = ({**query, "detail": detail or None} for query in self.queries())
+        found = (row for query in queries for row in api.each("fleet", "nodes", **query))
         return list({row["uuid"]: row for row in found}.values())
 
     def unknown(self, api: Api, rows: Sequence[Json]) -> list[str]:
@@ -60,18 +63,19 @@ class Selector(NamedTuple):
 
         return [name for name in self.names if not is_known(name)]
 
-    def nodes(self, api: Api) -> list[Json]:
+    def nodes(self, api: Api, *, detail: bool = False) -> list[Json]:
         """As `rows`, but a slip of the pen is an error."""
-        rows = self.rows(api)
+        rows = self.rows(api, detail=detail)
         if unknown := self.unknown(api, rows):
-            raise Failure(f"No node is named {' or '.join(map(repr, unknown))}.")
+            raise NoNodes(f"No node is named {' or '.join(map(repr, unknown))}.")
         if not rows:
-            raise Failure(f"No node has {self}.")
+            raise NoNodes(f"No node has {self}.")
         return rows
 
     def __str__(self) -> str:
-        parts = {"name": " or ".join(self.names), **self.filters}
-        return " and ".join(f"the {key} {value!r}" for key, value in parts.items() if value)
+        given = {"name": " or ".join(self.names), **{key: getattr(self, key) for key in FILTERS}}
+        parts = [f"the {key} {value!r}" for key, value in given.items() if value]
+        return " and ".join(parts + ["an empty lessee"] * self.unleased)
 
 
 def label(node: Json) -> str:

@@ -1,11 +1,22 @@
 """Keep users' text from acting on a terminal or a spreadsheet."""
 
 import re
+from collections.abc import Sequence
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 # A spreadsheet that splits on another separator starts a new cell there.
 _SEPARATOR = r"([;\t\r\n])"
 _BLANKS = re.compile(r"""[;\s"'][\s"']*(?P<formula>[=+\-@])?""")
+
+
+class Words(list[object]):
+    """A cell that is a list in JSON and YAML, and elsewhere its items with commas between them."""
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self))
+
+    def as_data(self) -> list[object]:
+        return [dict(each) if isinstance(each, dict) else each for each in self]
 
 
 def printable(text: str) -> str:
@@ -30,6 +41,11 @@ def unguard_cell(cell: str) -> str:
 def _before_formulas(old: str, new: str, text: str) -> str:
     """Each run of blanks is read once, where a look ahead from each would read it again."""
     return _BLANKS.sub(lambda run: re.sub(old, new, run[0]) if run["formula"] else run[0], text)
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def count(number: int, noun: str) -> str:

@@ -16,6 +16,10 @@ POLL_SECONDS = 30
 class EndedOtherwise(Failure):
     """What was waited for has failed or is gone."""
 
+    def __init__(self, message: str, answer: Json) -> None:
+        super().__init__(message)
+        self.answer = answer
+
 
 class Waiter:
     def __init__(self, api: Api, seconds: float) -> None:
@@ -62,7 +66,7 @@ class Waiter:
             story = " ".join(filter(None, [f"{what} is {now['state']}.", now["reason"], lacks]))
             there = query.get("target") in (None, now.get("target"))
             if there and now["state"] in (NetworkState.FAILED, VifState.ERROR, DETACHED):
-                raise EndedOtherwise(story)
+                raise EndedOtherwise(story, now)
             if not self.seconds_left:
                 raise Failure(f"Time is up. {story}", Exit.TIMED_OUT)
             # The service answers early for a VIF whose last bind failed, and when it stops.

@@ -37,6 +37,15 @@ class Request:
     run: Callable[[Task], Any]
     vif_id: str | None = None
     node_uuid: str | None = None
+    # It is judged as any other, but neither it nor its refusal is stored.
+    dry_run: bool = False
+
+
+def judge(task: Task, run: Callable[[Task], Any]) -> Any:
+    """Make a request's changes to the task, or raise its refusal. Nothing is stored yet."""
+    result = run(task)
+    recabling.refuse_taken_ports(task, {})
+    return result
 
 
 class Admission:
@@ -96,12 +105,13 @@ class Admission:
             task.store_by = request.context.deadline
             task.when_stored.append(until_stored.close)
             try:
-                result = request.run(task)
-                recabling.refuse_taken_ports(task, {})
+                result = judge(task, request.run)
             except errors.Error as error:
                 return self._refuse(task, request, error)
             if isinstance(result, Postponed) and not result.begun:
                 return self._refuse(task, request, result.answer(task))
+            if request.dry_run:
+                return Reply(result, node=task.node.uuid)
             for each in (task, *task.others):
                 goals.update(each)
             awaited = list(dict.fromkeys(map(Pending.of, task.awaited)))
@@ -139,7 +149,7 @@ class Admission:
                 self._queue.release(node_uuid)
 
     def _refuse(self, task: Task, request: Request, error: errors.Error) -> Reply[Any]:
-        if not isinstance(error, _NOT_RECORDED):
+        if not (request.dry_run or isinstance(error, _NOT_RECORDED)):
             details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
             entry = entries.entry(task.snapshot, Action.REFUSAL, None, task.caller, **details)
             with contextlib.suppress(errors.Unavailable):

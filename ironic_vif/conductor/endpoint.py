@@ -9,6 +9,7 @@ from typing import Any
 import oslo_messaging
 from oslo_log import log
 
+from ironic_vif.conductor import rehearsal
 from ironic_vif.conductor.admission import Admission, Request
 from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
@@ -57,7 +58,18 @@ class Endpoint:
         return self._read(context, node, "node:vif:attach", vifs.vif_dry_run, arguments)
 
     def network_set(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "node:network:set", network.network_set, arguments)
+        return self._change(context, node, network.RULE, network.network_set, arguments)
+
+    def network_dry_run(self, context: Json, node: str, arguments: Json) -> Json:
+        return self._change(
+            context, node, network.RULE, network.network_set, arguments, dry_run=True
+        )
+
+    def networks_dry_run(self, context: Json, requests: list[Json]) -> Json:
+        services = self._services
+        return _answer(
+            context, lambda asked: Reply(rehearsal.run(services, asked.caller, requests))
+        )
 
     def network_validate(self, context: Json, node: str, arguments: Json) -> Json:
         return self._read(context, node, "node:validate", network.network_validate, arguments)
@@ -149,9 +161,12 @@ class Endpoint:
         operation: Callable[..., Any],
         arguments: Json,
         vif_id: str | None = None,
+        *,
+        dry_run: bool = False,
     ) -> Json:
         def admit(asked: Context) -> Reply[Any]:
             request = Request(asked, node, rules, lambda task: operation(task, **arguments), vif_id)
+            request.dry_run = dry_run
             return self._admission.admit(request)
 
         return _answer(context, admit)

@@ -22,6 +22,7 @@ def update(task: Task) -> None:
     wanted = Plan(Target.NONE)
     if task.node.managed:
         _expire_attaches(task)
+        progress.let_in(task)
         wanted = _plan(task)
         for attachment in task.attachments:
             _set_goal(task, wanted, attachment)

@@ -107,7 +107,7 @@ def _hint(sender: Caller, event: Json) -> tuple[Caller, str]:
 def _apply(events: list[tuple[str, Json]], task: Task) -> None:
     for vif_id, event in events:
         attachment = task.attachment(vif_id)
-        if attachment and _is_about(task, attachment, event):
+        if attachment and not attachment.waiting and _is_about(task, attachment, event):
             before = attachment.state
             progress.act(task, attachment, task.interface.apply_event(task, attachment, event))
             note_event(task, attachment, before, task.caller, event["event"])

@@ -61,7 +61,7 @@ def due_attachments(task: Task) -> list[Attachment]:
     return [
         attachment
         for attachment in (() if task.node.restored else task.attachments)
-        if attachment.vif_id in task.hints
+        if (attachment.vif_id in task.hints and not attachment.waiting)
         or (attachment.next_try_at is not None and attachment.next_try_at <= now)
     ]
 

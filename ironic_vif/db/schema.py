@@ -211,6 +211,8 @@ attachments = _table(
     sa.Column("address", MAC, index=True),
     _required("purpose", WORD),
     _required("tag", sa.Integer, server_default="0"),
+    sa.Column("holds_nic", sa.Boolean, server_default=sa.true()),
+    _required("declared", sa.Boolean, server_default=sa.false()),
     sa.Column("vif_id", NAME),
     _required("project", NAME, server_default=""),
     sa.Column("lessee", NAME),
@@ -244,8 +246,8 @@ attachments = _table(
     sa.Column("asked_by", CallerText),
     sa.Index(None, "purpose", "state"),
     sa.UniqueConstraint("vif_id", "project"),
-    sa.UniqueConstraint("port_uuid", "purpose", "tag"),
-    sa.UniqueConstraint("portgroup_uuid", "purpose", "tag"),
+    sa.UniqueConstraint("port_uuid", "purpose", "tag", "holds_nic"),
+    sa.UniqueConstraint("portgroup_uuid", "purpose", "tag", "holds_nic"),
 )
 
 # A row is one bind or unbind in flight; the primary key bounds them across conductors.

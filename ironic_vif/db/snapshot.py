@@ -336,7 +336,8 @@ def load_nics(snapshots: Sequence[Snapshot]) -> None:
 
 
 def load_switch_ports(snapshots: Sequence[Snapshot]) -> None:
-    _load_list(SwitchPort, snapshots)
+    if snapshots:
+        _load_list(SwitchPort, snapshots)
 
 
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:

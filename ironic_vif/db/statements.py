@@ -105,9 +105,10 @@ class Statements:
         yield _DELETE[Attachment], self.deletes[Attachment]
         yield _DELETE[SwitchPort], self.deletes[SwitchPort]
         for kind in (Portgroup, Port, Attachment, SwitchPort):
-            yield _INSERT[kind], self.inserts[kind]
+            # A new record may need a key that an old one gives up.
             for rows in self.updates[kind].values():
                 yield _UPDATE[kind], rows
+            yield _INSERT[kind], self.inserts[kind]
         for parent in (Port, Portgroup, Node):
             yield _DELETE[parent], self.deletes[parent]
         yield from intervals.statements(self.intervals)

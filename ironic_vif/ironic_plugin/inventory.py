@@ -13,6 +13,7 @@ from ironic_vif.ironic_plugin.options import OPTIONS
 from ironic_vif.model import links
 from ironic_vif.model.keys import INTERFACE_KEY, without_legacy_key
 from ironic_vif.model.records import Json
+from ironic_vif.model.states import VifState
 
 # In a node's extra in the service: the Ironic that it follows.
 MARK = "ironic_vif_plugin"
@@ -140,9 +141,18 @@ class Inventory:
         try:
             write()
         except Refused as refusal:
-            if refusal.code != "duplicate" or not self._make_room(kind, uuid, values):
+            if refusal.code == "lessee_has_vifs":
+                self._end_lease()
+            elif refusal.code != "duplicate" or not self._make_room(kind, uuid, values):
                 raise
             write()
+
+    def _end_lease(self) -> None:
+        """Ironic has decided, and its teardown clears the lessee before it detaches the VIFs."""
+        path = f"nodes/{self._uuid}/network"
+        held = self._service.get(path)["vifs"]
+        vifs = [each["vif"] for each in held if each["state"] != VifState.DETACHING]
+        self._service.send("PUT", path, {"lessee": None, "vifs": vifs})
 
     def _make_room(self, kind: str, uuid: str, values: Json) -> bool:
         """Take a UUID, an address or a name from copies that no longer have it in Ironic."""

@@ -1,5 +1,7 @@
 """Errors that reach a client. A code is part of the API and never changes."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import ClassVar
 
 # Of an error's text or a reason. Either may echo what a client sent.
@@ -22,6 +24,8 @@ class Error(Exception):
 
     status: ClassVar[int] = 500
     code: ClassVar[str] = "internal_error"
+    # Which of a request's VIFs it is about. This does not cross RPC.
+    vif_id: str | None = None
 
     def __init__(self, text: object = "") -> None:
         super().__init__(shortened(str(text)))
@@ -33,6 +37,17 @@ class Error(Exception):
 def from_code(code: str | None, message: str) -> Error:
     """Rebuild an error that crossed RPC or was stored."""
     return _BY_CODE.get(code or "", Error)(message)
+
+
+@contextlib.contextmanager
+def about(vif_id: str) -> Iterator[None]:
+    """Make an error name the VIF, for a request that has several."""
+    try:
+        yield
+    except Error as error:
+        named = error if vif_id in str(error) else type(error)(f"VIF {vif_id}: {error}")
+        named.vif_id = vif_id
+        raise named from None
 
 
 class Invalid(Error):
@@ -135,6 +150,16 @@ class WrongState(Conflict):
     code = "wrong_state"
 
 
+class NodeWithheld(Conflict):
+    """In maintenance or retired, it is kept from a new lessee."""
+
+    code = "node_withheld"
+
+
+class LesseeHasVifs(Conflict):
+    code = "lessee_has_vifs"
+
+
 class Duplicate(Conflict):
     code = "duplicate"
 
@@ -159,6 +184,10 @@ class VifAmbiguous(Conflict):
     """Several projects have a VIF with this id."""
 
     code = "vif_ambiguous"
+
+
+class PreconditionFailed(Error):
+    status, code = 412, "precondition_failed"
 
 
 class TooLarge(Error):

@@ -145,6 +145,18 @@ def detach(attachment: Attachment, now: float, seconds: float, by: Caller | None
     _begin_work(attachment, Goal.RELEASED, now, seconds, by)
 
 
+def give_way(attachment: Attachment) -> None:
+    """A leaving VIF lets another have its NIC. Nothing new goes on the wire until it is gone."""
+    if attachment.leaving:
+        attachment.holds_nic = None
+
+
+def succeed(attachment: Attachment, gone: Attachment) -> None:
+    """Take over the id of a record that has just been detached."""
+    attachment.vif_id = gone.vif_id
+    attachment.generation = max(attachment.generation, gone.generation + 1)
+
+
 def _begin_work(
     attachment: Attachment, goal: str, now: float, seconds: float, by: Caller | None
 ) -> None:
@@ -170,7 +182,7 @@ def _end_work(attachment: Attachment, *, wired: bool, reason: str | None) -> Non
 
 def accept(attachment: Attachment, now: float) -> None:
     """The attach has succeeded, or a service port has got its id."""
-    if attachment.pending_attach:
+    if attachment.pending_attach or attachment.waiting:
         _fire(attachment, Trigger.ACCEPT, now)
     attachment.accepted = True
 

@@ -24,12 +24,19 @@ def _on_nics(attachments: Sequence[Attachment]) -> list[Attachment]:
     return [attachment for attachment in attachments if attachment.nic_uuid]
 
 
+def in_the_way(attachments: Sequence[Attachment]) -> list[Attachment]:
+    """The VIFs that must be off every port of the node before another goes on any."""
+    return [each for each in attachments if not each.holds_nic]
+
+
 def goal(plan: Plan, attachment: Attachment, attachments: Sequence[Attachment]) -> Goal:
     """Where one of the attachments should end up."""
     if attachment.leaving:
         return Goal.RELEASED
     if attachment.temporary:
         return Goal.WIRED if _is_wanted(plan, attachment) else Goal.RELEASED
+    if attachment.goal != Goal.WIRED and in_the_way(attachments):
+        return Goal.HELD
     in_service = any(each.temporary and each.nic_uuid for each in attachments)
     return Goal.WIRED if plan.purpose == Target.TENANT and not in_service else Goal.HELD
 
@@ -69,7 +76,7 @@ def old_network_is_gone(attachments: Sequence[Attachment]) -> bool:
 
 def may_accept(plan: Plan, attachment: Attachment) -> bool:
     """Whether an attach has gone as far as the target asks."""
-    if attachment.accepted or attachment.leaving:
+    if attachment.accepted or attachment.leaving or attachment.waiting:
         return False
     if attachment.temporary:
         return attachment.vif_id is not None
@@ -89,8 +96,10 @@ def network_state(
     if failure:
         return NetworkState.FAILED, failure
     meant = [attachment for attachment in present if attachment.goal == Goal.WIRED]
-    for attachment in meant:
-        if attachment.state == VifState.ERROR:
+    for attachment in present:
+        # Nobody else would hear that a declared VIF was refused even off the wire.
+        counts = attachment.goal == Goal.WIRED or (attachment.declared and attachment.failure)
+        if counts and attachment.state == VifState.ERROR:
             return NetworkState.FAILED, attachment.reason
     if missing_service_ports(plan, present) or any(a.state != VifState.ACTIVE for a in meant):
         return NetworkState.CHANGING, None

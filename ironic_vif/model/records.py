@@ -221,7 +221,11 @@ class Attachment:
     purpose: str = Target.TENANT
     # The VLAN of a tagged VIF; 0 for the NIC's one untagged VIF.
     tag: int = 0
-    # None until Neutron has made the temporary port.
+    # None once it has given way to other VIFs. NULL takes it out of the NIC's unique key.
+    holds_nic: bool | None = True
+    # A request for the node's whole network added it. No caller waits, so it is never undone.
+    declared: bool = False
+    # None until Neutron has made the temporary port, or while a leaving record has the id.
     vif_id: str | None = None
     # Within which the id is unique. Empty for an id of the whole fleet, such as Neutron's.
     project: str = ""
@@ -282,6 +286,11 @@ class Attachment:
         return self.port_uuid or self.portgroup_uuid
 
     @property
+    def name(self) -> str:
+        """Its VIF's id, or the one that it is to get. Empty while a service port has none."""
+        return self.vif_id or (self.vif["id"] if self.declared else "")
+
+    @property
     def links(self) -> list[Json]:
         """The applied switch ports. While the VIF leaves the wire, the ones to clear."""
         return self.applied.links if self.applied else []
@@ -304,7 +313,12 @@ class Attachment:
     @property
     def pending_attach(self) -> bool:
         """Its attach has neither succeeded nor failed."""
-        return not (self.accepted or self.leaving or self.temporary)
+        return not (self.accepted or self.leaving or self.temporary or self.declared)
+
+    @property
+    def waiting(self) -> bool:
+        """Nothing is done for it until the VIFs that have given way are gone."""
+        return self.declared and not self.accepted
 
 
 @dataclass(slots=True)

@@ -24,7 +24,7 @@ SHORTEST_MAC = 4
 # Only a change to these can change a record's facts.
 FIELDS = frozenset(
     {"name", "extra", "node_uuid", "address", "local_link_connection", "vif_id", "details"}
-)
+) | {"lessee"}
 
 _WILDCARD = re.compile(r"\[!?\]?[^\]]*\]|[*?]")
 _MAC_END = re.compile(rf"[0-9a-f]{{{SHORTEST_MAC},12}}")
@@ -35,6 +35,7 @@ class Kind(StrEnum):
     NAME = "name"
     ID = "id"
     RACK = "rack"
+    LESSEE = "lessee"
     BOND = "bond"
     PORT = "port"
     MAC = "mac"
@@ -79,6 +80,7 @@ def facts(record: Record) -> list[Fact]:
     where: tuple[str | None, ...]
     if isinstance(record, Node):
         found = [(Kind.NAME, record.name), (Kind.ID, record.uuid), (Kind.RACK, rack(record))]
+        found.append((Kind.LESSEE, record.lessee))
         where = ()
     elif isinstance(record, Portgroup):
         found = [(Kind.BOND, record.name), (Kind.ID, record.uuid), (Kind.MAC, record.address)]

@@ -9,6 +9,18 @@ from ironic_vif.model import errors, ips, vlans
 from ironic_vif.model.records import Json
 
 SMALLEST_MTU, LARGEST_MTU = 68, 65535
+# These are for the server's operating system, or only choose the NIC.
+_OFF_THE_WIRE = frozenset(
+    {"addresses", "dns", "gateway", "mtu", "physical_network", "port_uuid", "portgroup_uuid"}
+)
+
+
+def on_the_wire(vif: Json) -> Json:
+    """Any other key may mean something to a controller or a plug-in."""
+    given = {key: value for key, value in vif.items() if value is not None}
+    return {key: given[key] for key in given.keys() - _OFF_THE_WIRE} | {
+        "tagged": vif.get("tagged") or False
+    }
 
 
 def physical_networks(vif: Json) -> list[str]:

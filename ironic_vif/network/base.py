@@ -4,6 +4,7 @@ import abc
 from collections.abc import Sequence
 from typing import ClassVar
 
+from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Target
 from ironic_vif.network.results import Result
@@ -61,6 +62,25 @@ class NetworkInterface(abc.ABC):
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """For each NIC, whether an attach would choose it and if not, why."""
         return []
+
+    def compare_vifs(self, task: Task, vifs: list[Json]) -> Difference:
+        """What it takes for the node to have exactly these. It changes nothing."""
+        listed, wanted = self.vif_list(task), {vif["id"]: vif for vif in vifs}
+        kept = {each["id"] for each in listed if each.items() <= wanted.get(each["id"], {}).items()}
+        going = [each["id"] for each in listed if each["id"] not in kept]
+        return Difference(going, [vif for vif in vifs if vif["id"] not in kept], [])
+
+    def replace_vifs(self, task: Task, difference: Difference) -> list[Step]:
+        """Make those changes, and tell of each."""
+        for vif_id in difference.going:
+            self.vif_detach(task, vif_id)
+        for vif in difference.coming:
+            self.vif_attach(task, vif)
+        live = task.node.network_target == Target.TENANT
+        return [
+            *(Step(Kind.DETACH, f"detach {each}", live, each) for each in difference.going),
+            *(Step(Kind.ATTACH, f"attach {v['id']}", vif=v["id"]) for v in difference.coming),
+        ]
 
     def purpose_for(self, target: str) -> str:
         """Which attachments are on the wire at this target: a target's name, or "none"."""

@@ -16,10 +16,10 @@ def rank(task: Task, vif: Json, required: Requirements, *, later: bool = False) 
     present = [
         each
         for each in task.attachments
-        if each.nic_uuid and not each.temporary and not (later and each.leaving)
+        if each.nic_uuid and each.holds_nic and not (each.temporary or (later and each.leaving))
     ]
     held = {
-        each.nic_uuid or "": each.vif_id or ""
+        each.nic_uuid or "": each.name
         for each in present
         if each.tag == required.tag or _same_vlan(each, vif, required)
     }
@@ -29,9 +29,8 @@ def rank(task: Task, vif: Json, required: Requirements, *, later: bool = False) 
         required = replace(
             required, among={each.nic_uuid or "" for each in present if not each.tag}
         )
-    ports, groups = task.ports, task.portgroups
-    if later:
-        ports, groups = selection.without_idle_dynamic_groups(ports, groups, {*held, *shared})
+    in_use = {*held, *shared}
+    ports, groups = selection.without_idle_dynamic_groups(task.ports, task.portgroups, in_use)
     candidates = selection.rank(ports, groups, held, required, shared)
     if has_usable(candidates) and candidates[0].nic.uuid in shared:
         # The traits have had their say on this NIC, and must not bond it anew.
@@ -60,8 +59,11 @@ def choose(task: Task, vif: Json, required: Requirements) -> Nic:
     if isinstance(best.nic, Portgroup) and best.new_members:
         best.nic.mode = CONF.default_portgroup_mode
         task.portgroups.append(best.nic)
-        for port in best.new_members:
-            port.portgroup_uuid = best.nic.uuid
+        # A candidate's port is a copy, if it is still in the bond of a VIF that has given way.
+        members = {port.uuid for port in best.new_members}
+        for port in task.ports:
+            if port.uuid in members:
+                port.portgroup_uuid = best.nic.uuid
     return best.nic
 
 

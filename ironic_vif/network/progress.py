@@ -7,7 +7,7 @@ import random
 from typing import TYPE_CHECKING, assert_never
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors, lifecycle, selection
+from ironic_vif.model import errors, lifecycle, plan, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Action, Goal, Target, VifState
@@ -28,6 +28,22 @@ def add_attachment(
     task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int = 0
 ) -> Attachment:
     """Add a record for a VIF on this NIC, off the wire."""
+    attachment = _add(task, nic, vif_id, vif, purpose, tag)
+    set_goal(task, attachment, Goal.HELD, task.caller)
+    return attachment
+
+
+def add_waiting(task: "Task", nic: Nic, vif: Json, tag: int) -> Attachment:
+    """Add a declared VIF. Its work begins in `let_in`."""
+    vif_id = None if task.attachment(vif["id"]) else vif["id"]
+    attachment = _add(task, nic, vif_id, vif, Target.TENANT, tag)
+    attachment.declared, attachment.asked_by = True, task.caller
+    return attachment
+
+
+def _add(
+    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int
+) -> Attachment:
     attachment = Attachment(
         node_uuid=task.node.uuid,
         port_uuid=nic.uuid if isinstance(nic, Port) else None,
@@ -40,13 +56,31 @@ def add_attachment(
     )
     task.attachments.append(attachment)
     lifecycle.begin(attachment, task.now())
-    set_goal(task, attachment, Goal.HELD, task.caller)
     return attachment
+
+
+def clear_the_way(task: "Task") -> None:
+    """Whatever comes next waits for the VIFs that are being detached now."""
+    for attachment in task.attachments:
+        if not attachment.temporary:
+            lifecycle.give_way(attachment)
+
+
+def let_in(task: "Task") -> None:
+    """Begin the work of the waiting VIFs, once those that gave way to them are gone."""
+    waiting = [each for each in task.attachments if each.waiting]
+    for attachment in () if plan.in_the_way(task.attachments) else waiting:
+        lifecycle.accept(attachment, task.now())
+        set_goal(task, attachment, Goal.HELD, None)
+        task.node.lost_vifs = None
+        task.note(Action.ATTACH, attachment, attachment.asked_by)
 
 
 def set_goal(task: "Task", attachment: Attachment, goal: str, by: Caller | None) -> None:
     """Begin work towards WIRED or HELD, with the wiring of today's inventory."""
-    _refuse_if_restored(task)
+    refuse_if_restored(task)
+    if attachment.waiting:
+        return
     wanted = task.wanted_wiring(attachment, goal)
     lifecycle.set_goal(attachment, goal, wanted, task.now(), time_allowed(task, goal), by)
 
@@ -61,8 +95,10 @@ def time_allowed(task: "Task", goal: str) -> float:
 
 def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
     """Begin to take a VIF off its NIC. That cancels a pending attach."""
-    _refuse_if_restored(task)
-    if attachment.pending_attach:
+    refuse_if_restored(task)
+    if attachment.waiting:
+        forget(task, attachment, "It was detached before its work had begun.")
+    elif attachment.pending_attach:
         text = f"VIF {attachment.vif_id} was detached before its attach had ended."
         give_up(task, attachment, errors.AttachCancelled(text))
     else:
@@ -72,7 +108,7 @@ def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
 def resume(task: "Task") -> None:
     """Begin anew the work in which a restored backup caught the node."""
     if task.caller.project:
-        _refuse_if_restored(task)
+        refuse_if_restored(task)
     task.node.restored = False
     for attachment in [each for each in task.attachments if not each.settled]:
         if attachment.leaving:
@@ -85,7 +121,7 @@ def resume(task: "Task") -> None:
         set_goal(task, attachment, attachment.goal, task.caller)
 
 
-def _refuse_if_restored(task: "Task") -> None:
+def refuse_if_restored(task: "Task") -> None:
     if task.node.restored:
         raise errors.NodeRestored(RESTORED)
 
@@ -237,6 +273,9 @@ def _remove(task: "Task", attachment: Attachment, reason: str | None) -> None:
     if attachment.via_extra or attachment.portgroup_uuid:
         _vacate(task, task.nic(attachment), attachment)
     task.attachments.remove(attachment)
+    for other in task.attachments:
+        if other.waiting and other.name == attachment.vif_id:
+            lifecycle.succeed(other, attachment)
     if attachment.accepted or attachment.temporary or not attachment.nic_uuid:
         task.note(Action.DETACH, attachment, reason=reason)
     else:

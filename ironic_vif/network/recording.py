@@ -6,11 +6,13 @@ from collections.abc import Collection
 from typing import ClassVar
 
 from ironic_vif.db import attachments, snapshot
-from ironic_vif.model import errors, selection, vif_keys
+from ironic_vif.model import errors, plan, selection, vif_keys
+from ironic_vif.model.declared import Difference, Step
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Goal, Target, VifState
-from ironic_vif.network import nic_choice, nic_rules, progress
+from ironic_vif.network import nic_choice, nic_rules, progress, replacing
 from ironic_vif.network.base import NetworkInterface
+from ironic_vif.network.replacing import project_of_new_vif
 from ironic_vif.network.results import Result, Seen
 from ironic_vif.network.task import Task
 
@@ -41,11 +43,14 @@ class RecordingInterface(NetworkInterface):
 
     def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:
         """An earlier attach or detach of this VIF, or the detaches that will free a NIC."""
-        if present := task.attachment(vif["id"]):
+        present = task.attachment(vif["id"])
+        if (old := plan.in_the_way(task.attachments)) and not (present and present.accepted):
+            return old
+        if present:
             at_work = present.pending_attach or (present.leaving and not present.temporary)
             return [present] if at_work else []
         if leaving := [each for each in task.attachments if each.leaving and not each.temporary]:
-            required = self._requirements(task, vif)
+            required = self._for_new_vif(task, vif)
             now, later = (
                 nic_choice.has_usable(nic_choice.rank(task, vif, required, later=each))
                 for each in (False, True)
@@ -55,7 +60,7 @@ class RecordingInterface(NetworkInterface):
 
     def vif_attach(self, task: Task, vif: Json) -> None:
         """Choose a NIC, and add the VIF's record."""
-        required = self._requirements(task, vif)
+        required = self._for_new_vif(task, vif)
         nic = nic_choice.choose(task, vif, required)
         self.check_nic(task, nic, vif)
         added = progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT, required.tag)
@@ -64,15 +69,19 @@ class RecordingInterface(NetworkInterface):
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """Rank the NICs as an attach would."""
-        required = self._requirements(task, vif)
+        required = self._for_new_vif(task, vif)
         candidates = nic_choice.rank(task, vif, required)
         if nic_choice.has_usable(candidates) and not candidates[0].new_members:
             self.check_nic(task, candidates[0].nic, vif)
         return nic_choice.report(candidates, selection.doubt(candidates, task.ports, required))
 
-    def _requirements(self, task: Task, vif: Json) -> selection.Requirements:
+    def _for_new_vif(self, task: Task, vif: Json) -> selection.Requirements:
         _refuse_if_observed(task)
         _refuse_if_attached(task, vif["id"])
+        return self.requirements(task, vif)
+
+    def requirements(self, task: Task, vif: Json) -> selection.Requirements:
+        """What the VIF asks of its NIC. Raises Invalid if it can go on none."""
         port_uuid, portgroup_uuid = (
             str(vif[key]).lower() if vif.get(key) else None
             for key in ("port_uuid", "portgroup_uuid")
@@ -91,8 +100,29 @@ class RecordingInterface(NetworkInterface):
         if attachment is None or attachment.temporary:
             raise errors.VifNotAttached(f"VIF {vif_id} is not attached to node {task.node.uuid}.")
         _refuse_if_observed(task)
-        progress.detach(task, attachment, task.caller)
-        task.awaited.append(attachment)
+        # One that waits for the id goes too.
+        for each in [each for each in task.attachments if each.name == vif_id][::-1]:
+            progress.detach(task, each, task.caller)
+        if attachment.leaving:
+            task.awaited.append(attachment)
+
+    def compare_vifs(self, task: Task, vifs: list[Json]) -> Difference:
+        """A VIF stays if the wire needs no change, and its NIC still suits it."""
+        return replacing.compare(self, task, vifs)
+
+    def replace_vifs(self, task: Task, difference: Difference) -> list[Step]:
+        """Store the new VIFs now. They go on the wire once the old ones are off it."""
+        return replacing.carry_out(self, task, difference)
+
+    def on_the_wire(self, vif: Json) -> Json:
+        """The keys that cannot change while the VIF is bound."""
+        return vif_keys.on_the_wire(vif)
+
+    def vif_changed(self, task: Task, attachment: Attachment) -> None:
+        """Other keys of `attachment.vif` have changed, and no step will follow."""
+
+    def check_arrival(self, task: Task, attachment: Attachment) -> None:
+        """Raise an error if a declared VIF is known to fail, before old ones leave for it."""
 
     def vif_list(self, task: Task) -> list[Json]:
         """Each VIF from its successful attach until its confirmed detach."""
@@ -168,13 +198,6 @@ class RecordingInterface(NetworkInterface):
         return Seen(VifState.ACTIVE if wired else VifState.ATTACHED, wired)
 
 
-def project_of_new_vif(task: Task) -> str:
-    """Within which its id must be unique. A Neutron port's id is the whole cloud's."""
-    if task.interface.uses_neutron:
-        return ""
-    return task.caller.project or task.node.lessee or task.node.owner or ""
-
-
 def _staying_on(task: Task, nic: Nic) -> list[Attachment]:
     """An observed node's NICs are its manager's to judge."""
     return [each for each in task.attachments_on(nic) if task.node.managed and not each.leaving]
@@ -206,5 +229,4 @@ def _refuse_if_attached(task: Task, vif_id: str) -> None:
     if elsewhere := attachments.by_vif(task.db, vif_id, project_of_new_vif(task)):
         if elsewhere.node_uuid == task.node.uuid:
             raise snapshot.Stale
-        where = "another node" if task.caller.project else f"node {elsewhere.node_uuid}"
-        raise errors.VifHeldElsewhere(f"VIF {vif_id} is attached to {where}.")
+        raise replacing.held_elsewhere(task, elsewhere)

@@ -41,6 +41,13 @@ def rival(task: "Task", places: Sequence[Place]) -> tuple[errors.Error, bool] | 
     return None
 
 
+def is_missing(task: "Task", place: Place) -> bool:
+    """Whether the switch's last reading lacks this port."""
+    name = place.switch.name
+    switch = switches.named(task.db, [name]).get(name)
+    return bool(switch and switch.reading is not None and not switch.seen(place.port_id))
+
+
 def put_on(
     task: "Task", attachment: Attachment, places: Sequence[Place], vlan: int | None
 ) -> Result | None:

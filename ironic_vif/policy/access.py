@@ -10,8 +10,8 @@ from ironic_vif.model.records import Json, Node
 from ironic_vif.policy import rules
 
 SEE_NODE = "node:get"
-# In credentials: a Neutron port that the API could read with the caller's token.
-READABLE_PORT = "readable_port"
+# In credentials: the Neutron ports that the API could read with the caller's token.
+READABLE_PORTS = "readable_ports"
 
 # A rule, or several of which one is enough. Each is named without "baremetal:".
 Rules = str | tuple[str, ...]

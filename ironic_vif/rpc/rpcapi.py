@@ -11,7 +11,8 @@ from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
 #   1.0  The first version.
 #   1.1  doctor and probe_events.
 #   1.2  The context has the caller's credentials, and the conductor applies the policy.
-VERSION = "1.2"
+#   1.3  network_set takes lessee, if_match and a managed node's vifs, and has dry runs.
+VERSION = "1.3"
 DOCTOR_SECONDS = 30
 
 
@@ -37,9 +38,20 @@ class ConductorAPI:
         """Which NIC an attach would choose, and why not the others."""
         return self._call(context, "vif_dry_run", "1.2", node=node, arguments={"vif": vif})
 
-    def network_set(self, context: Context, node: str, settings: Json) -> Reply[None]:
-        """Set any of `target`, `dhcp_options`, `managed` and `vifs`."""
-        return self._call(context, "network_set", "1.2", node=node, arguments=settings)
+    def network_set(self, context: Context, node: str, settings: Json) -> Reply[Json]:
+        """Set any of `lessee`, `vifs`, `target`, `dhcp_options` and `managed`, all or nothing.
+
+        With `if_match`, only if the network has one of those ETags. The result has the `steps`.
+        """
+        return self._call(context, "network_set", "1.3", node=node, arguments=settings)
+
+    def network_dry_run(self, context: Context, node: str, settings: Json) -> Reply[Json]:
+        """The same, but nothing is stored."""
+        return self._call(context, "network_dry_run", "1.3", node=node, arguments=settings)
+
+    def networks_dry_run(self, context: Context, requests: list[Json]) -> Reply[list[Json]]:
+        """That for many nodes. Each request has its settings, and its `node` as a UUID."""
+        return self._call(context, "networks_dry_run", "1.3", requests=requests)
 
     def network_validate(self, context: Context, node: str) -> Reply[Json]:
         """Whether the node could be put on the tenant network."""

@@ -46,6 +46,7 @@ EXPECTED = {
     r"GET /v1/(nodes|ports|portgroups|vifs|history|usage|fleet|attention|audit)(/detail)?": LISTERS,
     r"GET /v1/cables(/switches)?": LISTERS,
     r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
+    r"POST /v1/fleet/dry_run": USERS | these("lessee", "member", "service"),
     r"POST /v1/inventory": these("system", "admin", "service"),
     r"GET /v1/chassis/\{chassis}/nodes.*": LISTERS,
     r"GET /v1/(chassis.*|conductors.*|shards|switches.*)|GET /metrics": SYSTEM,
@@ -147,6 +148,7 @@ def send(api, route, values):
         "network": {"target": "none"},
         "events": {"events": [event]},
         "inventory": {"nodes": []},
+        "dry_run": {"nodes": []},
         "repair": {"findings": []},
     }
     body = {"PATCH": [add("/extra/a", 1)], "GET": None, "DELETE": None}.get(
@@ -261,8 +263,8 @@ def test_lists_hold_the_projects_own_and_no_filter_widens_them(client, admin, fo
 
 def test_a_new_lessee_sees_neither_earlier_history_nor_the_owners_fields(client, admin):
     project, node = fresh_name(), equipped(admin)["node"]
-    patch = [replace("/lessee", project), add("/driver_info/ipmi_address", "bmc")]
-    admin.api.patch(f"/v1/nodes/{node}", patch).ok()
+    admin.api.put(f"/v1/nodes/{node}/network", {"lessee": project, "vifs": []}).ok()
+    admin.api.patch(f"/v1/nodes/{node}", [add("/driver_info/ipmi_address", "bmc")]).ok()
     api = client(f"{project}:admin")
 
     assert [entry["action"] for entry in Lab(api).history(node=node)] == ["lease"]

@@ -41,11 +41,14 @@ def test_neither_the_query_nor_the_body_replaces_a_value_of_the_path(api, lab):
         ("null", "The body must be a JSON object."),
         ('["secret"]', "The body must be a JSON object."),
         ('{"managed": "secret"}', "managed must be true or false."),
-        ('{"target": null}', "The body must have one of: target, dhcp_options, managed, vifs."),
+        (
+            '{"target": null}',
+            "The body must have one of: lessee, target, dhcp_options, managed, vifs.",
+        ),
         ('{"vifs": [{"id": null}]}', "An item of vifs must have id."),
         (
             '{"body": "secret"}',
-            "The body cannot have 'body'. It takes: dhcp_options, managed, target, vifs.",
+            "The body cannot have 'body'. It takes: dhcp_options, lessee, managed, target, vifs.",
         ),
     ],
 )

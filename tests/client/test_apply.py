@@ -86,11 +86,11 @@ def test_a_rack_is_given_handed_over_and_drained(rack, cli, neutron):
 
     plan = rack.apply("--dry-run", **LIVE)
     assert [row["step"] for row in plan if row["node"] == rack.nodes[0]] == [
-        "lease to alpha",
         "create a port on blue",
         "create a port on storage",
         "tag storage as VLAN 102 beside blue",
-        "attach blue",
+        "lease to alpha",
+        f"attach blue to port {rack.macs[0]}",
         "move to tenant",
     ]
     assert (rack.ports(), any(row["interrupts"] for row in plan)) == ([], False)
@@ -138,15 +138,13 @@ def test_tagged_networks_change_under_a_live_port_that_is_not_ours(rack, lab, ne
     lab.assert_unbound(theirs)
 
 
-def test_one_failure_stops_no_other(rack, lab):
+def test_one_failed_bind_stops_no_other(rack):
     rack.add().add(port_id="fail").add(network_interface="flat")
-    lab.node(name=f"{rack.name}-bare", extra={"rack": rack.name})
 
     rows = rack.apply(status=1, target="tenant", vifs=vifs("blue"))
 
-    assert [row["result"] for row in rows] == ["changed", "failed", "changed", "failed"]
+    assert [row["result"] for row in rows] == ["changed", "failed", "changed"]
     assert "port fail" in rows[1]["detail"]
-    assert "no ports" in rows[3]["detail"]
     assert rack.on_the_wire()[:2] == [("blue", {}), (None, {})]
     rack.apply(target="none", vifs=[])
     assert rack.ports() == []
@@ -184,6 +182,35 @@ def test_a_run_that_is_killed_is_finished_by_the_next(rack, neutron, tmp_path, m
     assert [(first, *more.values()) for first, more in rack.on_the_wire()] == [(native, tagged)] * 2
     assert rack.ports() == sorted((name, then["set_lessee"]) for name in (native, tagged) * 2)
     assert len(rack.trunks()) == 2
+
+
+def test_the_ports_made_for_a_refused_request_are_removed(rack, lab, neutron, background):
+    (node,) = rack.add().nodes
+    rack.apply(**LIVE)
+    held = neutron.hold("POST", "/trunks")
+    handed = {"vifs": vifs("green", "backup"), "set_lessee": "beta"}
+    run = background(rack.apply, status=1, **handed)
+    held.wait()
+    lab.api.put(f"/v1/nodes/{node}/maintenance", {}).ok()
+    held.release()
+
+    assert [row["result"] for row in run.result()] == ["skipped"]
+    assert rack.ports() == [("blue", "alpha"), ("storage", "alpha")]
+    assert (len(rack.trunks()), rack.on_the_wire()) == (1, [("blue", {102: "storage"})])
+
+    rack.cli.ok("reclaim", node)
+    assert (rack.on_the_wire(), rack.ports(), rack.trunks()) == ([(None, {})], [], [])
+
+
+@pytest.mark.slow
+def test_a_tagged_network_becomes_the_untagged_one(rack):
+    """The old subport has the NIC's MAC address there, until it is deleted."""
+    rack.add().apply(**LIVE)
+
+    rack.apply(target="tenant", vifs=vifs("storage", "blue"))
+
+    assert rack.on_the_wire() == [("storage", {101: "blue"})]
+    assert (len(rack.ports()), len(rack.trunks())) == (2, 1)
 
 
 def test_a_port_of_ours_that_serves_another_node_is_left(rack, lab):
@@ -249,13 +276,14 @@ def test_selectors_and_tables(rack, cli, lab):
     assert cli.ok("wait", first, second, "--vifs", "1").count("ready on tenant") == 2
     listed = cli.rows("list", "--rack", rack.name)
     assert [(row["node"], row["networks"], row["vlans"]) for row in listed] == [
-        (node, "blue, storage", "101, 102 tagged") for node in (first, second)
+        (node, ["blue", "storage"], [{"vlan": 101, "tagged": False}, {"vlan": 102, "tagged": True}])
+        for node in (first, second)
     ]
-    address = listed[1]["ips"].split(", ")[1]
-    assert address in cli.ok("list", second)
+    address = listed[1]["ips"][1]
+    assert all(each in cli.ok("list", second) for each in (address, "101, 102 tagged"))
     assert cli.ok("list", second, "-f", "csv").startswith('"id","node_uuid","address","state",')
     assert [(r["node"], r["matched"]) for r in cli.rows("find", address, rack.name)] == [
-        (second, "ip, name, rack")
+        (second, ["ip", "name", "rack"])
     ]
 
     done = cli("move", "--rack", rack.name, "cleaning")

@@ -76,6 +76,7 @@ def check_the_samples(service):
     check("node-vifs", "GET", f"{NODE}/vifs")
     check("vif", "GET", f"/v1/vifs/{vif}")
     check("network", "GET", f"{NODE}/network")
+    check("network-dry-run", "PUT", f"{NODE}/network?dry_run=true", {"lessee": "red", "vifs": []})
     check("network-config", "GET", f"{NODE}/network/config")
     check("fleet", "GET", "/v1/fleet?counts=true")
     check("fleet-search", "GET", "/v1/fleet?find=blue")

@@ -16,10 +16,10 @@ def execute(service, statement):
         return result.all() if result.returns_rows else None
 
 
-def dump(service):
+def dump(service, only=None):
     """Every row, as a database's own tool would copy it."""
     with _transaction(service) as connection:
-        tables = schema.metadata.sorted_tables
+        tables = [each for each in schema.metadata.sorted_tables if not only or each.name in only]
         return {each: connection.execute(each.select()).all() for each in tables}
 
 

@@ -95,9 +95,17 @@ class Checker:
                 self._drifted.discard(old.uuid)
             elif old.state == VifState.ACTIVE:
                 self._drifted.add(old.uuid)
+        self._check_order(before, after)
         if node.network_state == NetworkState.READY:
             self._arrived.add(node.uuid)
         self._check_node(after)
+
+    def _check_order(self, before, after):
+        was_wired = {each.uuid for each in before.attachments if each.wired}
+        if any(each.wired and not each.holds_nic for each in after.attachments):
+            for each in after.attachments:
+                if each.declared and each.wired and each.uuid not in was_wired:
+                    self.fail("too early", f"{each.vif_id} is bound before the old VIFs are gone")
 
     def check_nodes(self):
         for stored in self._site.store.nodes.values():
@@ -105,6 +113,7 @@ class Checker:
 
     def _check_asked_to_go(self, vif):
         requests = [(vif.node_uuid, "vif_detach", vif.vif_id), (vif.node_uuid, "port_delete", None)]
+        requests.append((vif.node_uuid, "declare", None))
         if not any(map(self.asked.get, requests)) and self._site.backend.network_of(vif):
             self.fail("lost attach", vif.vif_id)
 

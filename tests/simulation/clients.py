@@ -1,10 +1,11 @@
 """What the service's users ask of it. Each request waits for its answer as the API does."""
 
 import itertools
+import random
 
 from ironic_vif.api.outcomes import Outcomes
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.model.records import Caller
 from ironic_vif.rpc.messages import Context
 
@@ -19,6 +20,7 @@ class Clients:
         ("attach", 16),
         ("detach", 10),
         ("move", 8),
+        ("declare", 6),
         ("ask_again", 3),
         ("recable", 5),
         ("change_bond_mode", 1),
@@ -49,6 +51,23 @@ class Clients:
 
     def move(self, node, target):
         self.set_target(self._site.node(node), TARGETS[target % len(TARGETS)])
+
+    def declare(self, node, choice):
+        """Keep some of the node's VIFs and add others, perhaps with a target."""
+        node, backend = self._site.node(node), self._site.backend
+        chance = random.Random(choice)
+        held = [each.vif for each in declared.staying(node.attachments) if chance.random() < 0.5]
+        new = [backend.vif(chance.randrange(1000)) for _ in range(chance.randrange(3))]
+        settings = {"vifs": list({vif["id"]: vif for vif in held + new}.values())}
+        if chance.random() < 0.5:
+            settings["target"] = chance.choice(TARGETS)
+        self._start(self._declare, node.node.uuid, settings)
+
+    def _declare(self, node_uuid, settings):
+        asked = self._site.checker.asked
+        asked[node_uuid, "declare", None] += 1
+        self._change("network_set", node_uuid, settings)
+        asked[node_uuid, "declare", None] -= 1
 
     def ask_again(self, node, _):
         node = self._site.node(node)

@@ -111,7 +111,8 @@ class Store:
         nodes = {**self.nodes, **{each.node.uuid: each for each in snapshots}}
         records = [record for each in nodes.values() for record in each.attachments]
         keys = [each.vif_id for each in records if each.vif_id]
-        keys += [(nic, each.purpose, each.tag) for each in records if (nic := each.nic_uuid)]
+        holding = [each for each in records if each.nic_uuid and each.holds_nic]
+        keys += [(each.nic_uuid, each.purpose, each.tag) for each in holding]
         keys += self.switches.keys_after(snapshots)
         if len(set(keys)) < len(keys):
             raise ConstraintBroken

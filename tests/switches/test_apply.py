@@ -27,4 +27,4 @@ def test_apply_gives_changes_and_drains(lab, switch):
     cli.ok("attach", nodes[0], "--vlan", "110")
     cli.ok("attach", nodes[0], "--vlan", "111", "--tagged")
     assert switch.vlans(ports[0]) == (110, {111})
-    assert [row["vlans"] for row in cli.rows("list", nodes[0])] == ["110", "111 tagged"]
+    assert cli.ok("list", nodes[0], "-f", "value", "-c", "vlans") == "110\n111 tagged\n"

@@ -2,7 +2,7 @@
 
 from ironic_vif.conductor import endpoint, network_events
 from ironic_vif.conductor.operations import vifs
-from ironic_vif.network import recording
+from ironic_vif.network import recording, replacing
 from ironic_vif.policy import changes
 from tests.support import forking
 
@@ -50,4 +50,4 @@ def _loading_any_node(load):
 
 def without_own_ids():
     """A VIF's id is the whole fleet's."""
-    recording.project_of_new_vif = lambda task: ""
+    recording.project_of_new_vif = replacing.project_of_new_vif = lambda task: ""

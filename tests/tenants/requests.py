@@ -180,8 +180,14 @@ class Author:
     def network(self):
         record = {"id": self._vif_id(), "port_uuid": self._value("port")}
         return {"target": self._one(TARGETS)} | self._some(
-            ("managed", 0.05, lambda: self._maybe(0.5)), ("vifs", 0.05, lambda: [record])
+            ("managed", 0.05, lambda: self._maybe(0.5)),
+            ("vifs", 0.05, lambda: [record]),
+            ("vifs", 0.2, lambda: [self.vif() for _ in range(self._one(range(3)))]),
         )
+
+    def dry_runs(self):
+        settings = {key: value for key, value in self.network().items() if key != "managed"}
+        return {"nodes": [{"node": self._node, **settings}]}
 
     def new_node(self):
         return {"driver": "ipmi", "network_interface": self._one(INTERFACES)} | self._some(
@@ -276,6 +282,7 @@ BODIES = {
     "PATCH /v1/ports/{port}": Author.port_patch,
     "POST /v1/portgroups": Author.new_portgroup,
     "PATCH /v1/portgroups/{portgroup}": Author.portgroup_patch,
+    "POST /v1/fleet/dry_run": Author.dry_runs,
     "POST /v1/events": Author.events,
     "POST /v1/inventory": Author.inventory,
     "POST /v1/audit/repair": Author.repair,

@@ -19,7 +19,7 @@ FLEETS = (100, 1_000)
 VIFS = [{"network": "blue"}, {"network": "storage", "tagged": True}]
 
 
-def _networks(lab):
+def make_networks(lab):
     for number, vif in enumerate(VIFS, 1):
         network = lab.network(name=vif["network"], **{"provider:segmentation_id": 400 + number})
         lab.subnet(network, f"10.{number}.0.0/16")
@@ -32,7 +32,9 @@ def _seconds_to_apply(service, neutron, rack, count, *flags):
     cli.ok("apply", "-", *flags, input=file)
     seconds = time.perf_counter() - began
     vifs = cli.rows("list", "--rack", rack)
-    if [(vif["state"], vif["networks"]) for vif in vifs] != [("active", "blue, storage")] * count:
+    if [(vif["state"], vif["networks"]) for vif in vifs] != [
+        ("active", ["blue", "storage"])
+    ] * count:
         raise RuntimeError(f"Not all are ready: {vifs}")
     return seconds
 
@@ -47,7 +49,7 @@ def apply_rack(size):
         service = stack.enter_context(Service(neutron.client_config()))
         stack.enter_context(relay.leading_to(service.url))
         lab = Lab(service.api, neutron.start())
-        _networks(lab)
+        make_networks(lab)
 
         def seconds(rack, count, *flags):
             for _ in range(count):
@@ -70,7 +72,7 @@ def apply_scale(size):
     for count in map(size, FLEETS):
         with site.running() as service:
             service.neutron.configure(notify=service.url)
-            _networks(service.lab)
+            make_networks(service.lab)
             site.seed(service, *site.machines(count, extra={"rack": "r1"}))
             seconds.append(_seconds_to_apply(service, service.neutron, "r1", count))
         yield figure(f"{count:,} nodes, s", seconds[-1])

@@ -5,6 +5,7 @@ from typing import Any
 from wsme.types import Unset, list_attributes, wsattr
 
 from ironic_vif.api import fields
+from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
 from ironic_vif.api.types import Body, Field, Schema
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
@@ -50,19 +51,70 @@ TARGET = fields.one_of(*Target)
 RECORDS = fields.list_of(Field(_record, _RECORD.json_schema, "VifRecord"))
 
 
-class NetworkSettings(Body):
-    """At least one of these. `vifs` sets the records of a node that is not managed."""
+def _vif(item: Any) -> Json:
+    if not isinstance(item, dict) or item.get("id") is None:
+        raise errors.Invalid("An item of vifs must have id.")
+    vif: Json = VIF_REQUEST.validate(item)
+    if all(vif.get(key) for key in SELECTORS):
+        raise errors.Invalid(f"VIF {vif['id']} may have port_uuid or portgroup_uuid, not both.")
+    return vif
 
+
+def _new_ports(value: Any) -> Json:
+    if not isinstance(value, dict):
+        raise ValueError("must be a JSON object")
+    return {
+        fields.IDENT.parse("An id", vif): fields.UUID.parse("A network", network)
+        for vif, network in value.items()
+    }
+
+
+_VIFS = fields.list_of(Field(_vif, {"allOf": [VIF_REQUEST]}))
+_DHCP_OPTIONS = fields.list_of(Field(_dhcp_option, _DHCP_OPTION.json_schema, "DhcpOption"))
+
+
+def _settings(values: Json) -> Json:
+    """Null clears the lessee. For any other key it is as good as leaving that out."""
+    clears = {"lessee": None} if values.get("lessee", Unset) is None else {}
+    return {**_given(values), **clears}
+
+
+class NetworkSettings(Body):
+    """At least one of these. What is left out stays, and `vifs` means exactly these.
+
+    On a node that is not managed, `vifs` only sets the records.
+    """
+
+    lessee = wsattr(fields.TEXT)
     target = wsattr(TARGET)
-    dhcp_options = wsattr(
-        fields.list_of(Field(_dhcp_option, _DHCP_OPTION.json_schema, "DhcpOption"))
-    )
+    dhcp_options = wsattr(_DHCP_OPTIONS)
     managed = wsattr(fields.BOOLEAN)
-    vifs = wsattr(RECORDS)
+    vifs = wsattr(_VIFS)
 
     def given(self) -> Json:
         names = [attribute.key for attribute in list_attributes(NetworkSettings)]
-        settings = _given({name: getattr(self, name) for name in names})
+        settings = _settings({name: getattr(self, name) for name in names})
         if not settings:
             raise errors.Invalid(f"The body must have one of: {', '.join(names)}.")
         return settings
+
+
+_REQUEST = Schema(
+    None,
+    "An item of nodes",
+    ("node",),
+    node=fields.UUID,
+    lessee=fields.TEXT,
+    target=TARGET,
+    dhcp_options=_DHCP_OPTIONS,
+    vifs=_VIFS,
+    new_ports=Field(_new_ports, {"type": "object", "additionalProperties": fields.UUID}),
+)
+REQUESTS = Schema(
+    "NetworkRequests",
+    "The body",
+    ("nodes",),
+    nodes=fields.list_of(
+        Field(lambda item: _settings(_REQUEST.validate(item)), _REQUEST.json_schema)
+    ),
+)

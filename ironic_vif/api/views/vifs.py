@@ -8,7 +8,8 @@ from wsme.types import wsattr
 from ironic_vif.api.types import Base, PassThrough, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import readiness, search
+from ironic_vif.model import declared, readiness, search
+from ironic_vif.model.declared import Kind
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import DETACHED, NetworkState, Target, VifState
 
@@ -78,7 +79,7 @@ class Vif(Base):
     def of(cls, record: Attachment, node_name: str | None) -> Self:
         details = record.details or {}
         return cls(
-            id=record.vif_id,
+            id=record.name or None,
             node_uuid=record.node_uuid,
             node_name=node_name,
             port_uuid=record.port_uuid,
@@ -150,6 +151,16 @@ _CANDIDATE = document(
     reason=nullable(str),
 )
 DRY_RUN = document("AttachDryRun", chosen=nullable(_CANDIDATE), nics=array(_CANDIDATE))
+STEPS = array(
+    document(
+        "NetworkStep",
+        action=enum(*Kind),
+        text=str,
+        interrupts=bool,
+        vif=nullable(str),
+        address=nullable(str),
+    )
+)
 
 
 class Network(Base):
@@ -158,6 +169,7 @@ class Network(Base):
     `lost_vifs` went from the wire unasked, since the last attach or target.
     """
 
+    lessee = wsattr(str)
     target = wsattr(enum(*Target), mandatory=True)
     state = wsattr(enum(*NetworkState), mandatory=True)
     reason = wsattr(str)
@@ -167,9 +179,11 @@ class Network(Base):
     lost_vifs = wsattr([_LOST_VIF], mandatory=True)
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
-        node, records = snapshot.node, snapshot.attachments
+    def of(cls, snapshot: Snapshot, project: str | None) -> Self:
+        node = snapshot.node
+        records = declared.shown_to(project, node, snapshot.attachments)
         return cls(
+            lessee=node.lessee,
             target=node.network_target,
             state=node.network_state,
             reason=node.network_reason,

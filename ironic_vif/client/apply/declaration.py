@@ -26,6 +26,7 @@ class Group:
 @dataclass
 class Declaration(Notes):
     groups: list[Group] = field(default_factory=list)
+    selects_nothing: bool = False
 
 
 def _word(value: Any) -> str:
@@ -70,6 +71,12 @@ def _target(value: Any) -> str:
     return text
 
 
+def _true(value: Any) -> bool:
+    if not fields.flag(_word(value)):
+        raise errors.Invalid("can only be true. Leave it out to select any node.")
+    return True
+
+
 def _items(value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise errors.Invalid("must be a list. Write [] for none.")
@@ -80,6 +87,7 @@ _ADDRESS = _ip(ipaddress.ip_address, "192.0.2.1")
 _GROUP: dict[str, fields.Convert] = {
     "nodes": _listed(_word),
     **dict.fromkeys(FILTERS, _word),
+    "unleased": _true,
     "target": _target,
     "set_lessee": lambda value: None if value is None else _word(value),
     "vifs": _items,
@@ -139,12 +147,15 @@ def _checked(
 def _group(notes: Notes, line: int, source: Any) -> Group:
     before = len(notes.problems)
     given = _checked(notes, line, "A group", source, _GROUP)
-    selector = Selector(given.get("nodes", ()), *map(given.get, FILTERS))
+    filters: dict[str, Any] = {key: given[key] for key in (*FILTERS, "unleased") if key in given}
+    selector = Selector(given.get("nodes", ()), **filters)
     vifs = [_checked(notes, at, "A VIF", v, _VIF) for at, v in _with_lines(given.get("vifs", []))]
     # What is missing may be what was just found to be misspelt.
     if len(notes.problems) == before:
         if selector.is_empty:
-            notes.problem(line, f"The group selects nothing. Give nodes, {', '.join(FILTERS)}.")
+            notes.problem(
+                line, f"The group selects nothing. Give nodes, {', '.join(FILTERS)} or unleased."
+            )
         if given.keys().isdisjoint({"target", "set_lessee", "vifs"}):
             notes.problem(line, "The group declares nothing. Give target, vifs or set_lessee.")
         for vif in vifs:

@@ -1,37 +1,45 @@
-"""Plan the ports, trunks and VIFs of a node that Neutron wires."""
+"""The ports and trunks that a node's VIFs need in Neutron, and those that they need no longer."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ironic_vif.client.api import Api, path
-from ironic_vif.client.apply import nics, steps
-from ironic_vif.client.apply.steps import Changes, Run, Step
 from ironic_vif.client.failure import Failure
 from ironic_vif.client.neutron import Network, Neutron, Port
+from ironic_vif.client.waiting import Waiter
 from ironic_vif.model import errors
-from ironic_vif.model.records import Json
+from ironic_vif.model.declared import Kind, Step
+from ironic_vif.model.records import Json, new_uuid
 from ironic_vif.model.states import VifState
+
+# The action of a step that the client takes itself.
+IN_NEUTRON = "neutron"
 
 
 class Wanted(NamedTuple):
-    """An untagged network, and the tagged ones beside it by their VLANs."""
+    """An untagged network, the tagged ones beside it by their VLANs, and its line in the file."""
 
     network: Network
     tagged: dict[int, Network]
+    line: int
+
+
+def _held(node: Json) -> list[str]:
+    return [*(each["vif"]["id"] for each in node["vifs"]), *node["leaving"]]
 
 
 class Ports:
     """What Neutron holds for many nodes, read in few requests."""
 
-    def __init__(self, neutron: Neutron, vifs_by_node: dict[str, list[Json]]) -> None:
+    def __init__(self, neutron: Neutron, nodes: Sequence[Json]) -> None:
         self.neutron = neutron
-        self.by_id = neutron.ports_made_for(list(vifs_by_node))
+        self.by_id = neutron.ports_made_for([node["uuid"] for node in nodes])
         self.made_for: dict[str | None, list[Port]] = defaultdict(list)
         for port in self.by_id.values():
             self.made_for[port.made_for].append(port)
-        attached = {vif["id"] for vifs in vifs_by_node.values() for vif in vifs}
+        attached = {each for node in nodes for each in _held(node)}
         self.by_id |= neutron.ports(attached - self.by_id.keys())
         subports = {each for port in self.by_id.values() for each in port.subports}
         self.by_id |= neutron.ports(subports - self.by_id.keys())
@@ -49,34 +57,71 @@ class _Slot:
     trunk_id: str | None = None
     subports: dict[int, "_Slot"] = field(default_factory=dict)
     in_trunk: bool = False
+    # What the dry run calls it while it is not attached, and the MAC address of its NIC.
+    stand_in: str = field(default_factory=new_uuid)
+    mac: str | None = None
 
 
-class Planner:
+class _Job(NamedTuple):
+    text: str
+    do: Callable[[], object]
+    interrupts: bool = False
+
+
+class PortWork:
+    """New ports are made before the node's request. What is attached changes only after it."""
+
     def __init__(
-        self, api: Api, ports: Ports, node: Json, project: str | None, *, changes_hands: bool
+        self,
+        api: Api,
+        ports: Ports,
+        node: Json,
+        wanted: Sequence[Wanted],
+        project: str | None,
+        *,
+        changes_hands: bool,
     ) -> None:
         """New ports are the `project`'s. If the node `changes_hands`, so must all that stay be."""
         self._api, self._ports, self._neutron, self._node = api, ports, ports.neutron, node
         self._project, self._changes_hands = project, changes_hands
         self._used: set[str] = set()
+        self._made: list[_Slot] = []
+        self._new_trunks: list[_Slot] = []
+        # The subports that have joined an attached parent, by its id.
+        self._joined: dict[str, list[str]] = {}
+        self._before: list[_Job] = []
+        self._leftovers: list[_Job] = []
+        self._unwanted: list[_Job] = []
+        self._after: list[_Job] = []
+        self._plan(wanted)
+        self.lines = {s.stand_in: each.line for s, each in zip(self._slots, wanted, strict=True)}
 
-    def changes(self, present: list[Json], wanted: Sequence[Wanted]) -> Changes:
-        attached = {vif["id"]: vif for vif in present}
-        known = [port for each in attached if (port := self._ports.by_id.get(each))]
+    def _plan(self, wanted: Sequence[Wanted]) -> None:
+        attached = {each["vif"]["id"]: each for each in self._node["vifs"]}
+        known = [port for each in _held(self._node) if (port := self._ports.by_id.get(each))]
         carried = {each for port in known for each in (port.id, *port.subports)}
         own = [
             port
             for port in self._ports.made_for.get(self._node["uuid"], ())
             if port.id in carried or not self._is_elsewhere(port)
         ]
-        staying = [port for port in known if attached[port.id]["state"] != VifState.DETACHING]
+        staying = [port for port in known if port.id in attached]
         spare = [p for p in own if p.id not in carried and self._project in (None, p.project_id)]
-        slots = [self._slot(each, staying, spare, attached) for each in wanted]
-        removals = [steps.detach(vif) for vif in present if vif["id"] not in self._used]
+        self._slots = [self._slot(each, staying, spare, attached) for each in wanted]
+        # For each port, the jobs among which it is let go of.
+        when: dict[str, list[_Job]] = {}
         for parent in {port.id: port for port in (*known, *own) if port.trunk_id}.values():
-            removals += self._trim(parent, next((s for s in slots if s.id == parent.id), None))
-        removals += [self._delete(port) for port in own if port.id not in self._used]
-        return Changes(removals, self._additions(slots))
+            slot = next((each for each in self._slots if each.id == parent.id), None)
+            jobs = self._unwanted if parent.id in carried else self._leftovers
+            jobs = self._before if slot and not slot.vif else jobs
+            jobs += self._trim(parent, slot)
+            when |= dict.fromkeys(parent.subports, jobs)
+        for port in own:
+            if port.id not in self._used:
+                jobs = self._unwanted if port.id in carried else self._leftovers
+                when.get(port.id, jobs).append(self._delete(port))
+        for slot in self._slots:
+            self._add(slot)
 
     def _is_elsewhere(self, port: Port) -> bool:
         """Whether somebody has since attached it to another node."""
@@ -105,8 +150,9 @@ class Planner:
         parent = self._claim(wanted.network, [*staying, *parents])
         if parent:
             slot.id, slot.vif, slot.trunk_id = parent.id, attached.get(parent.id), parent.trunk_id
+            slot.mac = parent.mac if slot.vif else None
         carried = parent.subports if parent else {}
-        in_trunks = {each for port in spare for each in port.subports}
+        in_trunks = {each for port in by_id.values() for each in port.subports} if spare else ()
         loose = [port for port in spare if port.is_subport and port.id not in in_trunks]
         for vlan, network in wanted.tagged.items():
             there = [by_id[each] for each in carried if carried[each] == vlan and each in by_id]
@@ -114,7 +160,7 @@ class Planner:
             slot.subports[vlan] = _Slot(network, port.id if port else "", in_trunk=port in there)
         return slot
 
-    def _trim(self, parent: Port, slot: _Slot | None) -> list[Step]:
+    def _trim(self, parent: Port, slot: _Slot | None) -> list[_Job]:
         """Another's trunk loses only our subports, unless its parent stays on the node."""
         neutron, trunk_id, by_id = self._neutron, str(parent.trunk_id), self._ports.by_id
         goes = trunk_id in self._ports.own_trunks and not (slot and slot.subports)
@@ -127,59 +173,117 @@ class Planner:
         # Deleting a trunk leaves its VLANs on the switch port of a parent that stays.
         if extra and (slot or not goes):
             found.append(
-                Step(
+                _Job(
                     f"remove {', '.join(extra.values())} from the trunk of {parent.name}",
-                    lambda _: neutron.remove_subports(trunk_id, extra),
-                    bool(slot and slot.vif and steps.is_live(slot.vif)),
+                    lambda: neutron.remove_subports(trunk_id, extra),
+                    bool(slot and slot.vif and slot.vif["state"] != VifState.ATTACHED),
                 )
             )
         if goes:
             text = f"delete the trunk of {parent.name}"
-            found.append(Step(text, lambda _: neutron.delete_trunk(trunk_id)))
+            found.append(_Job(text, lambda: neutron.delete_trunk(trunk_id)))
         return found
 
-    def _delete(self, port: Port) -> Step:
-        return Step(f"delete port {port.name}", lambda _: self._neutron.delete_port(port.id))
+    def _delete(self, port: Port) -> _Job:
+        return _Job(f"delete port {port.name}", lambda: self._neutron.delete_port(port.id))
 
-    def _additions(self, slots: list[_Slot]) -> list[Step]:
-        staying = [slot.vif for slot in slots if slot.vif]
-        needs_nics = len(staying) < len(slots)
-        forecast = nics.Forecast(self._api, self._node, staying) if needs_nics else None
-        found: list[Step] = []
-        for slot in slots:
-            mac = slot.vif["address"] if slot.vif else None
-            if forecast and not slot.vif:
-                mac = forecast.take(slot.network)
-            for each in (slot, *slot.subports.values()):
-                found += [] if each.id else [self._create(each, mac, tagged=each is not slot)]
-            if joining := {vlan: sub for vlan, sub in slot.subports.items() if not sub.in_trunk}:
-                found.append(self._join(slot, joining))
-            if not slot.vif:
-                found.append(self._attach(slot))
-        return found
+    def _add(self, slot: _Slot) -> None:
+        ports = (slot, *slot.subports.values())
+        self._before += (self._create(each, slot) for each in ports if not each.id)
+        if joining := {vlan: sub for vlan, sub in slot.subports.items() if not sub.in_trunk}:
+            (self._after if slot.vif else self._before).append(self._join(slot, joining))
 
-    def _create(self, slot: _Slot, mac: str | None, *, tagged: bool) -> Step:
-        def take(_: Run) -> None:
+    def _create(self, slot: _Slot, parent: _Slot) -> _Job:
+        def do() -> None:
             slot.id = self._neutron.create_port(
-                self._node, self._project, slot.network, mac, tagged=tagged
+                self._node, self._project, slot.network, parent.mac, tagged=slot is not parent
             )
+            self._made.append(slot)
 
-        return Step(f"create a port on {slot.network.name}", take)
+        return _Job(f"create a port on {slot.network.name}", do)
 
-    def _join(self, slot: _Slot, joining: dict[int, _Slot]) -> Step:
-        def take(run: Run) -> None:
-            vlans = {each.id: vlan for vlan, each in joining.items()}
+    def _join(self, slot: _Slot, joining: dict[int, _Slot]) -> _Job:
+        def do() -> None:
+            neutron, vlans = self._neutron, {each.id: vlan for vlan, each in joining.items()}
             parent = self._ports.by_id.get(slot.id)
             project = parent.project_id if parent else self._project
             if not slot.trunk_id and not slot.vif:
-                self._neutron.create_trunk(self._node, project, slot.id, vlans)
+                slot.trunk_id = neutron.create_trunk(self._node, project, slot.id, vlans)
+                self._new_trunks.append(slot)
                 return
             # A switch driver does not hear of the subports with which a trunk is created.
-            trunk_id = slot.trunk_id or self._neutron.create_trunk(self._node, project, slot.id, {})
-            run.add_subports(self._neutron, trunk_id, vlans, slot.id if slot.vif else None)
+            trunk_id = slot.trunk_id or neutron.create_trunk(self._node, project, slot.id, {})
+            neutron.add_subports(trunk_id, vlans)
+            if slot.vif:
+                self._joined[slot.id] = list(vlans)
+            else:
+                # They are in a trunk that was there before, and go with that.
+                self._made = [each for each in self._made if each.id not in vlans]
 
         tags = ", ".join(f"{each.network.name} as VLAN {vlan}" for vlan, each in joining.items())
-        return Step(f"tag {tags} beside {slot.network.name}", take)
+        return _Job(f"tag {tags} beside {slot.network.name}", do)
 
-    def _attach(self, slot: _Slot) -> Step:
-        return Step(f"attach {slot.network.name}", lambda run: run.attach({"id": slot.id}))
+    def as_dry_run(self) -> Json:
+        return {
+            "vifs": [s.vif["vif"] if s.vif else {"id": s.stand_in} for s in self._slots],
+            "new_ports": {each.stand_in: each.network.id for each in self._slots if not each.vif},
+        }
+
+    def named(self, text: str) -> str:
+        """The dry run's words, with each stand-in called by its network."""
+        for slot in self._slots:
+            text = text.replace(slot.stand_in, slot.network.name)
+        return text
+
+    def around(self, steps: list[Step]) -> list[Step]:
+        """The service's steps, which say what NIC each port gets, among those in Neutron."""
+        macs = {step.vif: step.address for step in steps if step.action == Kind.ATTACH}
+        for slot in self._slots:
+            # Which of several segments serves the port, and so which NIC, is Neutron's to say.
+            if not slot.vif and len(slot.network.segments or ()) < 2:
+                slot.mac = macs.get(slot.stand_in)
+        first, last = (
+            [Step(IN_NEUTRON, job.text, job.interrupts) for job in jobs]
+            for jobs in (self._before, self._unwanted + self._leftovers + self._after)
+        )
+        return [*first, *steps, *last]
+
+    def make(self) -> list[Json]:
+        """Returns the request's VIFs."""
+        _run(self._before)
+        return [slot.vif["vif"] if slot.vif else {"id": slot.id} for slot in self._slots]
+
+    def undo(self, keep: Collection[str]) -> None:
+        """Remove what `make` made, except for these VIFs."""
+        kept = [slot for slot in self._slots if slot.id in keep and not slot.vif]
+        in_use = {each.id for slot in kept for each in (slot, *slot.subports.values())}
+        for slot in self._new_trunks:
+            if slot.id not in in_use:
+                self._neutron.delete_trunk(str(slot.trunk_id))
+        for slot in self._made:
+            if slot.id not in in_use:
+                self._neutron.delete_port(slot.id)
+
+    def delete_leftovers(self) -> bool:
+        """Those of an earlier run, which are not attached. False if there are none."""
+        return _run(self._leftovers)
+
+    def delete_unwanted(self) -> bool:
+        """Once the old VIFs are detached. False if there is nothing to delete."""
+        return _run(self._unwanted) | self.delete_leftovers()
+
+    def finish(self, network: Json, waiter: Waiter) -> list[str]:
+        """Once the node is ready. Returns remarks on what is not known."""
+        self.delete_unwanted()
+        _run(self._after)
+        active = [each["id"] for each in network["vifs"] if each["state"] == VifState.ACTIVE]
+        joined = [each for parent in active for each in self._joined.get(parent, ())]
+        return self._neutron.await_subports(joined, waiter.seconds_left)
+
+
+def _run(jobs: list[_Job]) -> bool:
+    """Each is done once. False if none was left."""
+    had_some = bool(jobs)
+    while jobs:
+        jobs.pop(0).do()
+    return had_some

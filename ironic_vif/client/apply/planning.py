@@ -1,106 +1,137 @@
-"""Check a declaration against the fleet and Neutron, and plan each node's steps. It only reads."""
+"""Check a declaration against the fleet, Neutron and the service's dry run. It only reads."""
 
-import functools
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from ironic_vif.client import many
 from ironic_vif.client import neutron as neutron_module
-from ironic_vif.client.api import Api, path
-from ironic_vif.client.apply import neutron_vifs, steps, vlan_vifs
+from ironic_vif.client import text
+from ironic_vif.client.api import Api
+from ironic_vif.client.apply import neutron_vifs, vlan_vifs
+from ironic_vif.client.apply import plan as plans_module
 from ironic_vif.client.apply.declaration import Declaration, Group
 from ironic_vif.client.apply.neutron_vifs import Wanted
-from ironic_vif.client.apply.steps import Changes, Run, Step
+from ironic_vif.client.apply.plan import Plan
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory.entries import Entry
 from ironic_vif.client.neutron import Network, Neutron
 from ironic_vif.client.selector import label
+from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.model.states import NetworkState, Target, VifState
+from ironic_vif.model.states import SERVICE_TARGETS, NetworkState
 
 _WITHOUT_NEUTRON = ("switch", "standalone")
+# One wrong line may be refused for a whole fleet.
+NODES_PER_LINE = 20
 
 
 @dataclass
-class Plan:
-    # Its row of the fleet.
+class _Selected:
+    # Its row of the fleet, in detail.
     node: Json
     group: Group
-    network: Json = field(default_factory=dict)
     # None unless its VIFs are declared, and are Neutron's.
     wanted: list[Wanted] | None = None
-    steps: list[Step] = field(default_factory=list)
-    # Why nothing can be done for this node.
-    failure: Failure | None = None
-
-    @property
-    def target(self) -> str:
-        return str(self.group.given.get("target", self.network["target"]))
 
     @property
     def lessee(self) -> str | None:
         lessee: str | None = self.group.given.get("set_lessee", self.node["lessee"])
         return lessee
 
-    def carry_out(self, api: Api, seconds: float) -> str:
-        if self.failure:
-            raise self.failure
-        run = Run(api, self.node, seconds)
-        for step in self.steps:
-            step.take(run)
-        return run.arrive(self.target)
-
 
 def make(api: Api, neutron: Callable[[], Neutron], declaration: Declaration) -> list[Plan]:
     """What is wrong with the file is added to its problems, and then there are no plans."""
-    plans = _select(api, declaration)
+    selected = _select(api, declaration)
     checker = _Checker(neutron, declaration)
-    for plan in plans:
-        checker.check(plan)
+    for each in selected:
+        checker.check(each)
     if declaration.problems:
         return []
-
-    def read(plan: Plan) -> None:
-        plan.network = api.get(path("nodes", plan.node["uuid"], "network"))
-
-    _for_each("Reading", read, plans)
-    vifs = {p.node["uuid"]: p.network["vifs"] for p in plans if p.network and p.wanted is not None}
-    ports = neutron_vifs.Ports(neutron(), vifs) if vifs else None
-    _for_each("Planning", functools.partial(_add_steps, api, ports), plans)
-    return plans
+    in_neutron = [each.node for each in selected if each.wanted is not None]
+    ports = neutron_vifs.Ports(neutron(), in_neutron) if in_neutron else None
+    plans = [_plan(api, ports, each) for each in selected]
+    plans_module.check(api, [plan for plan in plans if not plan.refusal])
+    _note_refusals(declaration, selected, plans)
+    return [] if declaration.problems else plans
 
 
-def _for_each(verb: str, work: Callable[[Plan], None], plans: list[Plan]) -> None:
-    sound = [plan for plan in plans if not plan.failure]
-    for plan, outcome in zip(sound, many.attempt_each(verb, work, sound), strict=True):
-        plan.failure = outcome
+def _plan(api: Api, ports: neutron_vifs.Ports | None, selected: _Selected) -> Plan:
+    node, given, vifs = selected.node, selected.group.given, selected.group.vifs
+    plan = Plan(node, {"lessee": selected.lessee} if "set_lessee" in given else {})
+    # A file has no DHCP options, so asking again would take away those of the last move.
+    is_there = given.get("target") == node["target"] and node["state"] != NetworkState.FAILED
+    if "target" in given and not (is_there and node["target"] in SERVICE_TARGETS):
+        plan.settings["target"] = given["target"]
+    if ports and selected.wanted is not None:
+        plan.ports = neutron_vifs.PortWork(
+            api, ports, node, selected.wanted, selected.lessee, changes_hands="set_lessee" in given
+        )
+    elif vifs is not None:
+        plan.settings["vifs"] = vlan_vifs.bodies(node, vifs)
+    if not node["managed"]:
+        _leave_to_its_manager(plan)
+    return plan
 
 
-def _select(api: Api, declaration: Declaration) -> list[Plan]:
-    plans: dict[str, Plan] = {}
+def _leave_to_its_manager(plan: Plan) -> None:
+    """There the request's `vifs` and `target` would only change the records."""
+    present = [each["vif"] for each in plan.node["vifs"]]
+    wanted = plan.as_dry_run().get("vifs", present)
+    same = len(wanted) == len(present) and all(each in present for each in wanted)
+    if not same or plan.target != plan.node["target"] or (plan.ports and plan.ports.around([])):
+        plan.refusal = Failure("It is only observed. Hand it over first.")
+    plan.ports = None
+    plan.settings = {key: value for key, value in plan.settings.items() if key == "lessee"}
+
+
+def _note_refusals(declaration: Declaration, selected: list[_Selected], plans: list[Plan]) -> None:
+    by_line: dict[int, list[Plan]] = defaultdict(list)
+    for each, plan in zip(selected, plans, strict=True):
+        if plan.refusal and plan.refusal.code != errors.NodeWithheld.code:
+            by_line[_line(each.group, plan)].append(plan)
+    for line, refused in by_line.items():
+        for plan in refused[:NODES_PER_LINE]:
+            declaration.problem(line, f"Node {plan.label}: {plan.refusal}")
+        if more := refused[NODES_PER_LINE:]:
+            declaration.problem(line, f"Refused too: {text.some([p.label for p in more])}.")
+
+
+def _line(group: Group, plan: Plan) -> int:
+    given = group.given
+    if plan.refusal and plan.refusal.code == errors.LesseeHasVifs.code:
+        return given.line_of("set_lessee")
+    if plan.ports:
+        return plan.ports.lines.get(plan.blamed or "", given.line)
+    pairs = zip(plan.settings.get("vifs", ()), group.vifs or (), strict=False)
+    return {body["id"]: vif.line for body, vif in pairs}.get(plan.blamed, given.line)
+
+
+def _select(api: Api, declaration: Declaration) -> list[_Selected]:
+    found: dict[str, _Selected] = {}
     for group in declaration.groups:
         selector, given = group.selector, group.given
-        rows = selector.rows(api)
+        rows = selector.rows(api, detail=True)
         if unknown := selector.unknown(api, rows):
             names = " or ".join(map(repr, unknown))
             declaration.problem(given.line_of("nodes"), f"No node is named {names}.")
         elif not rows:
-            # A group that takes nodes from their lessee finds none the second time.
+            # A group that selects by the lease that it changes finds none the second time.
             notes = declaration.warnings if _takes_from_lessee(group) else declaration.problems
             notes.append((given.line, f"No node has {selector}."))
-        if twice := next((plans[row["uuid"]] for row in rows if row["uuid"] in plans), None):
+        if twice := next((found[row["uuid"]] for row in rows if row["uuid"] in found), None):
             where = f"in the group on line {twice.group.given.line} too"
             declaration.problem(given.line, f"Node {label(twice.node)} is {where}.")
         for vif in group.vifs if group.vifs and len(rows) > 1 else ():
             for key in sorted(vif.keys() & {"id", "addresses"}):
                 message = f"{key}: this can be only one node's, and the group has {len(rows)}."
                 declaration.problem(vif.line_of(key), message)
-        plans |= {row["uuid"]: Plan(row, group) for row in rows if row["uuid"] not in plans}
-    return list(plans.values())
+        found |= {row["uuid"]: _Selected(row, group) for row in rows if row["uuid"] not in found}
+    declaration.selects_nothing = not found
+    return list(found.values())
 
 
 def _takes_from_lessee(group: Group) -> bool:
-    return "lessee" in group.given and "set_lessee" in group.given
+    return "set_lessee" in group.given and bool(group.given.keys() & {"lessee", "unleased"})
 
 
 class _Checker:
@@ -110,27 +141,37 @@ class _Checker:
         self._neutron, self._declaration = neutron, declaration
         self._networks: dict[tuple[str, str | None], Network | Failure] = {}
         self._blamed: set[int] = set()
+        self._ids: dict[tuple[str, str | None], Json] = {}
 
     def _problem(self, line: int, message: str) -> None:
         if line not in self._blamed:
             self._blamed.add(line)
             self._declaration.problem(line, message)
 
-    def check(self, plan: Plan) -> None:
-        vifs, interface = plan.group.vifs, plan.node["network_interface"]
+    def check(self, selected: _Selected) -> None:
+        vifs, interface = selected.group.vifs, selected.node["network_interface"]
         if vifs is None:
             return
-        about = f"Node {label(plan.node)} has the network interface {interface}"
+        about = f"Node {label(selected.node)} has the network interface {interface}"
         if vifs and interface == "noop":
-            self._problem(plan.group.given.line_of("vifs"), f"{about}, which keeps no VIFs.")
+            self._problem(selected.group.given.line_of("vifs"), f"{about}, which keeps no VIFs.")
         elif interface in neutron_module.INTERFACES or (
             interface not in _WITHOUT_NEUTRON and any("network" in vif for vif in vifs)
         ):
-            plan.wanted = self._in_neutron(about, vifs, plan.lessee)
+            selected.wanted = self._in_neutron(about, vifs, selected.lessee)
         else:
             for vif in vifs:
                 if "vlan" not in vif and "id" not in vif:
                     self._problem(vif.line, f"{about}, so a VIF needs a vlan.")
+                if "id" in vif:
+                    self._claim_id(selected, vif)
+
+    def _claim_id(self, selected: _Selected, vif: Entry) -> None:
+        """The service checks each node as if it were the only one."""
+        first = self._ids.setdefault((vif["id"], selected.lessee), selected.node)
+        if first is not selected.node:
+            both = f"{label(first)} and {label(selected.node)}"
+            self._problem(vif.line_of("id"), f"VIF {vif['id']} is given to both {both}.")
 
     def _in_neutron(self, about: str, vifs: list[Entry], project: str | None) -> list[Wanted]:
         """A tagged network goes with the untagged one above it, or else with the first."""
@@ -146,7 +187,7 @@ class _Checker:
                 self._problem(vif.line, f"{about}, so a VIF needs a network.")
             elif network := self._network(vif, project):
                 if not vif.get("tagged"):
-                    wanted.append(Wanted(network, {}))
+                    wanted.append(Wanted(network, {}, vif.line))
                 elif wanted:
                     self._tag(wanted[-1], vif, network)
         return wanted
@@ -174,45 +215,3 @@ class _Checker:
         if network.vlan and vif.get("vlan", network.vlan) != network.vlan:
             self._problem(vif.line_of("vlan"), f"{network.name} is on VLAN {network.vlan}.")
         return network
-
-
-def _add_steps(api: Api, ports: neutron_vifs.Ports | None, plan: Plan) -> None:
-    node, group, present = plan.node, plan.group, plan.network["vifs"]
-    changes = Changes([], [])
-    if ports and plan.wanted is not None:
-        changes = neutron_vifs.Planner(
-            api, ports, node, plan.lessee, changes_hands="set_lessee" in group.given
-        ).changes(present, plan.wanted)
-    elif group.vifs is not None:
-        changes = vlan_vifs.changes(node, present, group.vifs)
-    lease, move = _lease(plan), _move(plan)
-    if not plan.network["managed"] and (move or changes.removals or changes.additions):
-        raise Failure("It is only observed. Hand it over first.")
-    # The old VIFs leave, and the new ones come, while as little as possible is on the wire.
-    first, last = ([], move) if plan.target == Target.TENANT else (move, [])
-    if lease and _takes_from_lessee(group):
-        # Until it is ready, the node must stay among those that the file selects.
-        (step,) = lease
-        arrived = Step(step.text, lambda run: (run.arrive(plan.target), step.take(run)))
-        lease, last = [], [*last, arrived]
-    plan.steps = [*first, *changes.removals, *lease, *changes.additions, *last]
-
-
-def _lease(plan: Plan) -> list[Step]:
-    if plan.lessee == plan.node["lessee"]:
-        return []
-    text = f"lease to {plan.lessee}" if plan.lessee else "end the lease"
-    return [Step(text, lambda run: run.set_lessee(plan.lessee))]
-
-
-def _move(plan: Plan) -> list[Step]:
-    network, target = plan.network, plan.target
-    wired = network["vifs"] + network["service_ports"]
-    if target != network["target"]:
-        live = any(map(steps.is_live, wired))
-        return [Step(f"move to {target}", lambda run: run.move(target), live)]
-    broken = [each for each in wired if each["state"] == VifState.ERROR]
-    if "target" in plan.group.given and (broken or network["state"] == NetworkState.FAILED):
-        live = any(map(steps.is_live, broken))
-        return [Step(f"try {target} again", lambda run: run.move(target), live)]
-    return []

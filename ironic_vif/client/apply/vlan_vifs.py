@@ -1,53 +1,53 @@
-"""Plan the VIFs of a node without Neutron, where a VIF is its own description."""
+"""Name the VIFs of a node without Neutron, where a VIF is its own description."""
 
-import functools
 import itertools
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
-from ironic_vif.client.apply import steps
 from ironic_vif.client.apply.declaration import SETTINGS
-from ironic_vif.client.apply.steps import Changes, Run, Step
 from ironic_vif.client.inventory.entries import Entry
 from ironic_vif.client.selector import label
 from ironic_vif.model.records import Json
-from ironic_vif.model.states import VifState
+
+_NIC_KEYS = ("port_uuid", "portgroup_uuid")
 
 
 def settings(vif: Json) -> Json:
-    return {key: vif[key] for key in SETTINGS if vif.get(key)}
+    return {key: value for key, value in vif.items() if key in SETTINGS and value}
 
 
 def free_id(node: Json, vlan: int, taken: Collection[str]) -> str:
-    """Ids are unique in the fleet, so they begin with the node's name."""
+    """Ids are unique in a project, so they begin with the node's name."""
     first = f"{label(node)[:200]}-vlan{vlan}"
     choices = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
     return next(each for each in choices if each not in taken)
 
 
-def changes(node: Json, present: list[Json], wanted: list[Entry]) -> Changes:
-    unwanted, missing = list(present), []
-    # Those with an id choose first, as any VIF will do for the others.
-    for vif in sorted(wanted, key=lambda each: "id" not in each):
-        if same := next((each for each in unwanted if _is(each, vif)), None):
-            unwanted.remove(same)
-        else:
-            missing.append(vif)
-    taken = {each["id"] for each in present if each not in unwanted}
-    taken.update(each["id"] for each in wanted if "id" in each)
-    additions = []
-    # A tagged VIF follows the untagged one to its NIC.
-    for vif in sorted(missing, key=lambda each: (each.get("tagged", False), wanted.index(each))):
-        body = {"id": vif.get("id") or free_id(node, vif["vlan"], taken), **settings(vif)}
-        taken.add(body["id"])
-        text = f"attach {body['id']}{', tagged' if vif.get('tagged') else ''}"
-        additions.append(Step(text, functools.partial(Run.attach, vif=body)))
-    unwanted.sort(key=lambda each: not each["tagged"])
-    return Changes(list(map(steps.detach, unwanted)), additions)
+def _lane(vif: Json) -> object:
+    return vif.get("vlan"), bool(vif.get("tagged"))
 
 
-def _is(present: Json, wanted: Entry) -> bool:
-    return (
-        present["state"] != VifState.DETACHING
-        and wanted.get("id", present["id"]) == present["id"]
-        and settings(present["vif"]) == settings(wanted)
-    )
+def bodies(node: Json, wanted: list[Entry]) -> list[Json]:
+    """The request's VIFs, in the file's order. One with no id keeps that of the VIF on its VLAN."""
+    present = {each["vif"]["id"]: each["vif"] for each in node["vifs"]}
+    ids = {place: vif["id"] for place, vif in enumerate(wanted) if "id" in vif}
+    likenesses: tuple[Callable[[Json], object], ...] = (settings, _lane)
+    for likeness in likenesses:
+        for place, vif in enumerate(wanted):
+            for vif_id, old in () if place in ids else present.items():
+                if vif_id not in ids.values() and likeness(old) == likeness(vif):
+                    ids[place] = vif_id
+                    break
+    for place, vif in enumerate(wanted):
+        if place not in ids:
+            ids[place] = free_id(node, vif["vlan"], ids.values())
+    return [_body(ids[at], vif, present.get(ids[at], {})) for at, vif in enumerate(wanted)]
+
+
+def _body(vif_id: str, wanted: Entry, old: Json) -> Json:
+    """What a file cannot say of a VIF stays, such as the NIC that its attach named."""
+    given = settings(wanted)
+    if old and settings(old) == given:
+        return old
+    moves = old.get("physical_network") != given.get("physical_network")
+    dropped = {*SETTINGS, *(_NIC_KEYS if moves else ())}
+    return {"id": vif_id, **{key: old[key] for key in old if key not in dropped}, **given}

@@ -1,64 +1,96 @@
-"""Bring many nodes to what a file declares."""
+"""Bring many nodes to what a file declares, or take them back."""
 
 import argparse
 from typing import Any
 
-from ironic_vif.client import many, text
-from ironic_vif.client.apply import declaration, planning
-from ironic_vif.client.commands import base
-from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client import neutron as neutron_module
+from ironic_vif.client import text
+from ironic_vif.client.api import path
+from ironic_vif.client.apply import declaration, neutron_vifs, planning
+from ironic_vif.client.apply import plan as plans_module
+from ironic_vif.client.apply.plan import Plan
+from ironic_vif.client.commands import base, changing
+from ironic_vif.client.failure import Exit, Failure, NoNodes
 from ironic_vif.client.selector import label
-from ironic_vif.model.records import Json
+from ironic_vif.model.declared import Step
+from ironic_vif.model.states import Target
+
+_MAINTENANCE = Step("maintenance", "put it in maintenance")
+_REASON = "It was reclaimed, and is not wiped yet."
 
 
-class Apply(base.Lister):
+class Apply(changing.Changing):
     """Bring nodes to the VIFs, target and lessee that a file declares."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="YAML or JSON; - for standard input")
-        parser.add_argument("--dry-run", action="store_true", help="print the plan instead")
-        parser.add_argument(
-            "--parallel",
-            type=base.positive,
-            default=many.AT_ONCE,
-            metavar="N",
-            help=f"nodes to work on at once (default: {many.AT_ONCE})",
-        )
-        base.add_timeout(parser, "seconds to wait for each node")
+        base.add_dry_run(parser)
+        changing.add_parallel(parser)
 
     def take_action(self, parsed_args: base.Args) -> Any:
         args = parsed_args
         declared = declaration.read(base.content(args.file))
         plans = [] if declared.problems else planning.make(self.api, lambda: self.neutron, declared)
-        self.report(args.file, declared, "Nothing was changed")
-        if args.dry_run:
-            return self.rows(args, ("node", "step", "interrupts"), self._foresee(plans))
-        outcomes = many.attempt_each(
-            "Applying", lambda plan: plan.carry_out(self.api, args.timeout), plans, args.parallel
-        )
-        rows = []
-        for plan, outcome in zip(plans, outcomes, strict=True):
-            result = "changed" if plan.steps else "unchanged"
-            if isinstance(outcome, Failure):
-                result, self.status = "failed", Exit.FAILED
-            rows.append({"node": label(plan.node), "result": result, "detail": str(outcome)})
-        if failed := sum(row["result"] == "failed" for row in rows):
-            self.warn(f"{failed:,} of {text.count(len(rows), 'node')} failed.")
-        return self.rows(args, ("node", "result", "detail"), rows)
+        try:
+            self.report(args.file, declared, "Nothing was changed")
+        except Failure as failure:
+            raise (NoNodes(str(failure)) if declared.selects_nothing else failure) from None
+        return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
 
-    def _foresee(self, plans: list[planning.Plan]) -> list[Json]:
-        for plan in plans:
-            if plan.failure:
-                self.warn(f"{label(plan.node)}: {plan.failure}")
-                self.status = Exit.FAILED
-        changing = sum(bool(plan.steps) for plan in plans)
-        cut = sum(any(step.interrupts for step in plan.steps) for plan in plans)
-        self.warn(
-            f"Dry run. {changing:,} of {text.count(len(plans), 'node')} would change, "
-            f"and traffic would be interrupted on {cut:,}."
+
+class Reclaim(changing.Changing):
+    """Take nodes back: no VIFs, no lessee, and the target none."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        base.add_selector(parser)
+        parser.add_argument(
+            "--maintenance", action="store_true", help="keep them from the next lessee"
         )
-        return [
-            {"node": label(plan.node), "step": step.text, "interrupts": step.interrupts}
-            for plan in plans
-            for step in plan.steps
-        ]
+        base.add_dry_run(parser)
+        changing.add_parallel(parser)
+
+    def take_action(self, parsed_args: base.Args) -> Any:
+        args = parsed_args
+        nodes = base.required_selector(args).nodes(self.api, detail=True)
+        if observed := [node for node in nodes if not node["managed"]]:
+            names = text.some(list(map(label, observed)))
+            raise Failure(f"Nothing was changed, as these nodes are only observed: {names}.")
+        plans = [Plan(n, {"lessee": None, "vifs": [], "target": Target.NONE}) for n in nodes]
+        self._add_ports(plans)
+        plans_module.check(self.api, plans)
+        if refused := [plan for plan in plans if plan.refusal]:
+            for plan in refused:
+                self.warn(f"{plan.label}: {plan.refusal}")
+            raise Failure(f"Nothing was changed, as {text.count(len(refused), 'node')} refused.")
+        for plan in plans:
+            if args.maintenance and not plan.node["maintenance"]:
+                plan.steps.insert(0, _MAINTENANCE)
+        return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
+
+    def _add_ports(self, plans: list[Plan]) -> None:
+        """The ports that `apply` made go too, but the nodes do not wait for a way to Neutron."""
+        wired = [p for p in plans if p.node["network_interface"] in neutron_module.INTERFACES]
+        try:
+            ports = neutron_vifs.Ports(self.neutron, [p.node for p in wired]) if wired else None
+        except Failure as failure:
+            self.warn(f"Warning: the ports that were made for these nodes will stay. {failure}")
+            return
+        for plan in wired:
+            assert ports
+            plan.ports = neutron_vifs.PortWork(
+                self.api, ports, plan.node, [], None, changes_hands=True
+            )
+
+    def ask(self, plan: Plan) -> None:
+        if _MAINTENANCE not in plan.steps:
+            plan.ask(self.api)
+            return
+        # First, so that the node is never free for the next lessee.
+        where = path("nodes", plan.node["uuid"], "maintenance")
+        self.api.send("PUT", where, {"reason": _REASON})
+        try:
+            plan.ask(self.api)
+        except Failure as failure:
+            if failure.status != Exit.UNAVAILABLE:
+                self.api.send("DELETE", where)
+            raise

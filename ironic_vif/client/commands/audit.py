@@ -6,6 +6,7 @@ from typing import Any
 
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.selector import Selector
 from ironic_vif.model.records import Json
 
 _MENDED = ("repaired", "resolved", "would_repair")
@@ -45,7 +46,7 @@ class Repair(base.Lister):
         parser.add_argument("--node", help="this node's findings")
         parser.add_argument("--kind", action="append", help="findings of this kind")
         parser.add_argument("--all", action="store_true", help="every finding")
-        parser.add_argument("--dry-run", action="store_true", help="change nothing")
+        base.add_dry_run(parser)
 
     def take_action(self, parsed_args: base.Args) -> Any:
         args = parsed_args
@@ -53,7 +54,28 @@ class Repair(base.Lister):
         # A repair may interrupt traffic, so the whole fleet is never the default.
         if not (any(chosen.values()) or args.all or args.dry_run):
             raise Failure("Say what to repair: ids, --node, --kind or --all.", Exit.USAGE)
-        results = self.api.send("POST", "audit/repair", {**chosen, "dry_run": args.dry_run})
-        if any(each["result"] not in _MENDED for each in results["findings"]):
+        if args.dry_run:
+            findings = self._send(chosen, dry_run=True)
+            self.tell_whose(self._interrupted(findings))
+        else:
+            if not (args.yes or args.node or len(args.findings) == 1):
+                self.confirm(args, self._interrupted(self._send(chosen, dry_run=True)))
+            try:
+                findings = self._send(chosen, dry_run=False)
+            except KeyboardInterrupt:
+                text = "Interrupted. The repairs were asked for, and go on. Run the audit later."
+                raise Failure(text, Exit.INTERRUPTED) from None
+        if any(each["result"] not in _MENDED for each in findings):
             self.status = Exit.FINDINGS
-        return _rows(self, args, ("vif", "repair", "result", "reason"), results["findings"])
+        self.end_dry_run(args, would_change=any(e["result"] == "would_repair" for e in findings))
+        return _rows(self, args, ("vif", "repair", "result", "reason"), findings)
+
+    def _send(self, chosen: Json, *, dry_run: bool) -> list[Json]:
+        return list(
+            self.api.send("POST", "audit/repair", {**chosen, "dry_run": dry_run})["findings"]
+        )
+
+    def _interrupted(self, findings: list[Json]) -> list[Json]:
+        """The nodes whose repairs say that they may interrupt traffic."""
+        uuids = {each["node_uuid"] for each in findings if "interrupt" in (each["repair"] or "")}
+        return Selector(sorted(uuids)).rows(self.api) if uuids else []

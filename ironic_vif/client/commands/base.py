@@ -5,6 +5,7 @@ import functools
 import os
 import pathlib
 import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,10 +13,10 @@ from cliff import command, lister
 
 from ironic_vif.client import text, waiting
 from ironic_vif.client.api import Api
-from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.failure import Exit, Failure, NoNodes
 from ironic_vif.client.inventory.entries import Notes
 from ironic_vif.client.neutron import Neutron
-from ironic_vif.client.selector import Selector
+from ironic_vif.client.selector import Selector, label
 from ironic_vif.model.records import Json
 
 Args = argparse.Namespace
@@ -59,11 +60,35 @@ class Command(command.Command):
                 f"{outcome}: {file} has {text.count(len(set(notes.problems)), 'problem')}."
             )
 
+    def tell_whose(self, nodes: Sequence[Json]) -> None:
+        """Say whose traffic is interrupted on these rows of the fleet."""
+        by_lessee = defaultdict(list)
+        for node in nodes:
+            by_lessee[node["lessee"]].append(label(node))
+        for lessee, names in by_lessee.items():
+            whose = f"leased to {lessee}" if lessee else "with no lessee"
+            counted = text.count(len(names), "node")
+            self.warn(f"This interrupts the traffic of {counted} {whose}: {text.some(names)}.")
+
+    def confirm(self, args: Args, nodes: Sequence[Json]) -> None:
+        """Before these nodes are interrupted. A script is not asked."""
+        self.tell_whose(nodes)
+        if nodes and not args.yes and at_terminal() and not says_yes():
+            raise Failure("Nothing was changed.")
+
+    def end_dry_run(self, args: Args, *, would_change: bool) -> None:
+        if args.exit_code and would_change and self.status == Exit.OK:
+            self.status = Exit.WOULD_CHANGE
+
     def run(self, parsed_args: Args) -> int:
         try:
+            if getattr(parsed_args, "exit_code", False) and not parsed_args.dry_run:
+                raise Failure("--exit-code needs --dry-run.", Exit.USAGE)
             super().run(parsed_args)
         except Failure as failure:
             self.warn(str(failure))
+            if isinstance(failure, NoNodes) and is_data(parsed_args):
+                self.say("[]")
             return failure.status
         except BrokenPipeError:
             # The reader has had enough. Python would complain again when it flushes at exit.
@@ -80,13 +105,15 @@ class Lister(Command, lister.Lister):
         A table has the columns `table` instead. Scripts read CSV and values by position, so
         there these come only with -c.
         """
-        if args.columns or args.sort_columns or args.formatter in ("json", "yaml"):
+        if args.columns or args.sort_columns or is_data(args):
             names = list(dict.fromkeys([*names, *table]))
         elif args.formatter == "table":
             names = table or names
 
         def cell(value: Any) -> Any:
-            if args.formatter in ("json", "yaml"):
+            if isinstance(value, text.Words):
+                value = value.as_data() if is_data(args) else str(value)
+            if is_data(args):
                 return value
             if not isinstance(value, str):
                 return "" if value is None else value
@@ -94,6 +121,33 @@ class Lister(Command, lister.Lister):
             return text.guard_cell(value) if args.formatter == "csv" else value
 
         return names, [[cell(item.get(name)) for name in names] for item in items]
+
+
+def is_data(args: Args) -> bool:
+    return getattr(args, "formatter", None) in ("json", "yaml")
+
+
+def at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def says_yes() -> bool:
+    print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def add_dry_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="print the plan instead")
+    add_exit_code(parser)
+    parser.add_argument("--yes", action="store_true", help="interrupt traffic without asking")
+
+
+def add_exit_code(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--exit-code",
+        action="store_true",
+        help=f"end a dry run with status {Exit.WOULD_CHANGE:d} if anything would change",
+    )
 
 
 def add_node(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +158,9 @@ def add_selector(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("nodes", metavar="NODE", nargs="*", help="a name, a UUID or a glob")
     parser.add_argument("--rack", help="only the nodes with this extra.rack")
     parser.add_argument("--switch", help="only the nodes with a NIC on this switch")
-    parser.add_argument("--lessee", metavar="PROJECT", help="only the nodes that it leases")
+    lease = parser.add_mutually_exclusive_group()
+    lease.add_argument("--lessee", metavar="PROJECT", help="only the nodes that it leases")
+    lease.add_argument("--unleased", action="store_true", help="only the nodes with no lessee")
     allow_flags_anywhere(parser)
 
 
@@ -114,7 +170,16 @@ def allow_flags_anywhere(parser: argparse.ArgumentParser) -> None:
 
 
 def selector(args: Args) -> Selector:
-    return Selector(args.nodes, args.rack, args.switch, args.lessee)
+    return Selector(args.nodes, args.rack, args.switch, args.lessee, args.unleased)
+
+
+def required_selector(args: Args) -> Selector:
+    chosen = selector(args)
+    if chosen.is_empty:
+        raise Failure(
+            "Name the nodes, or give --rack, --switch, --lessee or --unleased.", Exit.USAGE
+        )
+    return chosen
 
 
 def add_timeout(parser: argparse.ArgumentParser, meaning: str = "seconds to wait") -> None:

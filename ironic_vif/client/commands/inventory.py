@@ -110,10 +110,9 @@ class Import(base.Command):
             self.warn(f"This changes the lessee or the owner of {nodes}: {', '.join(taken)}.")
         if args.dry_run or args.yes or not (live or taken):
             return
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        if not base.at_terminal():
             raise Failure("Nothing was imported. Give --yes to go on.")
-        print("Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not base.says_yes():
             raise Failure("Nothing was imported.")
 
 

@@ -1,11 +1,13 @@
 """Move nodes to a network, and wait until they are there."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Iterator
+from typing import Any
 
 from ironic_vif.client import many
-from ironic_vif.client.api import path
-from ironic_vif.client.commands import base
+from ironic_vif.client.apply import plan as plans_module
+from ironic_vif.client.apply.plan import Plan
+from ironic_vif.client.commands import base, changing
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.selector import label
 from ironic_vif.client.waiting import Waiter
@@ -13,31 +15,14 @@ from ironic_vif.model.records import Json
 from ironic_vif.model.states import DETACHED, Target, VifState
 
 
-class _OnNodes(base.Command):
-    def selected(self, args: base.Args) -> list[str]:
-        chosen = base.selector(args)
-        if chosen.is_empty:
-            raise Failure("Name the nodes, or give --rack, --switch or --lessee.", Exit.USAGE)
-        return [chosen.single] if chosen.single else list(map(label, chosen.nodes(self.api)))
-
-    def each(self, verb: str, work: Callable[[str], Json], nodes: list[str]) -> dict[str, Json]:
-        """The results of those that succeed. Failures that differ in kind give status 1."""
-        results = {}
-        for node, outcome in zip(nodes, many.attempt_each(verb, work, nodes), strict=True):
-            if not isinstance(outcome, Failure):
-                results[node] = outcome
-                continue
-            self.warn(str(outcome) if node in str(outcome).split() else f"{node}: {outcome}")
-            alike = self.status in (Exit.OK, outcome.status)
-            self.status = outcome.status if alike else Exit.FAILED
-        return results
-
-    def wait(self, until: Callable[[str], Json], nodes: list[str]) -> None:
-        for node, network in self.each("Waiting", until, nodes).items():
-            self.say(f"{node} is ready on {network['target']}. {network['reason'] or ''}".strip())
+def _fail(command: base.Command, node: str, failure: Failure) -> None:
+    """Failures that differ in kind give status 1."""
+    command.warn(str(failure) if node in str(failure).split() else f"{node}: {failure}")
+    alike = command.status in (Exit.OK, failure.status)
+    command.status = failure.status if alike else Exit.FAILED
 
 
-class Move(_OnNodes):
+class Move(changing.Changing):
     """Move nodes to a network, and wait until it is safe to boot."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -52,23 +37,52 @@ class Move(_OnNodes):
             help="a boot option for the temporary ports of a service network",
         )
         parser.add_argument("--no-wait", action="store_true", help="return once it is stored")
+        base.add_dry_run(parser)
         base.add_timeout(parser)
+        parser.set_defaults(formatter=None)
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        args, api = parsed_args, self.api
+    def run(self, parsed_args: base.Args) -> int:
+        self._in_words = parsed_args.formatter is None and not parsed_args.dry_run
+        parsed_args.formatter = parsed_args.formatter or ("value" if self._in_words else "table")
+        return super().run(parsed_args)
+
+    def take_action(self, parsed_args: base.Args) -> Any:
+        args, api, chosen = parsed_args, self.api, base.required_selector(parsed_args)
         options = [{"opt_name": name, "opt_value": value} for name, value in args.dhcp_option]
         body = {"target": args.target, "dhcp_options": options}
-        moving = self.each(
-            "Moving",
-            lambda node: api.send("PUT", path("nodes", node, "network"), body),
-            self.selected(args),
-        )
-        if not args.no_wait:
-            waiter = Waiter(api, args.timeout)
-            self.wait(lambda node: waiter.arrival(node, args.target), list(moving))
+        # A node that was chosen for its lease must not be moved under the next one.
+        by_lease = bool(chosen.lessee or chosen.unleased)
+        plans = [Plan(node, body, if_unchanged=by_lease) for node in chosen.nodes(api, detail=True)]
+        plans_module.check(api, plans)
+        if args.dry_run:
+            return self.foresee(args, plans)
+        self.get_consent(args, plans)
+        self.work_on("Moving", lambda plan: self._move(args, plan), plans, many.AT_ONCE)
+        waiter = Waiter(api, args.timeout)
+        self.work_on("Waiting", lambda plan: plan.arrive(api, waiter), plans, many.AT_ONCE)
+        for plan in plans:
+            if isinstance(outcome := self.outcomes.get(plan.label), Failure):
+                _fail(self, plan.label, outcome)
+        rows = self.results(plans)
+        if self._in_words:
+            return self.rows(args, ["line"], ({"line": each} for each in _lines(args, rows)))
+        return self.rows(args, changing.COLUMNS, rows)
+
+    def _move(self, args: base.Args, plan: Plan) -> str | None:
+        plan.ask(self.api)
+        return "The move is stored." if args.no_wait else None
 
 
-class Wait(_OnNodes):
+def _lines(args: base.Args, rows: list[Json]) -> Iterator[str]:
+    """Failures have gone to standard error."""
+    for node, result, detail in (row.values() for row in rows):
+        if result not in ("changed", "unchanged", "failed"):
+            yield f"{node}: {detail}"
+        elif result != "failed" and not args.no_wait:
+            yield f"{node} is {detail.replace('Ready', 'ready', 1)}"
+
+
+class Wait(base.Command):
     """Wait until nodes' networks are ready, or until a VIF has a state."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
@@ -96,9 +110,7 @@ class Wait(_OnNodes):
         if not args.vif:
             if args.state:
                 raise Failure("--state needs --vif.", Exit.USAGE)
-            self.wait(
-                lambda node: waiter.network(node, args.target, args.vifs), self.selected(args)
-            )
+            self._for_nodes(args, waiter)
         elif args.target or args.vifs is not None or not (chosen.single or chosen.is_empty):
             raise Failure(
                 "--vif goes with at most one node, and no --target or --vifs.", Exit.USAGE
@@ -107,3 +119,17 @@ class Wait(_OnNodes):
             state = args.state or VifState.ACTIVE
             waiter.vif(args.vif, state, chosen.single)
             self.say(f"VIF {args.vif} is {state}.")
+
+    def _for_nodes(self, args: base.Args, waiter: Waiter) -> None:
+        chosen = base.required_selector(args)
+        nodes = [chosen.single] if chosen.single else list(map(label, chosen.nodes(self.api)))
+        ended = many.attempt_each(
+            "Waiting", lambda node: waiter.network(node, args.target, args.vifs), nodes
+        )
+        for node, network in zip(nodes, ended, strict=True):
+            if isinstance(network, Failure):
+                _fail(self, node, network)
+            else:
+                self.say(
+                    f"{node} is ready on {network['target']}. {network['reason'] or ''}".strip()
+                )

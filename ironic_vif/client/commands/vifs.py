@@ -12,7 +12,6 @@ from oslo_utils import uuidutils
 from ironic_vif.client import many, neutron, vif_facts, waiting
 from ironic_vif.client.api import NO_WAIT, path
 from ironic_vif.client.apply import vlan_vifs
-from ironic_vif.client.apply.steps import Run
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.model import addresses
@@ -163,12 +162,20 @@ class Attach(base.Lister):
             if not (vlan := args.vlan or client.network(ports[port_id].network_id, None).vlan):
                 raise Failure("Neutron shows no one VLAN for that network. Give --vlan.")
             trunk = parent.trunk_id or client.create_trunk(node, parent.project_id, parent_id, {})
-            run = Run(self.api, node, waiting.DEFAULT_SECONDS)
-            run.add_subports(client, trunk, {port_id: vlan}, None if args.no_wait else parent_id)
-        for remark in run.remarks:
+            client.add_subports(trunk, {port_id: vlan})
+            waits = vifs[0]["state"] == VifState.ACTIVE and not args.no_wait
+            remarks = client.await_subports([port_id] if waits else [], waiting.DEFAULT_SECONDS)
+        for remark in remarks:
             self.warn(remark)
-        row = {**_row(vifs[0]), "id": port_id, "ips": None, "vlans": f"{vlan} tagged"}
-        return self.rows(args, _COLUMNS, [{**row, "networks": args.network}], _TABLE)
+        network = args.network and {"name": args.network}
+        facts: Json = {
+            "network": network,
+            "vlan": vlan,
+            "tagged": True,
+            "fixed_ips": [],
+            "subports": [],
+        }
+        return self.rows(args, _COLUMNS, [_row({**vifs[0], "id": port_id, **facts})], _TABLE)
 
     def _nic_uuid(self, kind: str, ident: str) -> str:
         mac = addresses.parse_mac(ident)

@@ -11,12 +11,14 @@ from ironic_vif.client.api import Api, path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit
 from ironic_vif.client.selector import label
+from ironic_vif.client.text import Words
 from ironic_vif.model import addresses
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import VifState
 
 _COLUMNS = ("node", "bond", "mac", "switch", "switch_port", "vif", "network", "state")
 _TABLE = (*_COLUMNS[:6], *vif_facts.COLUMNS, "state")
+_NO_FACTS = dict.fromkeys(vif_facts.COLUMNS, Words())
 
 
 class Branch(NamedTuple):
@@ -84,7 +86,7 @@ class Wiring:
                     "vif": record.get("id"),
                     "network": record.get("purpose"),
                     "state": record.get("state"),
-                    **(vif_facts.cells(record) if record else {}),
+                    **(vif_facts.cells(record) if record else _NO_FACTS),
                 }
 
     def tree(self) -> Iterator[str]:
@@ -162,14 +164,14 @@ def _matching_rows(api: Api, node: Json) -> list[Json]:
     hits = [[match for match in node["matches"] if _concerns(match, row)] for row in rows]
     most = max((len({each["kind"] for each in found}) for found in hits), default=0)
     if not most:
-        rows, hits = [{"node": label(node)}], [node["matches"]]
+        rows, hits = [{"node": label(node), **_NO_FACTS}], [node["matches"]]
     kinds = [list(dict.fromkeys(each["kind"] for each in found)) for found in hits]
     pairs = zip(rows, kinds, strict=True)
-    return [{**row, "matched": ", ".join(found)} for row, found in pairs if len(found) >= most]
+    return [{**row, "matched": Words(found)} for row, found in pairs if len(found) >= most]
 
 
 class Find(base.Lister):
-    """Find NICs by a name, an id, a MAC or IP address, a network, a VLAN or a switch port."""
+    """Find NICs by a name, id, lessee, MAC or IP address, network, VLAN or switch port."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("words", nargs="+", metavar="WHAT", help="such as: leaf-a Ethernet1/4")

@@ -300,4 +300,4 @@ class _Batch:
         wanted = {(v["id"], v.get("port_uuid") or v["portgroup_uuid"]) for v in mirror["vifs"]}
         if held != wanted or mirror["target"] != task.node.network_target:
             self.counts.update(vifs_created=len(wanted - held), vifs_removed=len(held - wanted))
-            _at_once(task, network.network_set(task, **mirror))
+            network.network_set(task, **mirror)

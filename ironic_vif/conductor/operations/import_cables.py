@@ -1,11 +1,10 @@
 """What an import does for a NIC that carries a VIF, and gets another cable."""
 
 from ironic_vif.conductor.operations import network
-from ironic_vif.db import switches
 from ironic_vif.model import errors
 from ironic_vif.model.records import Port
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network import progress
+from ironic_vif.network import progress, switch_ports
 from ironic_vif.network.task import Task
 from ironic_vif.switch import registry
 
@@ -26,11 +25,10 @@ def refuse_unknown_port(task: Task, port: Port) -> None:
     place = configured.of_nic(port, task.portgroups)
     if place is None and not port.portgroup_uuid:
         place = configured.port_of(port.local_link_connection)
-    switch = place and switches.named(task.db, {place.switch.name}).get(place.switch.name)
-    if place and switch and switch.reading is not None and not switch.seen(place.port_id):
+    if place and switch_ports.is_missing(task, place):
         raise errors.Invalid(
-            f"Switch {switch.name} had no port {place.port_id!r} when it was last read, so NIC "
-            f"{port.address} would be taken off the network."
+            f"Switch {place.switch.name} had no port {place.port_id!r} when it was last read, so "
+            f"NIC {port.address} would be taken off the network."
         )
 
 

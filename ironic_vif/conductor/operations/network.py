@@ -1,8 +1,13 @@
-"""Set a node's network: its target, and whether it is managed or only observed."""
+"""Set a node's network: its lessee, VIFs and target, and whether it is managed or observed."""
 
-from ironic_vif.conductor.operations import observed
+from collections import Counter
+from typing import Any
+
+from ironic_vif.conductor.operations import lease, observed
 from ironic_vif.conductor.operations.postponed import Postponed
-from ironic_vif.model import errors, selection
+from ironic_vif.conductor.operations.vifs import require_right_to
+from ironic_vif.model import declared, errors, selection
+from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState
 from ironic_vif.network import progress
@@ -10,38 +15,144 @@ from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.task import Task
 from ironic_vif.policy import changes as allowed
 
+RULE = "node:network:set"
 
-def network_set(
-    task: Task,
-    target: str | None = None,
-    dhcp_options: list[Json] | None = None,
-    managed: bool | None = None,
-    vifs: list[Json] | None = None,
-) -> Postponed | None:
+
+def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) -> Json | Postponed:
+    """What is not among the settings stays. Returns the steps."""
     node = task.node
-    if managed is not None or vifs is not None:
+    if if_match is not None and declared.etag(node, task.attachments) not in if_match:
+        raise errors.PreconditionFailed(
+            f"The network of node {node.name or node.uuid} has changed since it was read."
+        )
+    lessee = settings.get("lessee", node.lessee) or None
+    target, managed, vifs = map(settings.get, ("target", "managed", "vifs"))
+    dhcp_options = _distinct(settings.get("dhcp_options", []))
+    _check(task, lessee, target, managed, vifs)
+    _check_dhcp_options(task, target, dhcp_options)
+    if node.managed and managed is not False:
+        steps = _set(task, lessee, vifs, target, dhcp_options)
+    else:
+        steps = _follow(task, lessee, vifs, target, managed)
+    return steps if isinstance(steps, Postponed) else {"steps": [s._asdict() for s in steps]}
+
+
+def _check(
+    task: Task, lessee: str | None, target: str | None, managed: bool | None, vifs: Any
+) -> None:
+    node = task.node
+    if managed is not None or (vifs is not None and not node.managed):
         # These write records unchecked against Neutron, or stop a node from being unbound.
         task.access.require("node:network:set_managed", node)
     if wanted := target or (node.network_target if managed and not node.managed else None):
         allowed.target(task.access, node, wanted, drives_switches=task.interface.drives_switches)
+    if lessee != (node.lessee or None):
+        allowed.node_fields(task.access, node, ["lessee"], {"lessee": lessee})
+        if lessee and node.managed:
+            lease.require_in_service(task)
+        if vifs is None:
+            lease.require_vacated(task, lessee)
+    for vif_id, times in Counter(vif["id"] for vif in vifs or ()).items():
+        if times > 1:
+            with errors.about(vif_id):
+                raise errors.Invalid(f"vifs names VIF {vif_id} twice.")
+
+
+def _check_dhcp_options(task: Task, target: str | None, dhcp_options: list[Json]) -> None:
     if dhcp_options and target not in SERVICE_TARGETS:
         raise errors.Invalid("dhcp_options need a service network as the target.")
     if dhcp_options and target and task.interface.purpose_for(target) == Target.TENANT:
         raise errors.Invalid(
-            f"On {node.network_interface}, {target} uses the tenant's VIFs, so it makes no port "
-            "for dhcp_options. Set them on the Neutron port."
+            f"On {task.node.network_interface}, {target} uses the tenant's VIFs, so it makes no "
+            "port for dhcp_options. Set them on the Neutron port."
         )
-    if node.managed and managed is False and (postponed := observed.hand_back(task)):
-        return postponed
-    if not node.managed:
-        observed.follow_manager(task, target, vifs)
-        if managed:
-            observed.hand_over(task)
-    elif vifs is not None:
-        raise errors.Invalid("vifs can be given only for a node that is observed.")
-    elif target is not None:
-        move(task, target, _distinct(dhcp_options or []))
-    return None
+
+
+def _set(
+    task: Task,
+    lessee: str | None,
+    vifs: list[Json] | None,
+    target: str | None,
+    dhcp_options: list[Json],
+) -> list[Step] | Postponed:
+    named = {vif["id"] for vif in vifs or ()}
+    # Such an attach may yet be undone, and the node would be ready without the VIF.
+    if unsure := [each for each in task.attachments if each.pending_attach and each.name in named]:
+        return Postponed(unsure)
+    if target and task.node.restored:
+        progress.resume(task)
+    difference = Difference([], [], []) if vifs is None else task.interface.compare_vifs(task, vifs)
+    _require_rights(task, difference)
+    leased = _lease(task, lessee)
+    steps = task.interface.replace_vifs(task, difference)
+    if leased:
+        lease.pass_on_vifs(task)
+    return [*leased, *steps, *(_move(task, target, dhcp_options) if target else ())]
+
+
+def _require_rights(task: Task, difference: Difference) -> None:
+    if difference.going:
+        task.access.require("node:vif:detach", task.node)
+    if difference.coming or difference.changing:
+        task.access.require("node:vif:attach", task.node)
+        progress.refuse_if_restored(task)
+    for vif in difference.coming:
+        with errors.about(vif["id"]):
+            require_right_to(task, vif)
+
+
+def _lease(task: Task, lessee: str | None) -> list[Step]:
+    if lessee == (task.node.lessee or None):
+        return []
+    task.node.lessee = lessee
+    return [Step(Kind.LEASE, f"lease to {lessee}" if lessee else "end the lease")]
+
+
+def _move(task: Task, target: str, dhcp_options: list[Json]) -> list[Step]:
+    node, live = task.node, list(filter(declared.is_live, task.attachments))
+    elsewhere, other_options = target != node.network_target, dhcp_options != node.dhcp_options
+    purpose = task.interface.purpose_for(target)
+    cut = any(
+        each.purpose != purpose
+        or each.state == VifState.ERROR
+        or (each.temporary and other_options)
+        for each in live
+    )
+    if not move(task, target, dhcp_options):
+        return []
+    text = f"move to {target}" if elsewhere or other_options else f"try {target} again"
+    return [Step(Kind.MOVE, text, cut)]
+
+
+def _follow(
+    task: Task,
+    lessee: str | None,
+    vifs: list[Json] | None,
+    target: str | None,
+    managed: bool | None,
+) -> list[Step] | Postponed:
+    """For a node that is observed, or is to be. Only a hand-over can lead to a write."""
+    node, steps = task.node, []
+    if node.managed:
+        if postponed := observed.hand_back(task):
+            return postponed
+        steps.append(Step(Kind.MANAGED, "only observe the node"))
+    # The policy is asked about the node as it was, so the lessee changes last.
+    old_target, old = node.network_target, {a.uuid: a.name for a in task.attachments}
+    observed.follow_manager(task, target, vifs)
+    new = {each.uuid: each.name for each in task.attachments}
+    steps += (Step(Kind.DETACH, f"forget {old[e]}", vif=old[e]) for e in old if e not in new)
+    steps += (Step(Kind.ATTACH, f"record {new[e]}", vif=new[e]) for e in new if e not in old)
+    if node.network_target != old_target:
+        steps.append(Step(Kind.MOVE, f"expect {node.network_target}"))
+    leased = _lease(task, lessee)
+    if leased and vifs is not None:
+        lease.pass_on_vifs(task)
+    if managed:
+        observed.hand_over(task)
+        cut = any(each.wired and each.goal != Goal.WIRED for each in task.attachments)
+        steps.append(Step(Kind.MANAGED, "manage the node", cut))
+    return [*leased, *steps]
 
 
 def _distinct(dhcp_options: list[Json]) -> list[Json]:
@@ -56,8 +167,8 @@ def _distinct(dhcp_options: list[Json]) -> list[Json]:
     return list(found.values())
 
 
-def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
-    """Set the target. Asking for the present one again retries whatever has failed."""
+def move(task: Task, target: str, dhcp_options: list[Json]) -> bool:
+    """Set the target, or retry whatever has failed at the present one. False if nothing has."""
     node = task.node
     if not node.managed:
         raise errors.NodeObserved(f"Node {node.uuid} is only observed.")
@@ -68,7 +179,7 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
     failed = node.network_failure or node.network_state == NetworkState.FAILED
     node.lost_vifs = None
     if same and not (failed or broken or node.withdrawn_ports):
-        return
+        return False
     node.move_is_repair = same and any(a.wired and a.goal == Goal.WIRED for a in task.attachments)
     node.network_target, node.dhcp_options = target, dhcp_options
     node.network_failure = node.withdrawn_ports = None
@@ -88,6 +199,7 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> None:
             attachment.failure = attachment.reason = None
             by = task.caller if attachment.accepted else None
             progress.set_goal(task, attachment, attachment.goal, by)
+    return True
 
 
 def network_validate(task: Task) -> Json:

@@ -1,6 +1,6 @@
 """Change and delete nodes, under Ironic's state rules."""
 
-from ironic_vif.conductor.operations import network
+from ironic_vif.conductor.operations import lease, network
 from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
 from ironic_vif.db import inventory
@@ -29,6 +29,7 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
     require_unchanged(node, expected)
     _require_right_to(task, changes)
     _check_update(task, changes)
+    lease.require_vacated(task, changes.get("lessee", node.lessee))
     labels_before = node.labels
     if interface := changes.get("network_interface"):
         reason = f"The network_interface changed from {node.network_interface} to {interface}."

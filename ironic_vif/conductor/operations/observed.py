@@ -7,7 +7,8 @@ from ironic_vif.model import errors, lifecycle, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, Target, VifState
 from ironic_vif.network import progress
-from ironic_vif.network.recording import RecordingInterface, project_of_new_vif
+from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.replacing import project_of_new_vif
 from ironic_vif.network.task import Task
 
 
@@ -63,6 +64,12 @@ def _replace_vifs(task: Task, vifs: list[Json]) -> None:
     """Make an observed node's records say what its manager says."""
     if vifs and not isinstance(task.interface, RecordingInterface):
         raise errors.Invalid(f"The {task.node.network_interface} interface keeps no VIFs.")
+    given = ({key for key, value in vif.items() if value is not None} for vif in vifs)
+    if any(keys not in ({"id", "port_uuid"}, {"id", "portgroup_uuid"}) for keys in given):
+        raise errors.Invalid(
+            "On an observed node, an item of vifs has an id, and either port_uuid or "
+            "portgroup_uuid."
+        )
     wanted = {vif["id"]: vif.get("port_uuid") or vif.get("portgroup_uuid") for vif in vifs}
     if len(set(wanted.values())) != len(vifs):
         raise errors.Invalid("vifs names a VIF or a NIC twice.")

@@ -48,7 +48,7 @@ def provision(task: Task, verb: str) -> None:
     _enter(task, next_state)
     if next_state == State.DELETING:
         network.move(task, Target.NONE, [])
-        for attachment in task.attachments:
+        for attachment in list(task.attachments):
             if not attachment.leaving:
                 progress.detach(task, attachment, task.caller)
     elif next_state == State.DEPLOYING and _lacks_vif(task):

@@ -5,14 +5,18 @@ from ironic_vif.model.records import Json
 from ironic_vif.network.task import Task
 from ironic_vif.neutron.client import unknown_vif
 from ironic_vif.policy import changes as allowed
-from ironic_vif.policy.access import READABLE_PORT
+from ironic_vif.policy.access import READABLE_PORTS
 
 
 def require_right_to(task: Task, vif: Json) -> None:
     """Neutron is written with the service's credentials, so it would take any project's port."""
     allowed.vif(task.access, task.node, vif)
     project, credentials = task.caller.project, task.caller.credentials or {}
-    if project and task.interface.uses_neutron and credentials.get(READABLE_PORT) != vif["id"]:
+    if (
+        project
+        and task.interface.uses_neutron
+        and vif["id"] not in credentials.get(READABLE_PORTS, ())
+    ):
         port = task.neutron_port(vif["id"])
         if port is None or port.project_id != project:
             raise unknown_vif(vif["id"])

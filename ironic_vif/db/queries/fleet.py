@@ -25,6 +25,7 @@ class FleetFilter(NamedTuple):
     rack: str | None = None
     switch: str | None = None
     lessee: str | None = None
+    leased: bool | None = None
     target: str | None = None
     state: str | None = None
     vif_state: str | None = None
@@ -90,6 +91,9 @@ def _where(wanted: FleetFilter) -> list[Condition]:
     equal = {"lessee": wanted.lessee, "network_target": wanted.target}
     equal["network_state"] = wanted.state
     where = conditions.equal(_nodes, [each for each in equal.items() if each[1] is not None])
+    if wanted.leased is not None:
+        leased = sa.func.coalesce(_nodes.c.lessee, "") != ""
+        where.append(leased if wanted.leased else ~leased)
     if wanted.vif_state:
         having = sa.select(_attachments.c.node_uuid).where(_attachments.c.state == wanted.vif_state)
         where.append(_nodes.c.uuid.in_(having))

@@ -26,11 +26,14 @@ class StandaloneInterface(RecordingInterface):
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
         return vif_keys.physical_networks(vif)
 
+    def vif_changed(self, task: Task, attachment: Attachment) -> None:
+        attachment.details = _details(attachment.vif) or None
+
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return None
-        attachment.details = _details(attachment.vif) or None
+        self.vif_changed(task, attachment)
         waits = CONF.standalone.wait_for_events
         if attachment.goal == Goal.WIRED:
             attachment.wired = True

@@ -1,12 +1,13 @@
 """No Neutron and no controller: put each VIF's VLAN on its switch ports, and read them back."""
 
 from collections.abc import Collection
+from datetime import timedelta
 
 from ironic_vif import metrics
 from ironic_vif.db import switches
-from ironic_vif.model import errors, readiness, vif_keys, wiring
+from ironic_vif.model import errors, readiness, selection, vif_keys, wiring
 from ironic_vif.model.placement import Place
-from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
+from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup, utcnow
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network import switch_ports
 from ironic_vif.network.recording import RecordingInterface
@@ -17,6 +18,8 @@ from ironic_vif.switch import registry, sightings
 
 _NOT_NEUTRONS = "This VIF is not a Neutron port."
 _UNCOMPARED_SECONDS = 0.5
+# A new link has its switch read, which gets this long to show a port that is new too.
+_NEW_CABLE = timedelta(seconds=3)
 
 
 class SwitchInterface(RecordingInterface):
@@ -32,7 +35,8 @@ class SwitchInterface(RecordingInterface):
     def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
         places = _places(task, nic, wiring.wanted(nic, task.ports, Goal.WIRED).links)
         _check_vlan(places, vif["vlan"])
-        if not task.attachment(vif["id"]):
+        present = task.attachment(vif["id"])
+        if not present or present.leaving:
             unread = _check_strays(task, places, vif["vlan"])
             for name, switch in switches.named(task.db, unread).items() if unread else ():
                 if switch.reachable is False:
@@ -40,6 +44,25 @@ class SwitchInterface(RecordingInterface):
         rival = switch_ports.rival(task, places)
         if rival and not rival[1]:
             raise rival[0]
+
+    def check_arrival(self, task: Task, attachment: Attachment) -> None:
+        nic = task.nic(attachment)
+        for place in _places(task, nic, task.wanted_wiring(attachment, Goal.WIRED).links):
+            if switch_ports.is_missing(task, place):
+                text = f"Switch {place.switch.name} had no port {place.port_id!r} when last read."
+                cabled = max(
+                    p.updated_at or p.created_at for p in selection.members(nic, task.ports)
+                )
+                if utcnow() < cabled + _NEW_CABLE:
+                    raise errors.NodeBusy(text)
+                raise errors.NoUsableNic(f"{text} Correct the NIC's link.")
+
+    def on_the_wire(self, vif: Json) -> Json:
+        return {"vlan": vif.get("vlan"), "tagged": vif.get("tagged") is True}
+
+    def vif_changed(self, task: Task, attachment: Attachment) -> None:
+        vif = attachment.vif
+        attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
 
     def port_changed(self, task: Task, port: Port) -> None:
         """A port that waits on the idle VLAN is closed as soon as a NIC names it."""
@@ -63,8 +86,7 @@ class SwitchInterface(RecordingInterface):
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return _check(task, attachment) if attachment.goal == Goal.WIRED else None
-        vif = attachment.vif
-        attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
+        self.vif_changed(task, attachment)
         return (_bind if attachment.goal == Goal.WIRED else _unbind)(task, attachment)
 
     def observe(self, task: Task, attachment: Attachment) -> Result | None:

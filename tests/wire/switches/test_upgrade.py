@@ -1,43 +1,19 @@
 """A database and switches that the last release left are upgraded under running traffic."""
 
 import contextlib
-import re
-import signal
-import subprocess
-import tempfile
 
 import pytest
 
 from tests.compat import release
-from tests.support import processes, servers
+from tests.support import servers
 from tests.support.fake_switch import CLOSED, IDLE_VLAN
 from tests.support.http import eventually
 from tests.support.service import deployed
 from tests.support.switch_nodes import attach, node_on
 from tests.support.wire.fabric import DRIVERS, Fabric, gateway
+from tests.support.wire.pinging import pinging
 from tests.support.wire.servers import Server
 from tests.support.wire.switches import BRIDGE, Switch
-
-
-@contextlib.contextmanager
-def pinging(host, address):
-    """Asserts that each echo is answered."""
-    argv = [*host.prefix, processes.system_command("ping"), "-n", "-i0.01", address]
-    assert host.pings(address)
-    with tempfile.TemporaryFile("w+") as output:
-        with subprocess.Popen(argv, stdout=output) as ping:
-            try:
-                yield
-                assert host.pings(address)
-            finally:
-                ping.send_signal(signal.SIGINT)
-        output.seek(0)
-        lines = output.read()
-    answered = [int(each) for each in re.findall(r"icmp_seq=(\d+) ttl", lines)]
-    print(f"{len(answered)} echoes from {address}.")
-    assert answered == list(range(1, len(answered) + 1))
-    # The last echo may be on its way when the ping ends.
-    assert 20 < len(answered) >= int(re.search(r"(\d+) packets transmitted", lines)[1]) - 1
 
 
 def tagging_server(switch, port, server, vlan):

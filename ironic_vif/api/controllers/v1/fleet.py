@@ -3,12 +3,16 @@
 from ironic_vif.api import authorization, fields, paging
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.controllers.v1.network import vouch_for_new_vifs
 from ironic_vif.api.expose import expose
+from ironic_vif.api.schemas.network import REQUESTS
 from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.views.vifs import STEPS
 from ironic_vif.db.queries import fleet, nodes, vifs
-from ironic_vif.model import errors, search
+from ironic_vif.model import declared, errors, search
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import NetworkState, Target, VifState
+from ironic_vif.rpc.rpcapi import ConductorAPI
 
 MOST_WORDS = 6
 SELECTORS = {
@@ -29,7 +33,7 @@ _MATCH = document(
 )
 _NODE = document(
     "FleetNode",
-    ["matches"],
+    ["matches", "maintenance", "etag", "vifs", "leaving"],
     uuid=str,
     name=nullable(str),
     rack=nullable(str),
@@ -41,15 +45,47 @@ _NODE = document(
     managed=bool,
     networks=array(_NETWORK),
     matches=array(_MATCH),
+    maintenance=bool,
+    etag=str,
+    vifs=array(document("FleetVif", state=enum(*VifState), vif=fields.OBJECT)),
+    leaving=array(str),
 )
 _COUNTS = document(
     "FleetCounts",
     nodes=document(None, **{state.value: int for state in NetworkState}),
     vifs=document(None, **{state.value: int for state in VifState}),
 )
+_REFUSAL = document("Refusal", status=int, code=str, message=str, vif=nullable(str))
+_PLAN = document("NetworkPlan", node=str, steps=STEPS, error=nullable(_REFUSAL))
+
+
+class DryRunController(Controller):
+    @expose(
+        document("FleetDryRun", nodes=array(_PLAN)),
+        rule="node:network:set",
+        body=REQUESTS,
+        raises=[errors.NeutronRefused],
+    )
+    def post(self, context: RequestContext, body: Json) -> Json:
+        """Make the dry run of many nodes' requests for their networks.
+
+        Each is judged as if it came alone. `new_ports` gives the Neutron network of each VIF
+        whose port is still to be made.
+        """
+        requests = body["nodes"]
+        if len({each["node"] for each in requests}) < len(requests):
+            raise errors.Invalid("nodes names a node twice.")
+        for each in requests:
+            vouch_for_new_vifs(context, each["node"], each)
+        plans = context.conductors.change(context.caller, ConductorAPI.networks_dry_run, requests)
+        return {"nodes": plans}
 
 
 class FleetController(Controller):
+    def __init__(self) -> None:
+        super().__init__()
+        self.dry_run = DryRunController()
+
     @expose(
         document("FleetPage", ["next", "counts"], nodes=array(_NODE), next=str, counts=_COUNTS),
         rule=authorization.list_rules("node"),
@@ -62,6 +98,8 @@ class FleetController(Controller):
             "state": fields.one_of(*NetworkState),
             "vif_state": fields.one_of(*VifState),
             "counts": fields.BOOLEAN,
+            "detail": fields.BOOLEAN,
+            "leased": fields.BOOLEAN,
         },
     )
     def get(self, context: RequestContext) -> Json:
@@ -69,6 +107,8 @@ class FleetController(Controller):
 
         Each word of `find` must match, and `matches` says what did. `names` takes names, UUIDs
         and globs, of which a node must have one. A node must pass every filter that is given.
+        With `detail`, a node has `maintenance`, its network's `etag`, its `vifs`, and the ids of
+        those `leaving`.
         """
         query, project = context.query, authorization.listed_project(context)
         wanted = fleet.FleetFilter(**{k: query[k] for k in fleet.FleetFilter._fields if k in query})
@@ -76,7 +116,10 @@ class FleetController(Controller):
             raise errors.Invalid(f"find takes at most {MOST_WORDS} words.")
         found = fleet.page(context.db, project, wanted, paging.requested(context))
         page = {
-            "nodes": list(map(_item, found)),
+            "nodes": [
+                _item(each) | (_detail(context, each) if query.get("detail") else {})
+                for each in found
+            ],
             **paging.next_link(context, found, "snapshot.node.uuid"),
         }
         return {**page, "counts": _counts(context, project)} if query.get("counts") else page
@@ -99,6 +142,18 @@ def _item(found: fleet.Found) -> Json:
     return (
         {**item, "matches": [each._asdict() for each in found.matches]} if found.matches else item
     )
+
+
+def _detail(context: RequestContext, found: fleet.Found) -> Json:
+    node, records = found.snapshot.node, found.snapshot.attachments
+    context.identity.require("node:network:get", node)
+    seen = declared.shown_to(context.identity.project, node, records)
+    return {
+        "maintenance": node.maintenance,
+        "etag": declared.etag(node, records),
+        "vifs": [{"state": each.state, "vif": each.vif} for each in declared.staying(records)],
+        "leaving": [each.name for each in seen if each.leaving and not each.temporary],
+    }
 
 
 def _first_error(records: list[Attachment]) -> str | None:

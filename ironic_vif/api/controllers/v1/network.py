@@ -1,14 +1,19 @@
 """The network that a node should be on, and whether it is."""
 
+import contextlib
+import re
+
+from wsme.api import Response
+
 from ironic_vif.api import fields, long_poll, lookup, os_network
 from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.expose import expose
 from ironic_vif.api.schemas.network import NetworkSettings
 from ironic_vif.api.types import PassThrough, array, document
-from ironic_vif.api.views.vifs import Network
-from ironic_vif.db import snapshot
-from ironic_vif.model import errors
+from ironic_vif.api.views.vifs import STEPS, Network
+from ironic_vif.db import attachments, snapshot
+from ironic_vif.model import declared, errors
 from ironic_vif.model.os_network import netplan, network_data
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, NetworkState, Target, VifState
@@ -19,6 +24,22 @@ _PARTS = dict.fromkeys(("links", "networks", "services"), array(fields.OBJECT))
 _CONFIG = PassThrough(
     {"anyOf": [document("NetworkData", **_PARTS), document("Netplan", network=fields.OBJECT)]}
 )
+_IF_MATCH = PassThrough({"type": "string", "description": "ETags, of which it must have one."})
+# A weak one keeps its W/, and so never matches.
+_ETAG = re.compile(r'(?:W/)?"[^"]*"')
+
+
+def vouch_for_new_vifs(context: RequestContext, node: str, settings: Json) -> None:
+    """The conductor gives the refusal, if there is to be one."""
+    ids = {vif["id"] for vif in settings.get("vifs", ())} - settings.get("new_ports", {}).keys()
+    if not (ids and context.identity.token and context.identity.project):
+        return
+    attached = attachments.holders(context.db, ids)
+    with contextlib.suppress(errors.NodeNotFound):
+        found = lookup.find_node(context, node)
+        for vif_id in sorted(ids - attached.keys()):
+            with contextlib.suppress(errors.VifUnknown):
+                lookup.vouch_for_vif(context, vif_id, found)
 
 
 class ConfigController(Controller):
@@ -62,7 +83,7 @@ class NetworkController(Controller):
 
         With `target`, the wait is for that state at that target. With `vifs`, it also needs at
         least so many VIFs to be active. It ends early when the node fails, and at the timeout; so
-        read the answer.
+        read the answer. Its ETag changes only with what a PUT can set.
         """
         uuid, wanted = lookup.node(context).uuid, context.query.get("wait")
         if not wanted and context.query.keys() & {"target", "vifs"}:
@@ -77,19 +98,35 @@ class NetworkController(Controller):
             return there and (reached or state == NetworkState.FAILED), now
 
         now = long_poll.until(context, uuid, check) if wanted else check()[1]
-        return Network.of(now)
+        context.response_headers["ETag"] = declared.etag(now.node, now.attachments)
+        # The state changes under one ETag, so a cache must not go by that.
+        context.response_headers["Cache-Control"] = "no-store"
+        return Network.of(now, context.identity.project)
 
     @expose(
         status=202,
+        also={200: document("NetworkDryRun", steps=STEPS)},
         rule="node:network:set",
+        query={"dry_run": fields.BOOLEAN},
+        headers={"If-Match": _IF_MATCH},
         body=NetworkSettings,
         location={202: "The node's network, on which a client can wait."},
-        raises=[errors.Conflict, errors.NeutronRefused],
+        raises=[errors.Conflict, errors.PreconditionFailed, errors.NeutronRefused],
     )
-    def put(self, context: RequestContext, body: NetworkSettings) -> None:
-        """Move a node to another network."""
+    def put(self, context: RequestContext, body: NetworkSettings) -> Response:
+        """Set a node's lessee, VIFs and target, all or nothing.
+
+        Old VIFs are off the wire before new ones go on it. A dry run stores nothing, and gives
+        the steps, or the refusal that the request would get.
+        """
         node, settings = lookup.node_ident(context), body.given()
-        context.conductors.change(
-            context.caller, ConductorAPI.network_set, node, settings, wait=False
-        )
+        vouch_for_new_vifs(context, node, settings)
+        if (etags := context.environ.get("HTTP_IF_MATCH", "*").strip()) != "*":
+            settings["if_match"] = _ETAG.findall(etags)
+        conductors, caller = context.conductors, context.caller
+        if context.query.get("dry_run"):
+            plan = conductors.change(caller, ConductorAPI.network_dry_run, node, settings)
+            return Response(plan, 200)
+        conductors.change(caller, ConductorAPI.network_set, node, settings, wait=False)
         context.set_location(f"nodes/{context.path['node']}/network")
+        return Response(None, 202)

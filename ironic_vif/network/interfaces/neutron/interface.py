@@ -4,10 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ironic_vif.conf.neutron import for_node
-from ironic_vif.model import errors
+from ironic_vif.model import errors, plan
 from ironic_vif.model.keys import FAIL_KEY
 from ironic_vif.model.records import Attachment, Json, Nic, Node
-from ironic_vif.network.interfaces.neutron import details, read_back, service_ports, steps, writes
+from ironic_vif.network.interfaces.neutron import (
+    conditions,
+    details,
+    read_back,
+    service_ports,
+    steps,
+    writes,
+)
 from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Blocked, Failed, Result, Retry
@@ -65,6 +72,34 @@ class NeutronInterface(RecordingInterface):
                 asked = replace(attachment, asked_by=task.caller)
                 raise writes.mac_in_use(task, asked, nic.address, holder, port)
 
+    def on_the_wire(self, vif: Json) -> Json:
+        return {}
+
+    def check_arrival(self, task: Task, attachment: Attachment) -> None:
+        port = task.neutron_port(attachment.name)
+        if port is None or port.revision is None:
+            # A dry run's port that is still to be made.
+            return
+        if not port.enabled and self.expects(task.node) != Expect.NOTHING:
+            raise errors.VifDisabled(f"{conditions.disabled(port)} Enable it, and ask again.")
+        mac = attachment.address
+        holder = task.neutron.mac_holder(port.network_id, mac) if mac and mac != port.mac else None
+        if not (mac and holder):
+            return
+        for old in plan.in_the_way(task.attachments):
+            if holder.id == old.vif_id:
+                # Its detach must free the address, even if the port was made with it.
+                old.values_we_set = sorted({*old.values_we_set, mac})
+                return
+        # A service port is gone before the bind, and so may be a subport of an old VIF.
+        passing = {each.vif_id for each in task.attachments if each.temporary} | {
+            each["id"]
+            for old in plan.in_the_way(task.attachments)
+            for each in (old.details or {}).get("subports", ())
+        }
+        if holder.id not in passing:
+            raise writes.mac_in_use(task, attachment, mac, holder, port)
+
     def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
         service_ports.network_name(task.node, purpose)
         vifs = super().service_vifs(task, purpose)
@@ -113,7 +148,8 @@ class NeutronInterface(RecordingInterface):
 
         A new VIF gets the host, which deferred IPs need. One taken off the wire loses it.
         """
-        return not attachment.wired and (not attachment.accepted or bool(port.host))
+        is_new = not attachment.accepted or (attachment.declared and attachment.binding is None)
+        return not attachment.wired and (is_new or bool(port.host))
 
     def bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
         """The write for a port that already says what we want, but not because we asked."""

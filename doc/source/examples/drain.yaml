@@ -1,5 +1,0 @@
-groups:
-- rack: r1
-  set_lessee: null
-  target: none
-  vifs: []

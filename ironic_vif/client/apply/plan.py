@@ -1,0 +1,166 @@
+"""One node's change: a request for its whole network, and what Neutron needs around that."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ironic_vif.client import many
+from ironic_vif.client.api import Api, path
+from ironic_vif.client.apply.neutron_vifs import PortWork
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.selector import label
+from ironic_vif.client.waiting import EndedOtherwise, Waiter
+from ironic_vif.model import errors
+from ironic_vif.model.declared import Step
+from ironic_vif.model.records import Json
+from ironic_vif.model.states import NetworkState, VifState
+
+NODES_PER_CHECK = 500
+# The service may have to ask Neutron about each new port's network.
+NEUTRON_NODES_PER_CHECK = 100
+
+
+class Stage(Enum):
+    PLANNED = auto()
+    ASKING = auto()
+    STORED = auto()
+
+
+@dataclass
+class Plan:
+    # Its row of the fleet, in detail.
+    node: Json
+    # The body of the request. With `ports`, those give the VIFs.
+    settings: Json
+    ports: PortWork | None = None
+    # The request is refused if another has changed the node since its row was read.
+    if_unchanged: bool = True
+    steps: list[Step] = field(default_factory=list)
+    # What the dry run answered instead, and the id of the VIF that it blames.
+    refusal: Failure | None = None
+    blamed: str | None = None
+    stage: Stage = Stage.PLANNED
+
+    @property
+    def label(self) -> str:
+        return label(self.node)
+
+    @property
+    def target(self) -> str:
+        return str(self.settings.get("target", self.node["target"]))
+
+    @property
+    def interrupts(self) -> bool:
+        return any(step.interrupts for step in self.steps)
+
+    @property
+    def _path(self) -> str:
+        return path("nodes", self.node["uuid"], "network")
+
+    def as_dry_run(self) -> Json:
+        return {"node": self.node["uuid"], **self.settings} | (
+            self.ports.as_dry_run() if self.ports else {}
+        )
+
+    def take_verdict(self, verdict: Json) -> None:
+        named = self.ports.named if self.ports else str
+        if error := verdict["error"]:
+            self.refusal = Failure(named(error["message"]), code=error["code"])
+            self.blamed = error["vif"]
+            return
+        self.steps = [Step(**{**each, "text": named(each["text"])}) for each in verdict["steps"]]
+        if self.ports:
+            self.steps = self.ports.around(self.steps)
+
+    def ask(self, api: Api) -> None:
+        """Have the change stored. If it is refused, nothing that was made for it is left."""
+        self.stage = Stage.ASKING
+        try:
+            if self.ports:
+                self._ask_with_ports(api, self.ports)
+            else:
+                self._put(api, self.settings)
+        except Failure:
+            self.stage = Stage.PLANNED
+            raise
+        self.stage = Stage.STORED
+
+    def _put(self, api: Api, body: Json) -> None:
+        headers = {"If-Match": self.node["etag"]} if self.if_unchanged else None
+        api.send("PUT", self._path, body, headers)
+
+    def _ask_with_ports(self, api: Api, ports: PortWork) -> None:
+        try:
+            self.settings = {**self.settings, "vifs": ports.make()}
+            try:
+                self._put(api, self.settings)
+            except Failure as failure:
+                # A run that was cut short may have left a port with the NIC's MAC address.
+                if failure.code != errors.MacInUse.code or not ports.delete_leftovers():
+                    raise
+                self._put(api, self.settings)
+        except Failure as failure:
+            # Without an answer the request may have been stored. The next run finds the ports.
+            if failure.status != Exit.UNAVAILABLE:
+                with contextlib.suppress(Failure):
+                    # Another run may have found one of them, and attached it.
+                    ports.undo(keep=_vif_ids(api.get(self._path)))
+            raise
+
+    def arrive(self, api: Api, waiter: Waiter) -> str:
+        """Wait until the node is ready as it was asked to be, and say so."""
+        try:
+            network = self._awaited(waiter)
+        except EndedOtherwise as failed:
+            # The old VIFs are gone by now, and their subports may hold a NIC's MAC address.
+            freed = self.ports and self._is_ours(failed.answer) and self.ports.delete_unwanted()
+            causes = {each["failure"] for each in failed.answer["vifs"]}
+            if not (freed and errors.MacInUse.code in causes):
+                raise
+            api.send("PUT", self._path, {"target": self.target})
+            network = self._awaited(waiter)
+        remarks = self.ports.finish(network, waiter) if self.ports else []
+        return _ready(network, remarks)
+
+    def _awaited(self, waiter: Waiter) -> Json:
+        network = waiter.arrival(self.label, self.target)
+        if not self._is_ours(network):
+            why = network["reason"] or "Another request has changed it since."
+            raise Failure(f"The lessee or the VIFs of {self.label} are not those asked for. {why}")
+        return network
+
+    def _is_ours(self, network: Json) -> bool:
+        ids = _vif_ids(network)
+        wanted = {vif["id"] for vif in self.settings["vifs"]} if "vifs" in self.settings else ids
+        return ids == wanted and self.settings.get("lessee", network["lessee"]) == network["lessee"]
+
+    def as_it_is(self, waiter: Waiter) -> str:
+        """For a node that needs no change. Only work that is still under way costs a request."""
+        node = self.node
+        if node["state"] == NetworkState.CHANGING:
+            return _ready(self._awaited(waiter))
+        if node["state"] == NetworkState.FAILED:
+            raise Failure(f"The network of {self.label} is failed. {node['reason']}")
+        return _ready(node)
+
+
+def _vif_ids(network: Json) -> set[str]:
+    return {each["id"] for each in network["vifs"] if each["state"] != VifState.DETACHING}
+
+
+def _ready(network: Json, remarks: Sequence[str] = ()) -> str:
+    return " ".join(filter(None, [f"Ready on {network['target']}.", network["reason"], *remarks]))
+
+
+def check(api: Api, plans: Sequence[Plan]) -> None:
+    """Give each plan its steps or its refusal, by the service's dry run."""
+    size = NEUTRON_NODES_PER_CHECK if any(plan.ports for plan in plans) else NODES_PER_CHECK
+    with many.progress("Checking", len(plans)) as bar:
+        for start in range(0, len(plans), size):
+            part = plans[start : start + size]
+            body = {"nodes": [plan.as_dry_run() for plan in part]}
+            verdicts = api.send("POST", "fleet/dry_run", body)["nodes"]
+            for plan, verdict in zip(part, verdicts, strict=True):
+                plan.take_verdict(verdict)
+            bar.update(len(part))

@@ -1,0 +1,140 @@
+"""What the commands that change many nodes' networks share."""
+
+import argparse
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ironic_vif.client import many, text
+from ironic_vif.client.apply.plan import Plan, Stage
+from ironic_vif.client.commands import base
+from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.waiting import Waiter
+from ironic_vif.model import errors
+from ironic_vif.model.records import Json
+
+COLUMNS = ("node", "result", "detail")
+# After Ctrl-C, for the requests that are on their way to get their answers.
+GRACE_SECONDS = 10
+_CUT_SHORT = {
+    Stage.PLANNED: ("untouched", "Nothing was changed."),
+    Stage.ASKING: ("unknown", "Its request was not answered. It is stored whole, or not at all."),
+    Stage.STORED: ("changing", "The change is stored, and goes on by itself."),
+}
+
+
+def add_parallel(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--parallel",
+        type=base.positive,
+        default=many.AT_ONCE,
+        metavar="N",
+        help=f"nodes to work on at once (default: {many.AT_ONCE})",
+    )
+    base.add_timeout(parser, "seconds to wait for each node")
+
+
+class Changing(base.Lister):
+    """Its plans have been checked. Each node's outcome is a row, even after Ctrl-C."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.outcomes: dict[str, str | Failure] = {}
+        self._begun, self._stop = False, threading.Event()
+
+    def run(self, parsed_args: base.Args) -> int:
+        try:
+            return super().run(parsed_args)
+        except KeyboardInterrupt:
+            self.warn("Interrupted." if self._begun else "Interrupted. Nothing was changed.")
+            return Exit.INTERRUPTED
+
+    def foresee(self, args: base.Args, plans: Sequence[Plan]) -> Any:
+        for plan in plans:
+            if plan.refusal:
+                self.warn(f"{plan.label}: {plan.refusal}")
+                self.status = Exit.FAILED
+        changing = sum(bool(plan.steps) for plan in plans)
+        cut = [plan.node for plan in plans if plan.interrupts]
+        self.warn(
+            f"Dry run. {changing:,} of {text.count(len(plans), 'node')} would change, "
+            f"and traffic would be interrupted on {len(cut):,}."
+        )
+        self.tell_whose(cut)
+        self.end_dry_run(args, would_change=bool(changing))
+        steps = [
+            {"node": plan.label, "step": step.text, "interrupts": step.interrupts}
+            for plan in plans
+            for step in plan.steps
+        ]
+        return self.rows(args, ("node", "step", "interrupts"), steps)
+
+    def get_consent(self, args: base.Args, plans: Sequence[Plan]) -> None:
+        self.outcomes = {plan.label: plan.refusal for plan in plans if plan.refusal}
+        if len(plans) > 1:
+            self.confirm(args, [plan.node for plan in plans if plan.interrupts])
+
+    def work_on(
+        self, verb: str, work: Callable[[Plan], str | None], plans: Sequence[Plan], at_once: int
+    ) -> None:
+        """For each node that has no outcome yet. `work` may give one, or raise one."""
+
+        def note(plan: Plan) -> None:
+            try:
+                if not self._stop.is_set() and (outcome := work(plan)):
+                    self.outcomes[plan.label] = outcome
+            except Failure as failure:
+                self.outcomes[plan.label] = failure
+
+        self._begun = True
+        left = [plan for plan in plans if plan.label not in self.outcomes]
+        try:
+            many.attempt_each(verb, note, [] if self._stop.is_set() else left, at_once)
+        except KeyboardInterrupt:
+            self._stop.set()
+            give_up = time.monotonic() + GRACE_SECONDS
+            with contextlib.suppress(KeyboardInterrupt):
+                while time.monotonic() < give_up and any(p.stage is Stage.ASKING for p in left):
+                    time.sleep(0.05)
+
+    def carry_out(self, args: base.Args, plans: Sequence[Plan]) -> Any:
+        """Change `--parallel` nodes at a time, each until it is ready."""
+
+        def work(plan: Plan) -> str:
+            waiter = Waiter(self.api, args.timeout)
+            if not plan.steps:
+                return plan.as_it_is(waiter)
+            self.ask(plan)
+            return plan.arrive(self.api, waiter)
+
+        self.get_consent(args, plans)
+        self.work_on("Applying", work, plans, args.parallel)
+        rows = self.results(plans)
+        for result, verb in (("skipped", "left out"), ("failed", "failed")):
+            if found := [row["node"] for row in rows if row["result"] == result]:
+                of_all = f"{len(found):,} of {text.count(len(rows), 'node')}"
+                self.warn(f"{of_all} {verb}: {text.some(found)}.")
+                self.status = self.status or Exit.FAILED
+        return self.rows(args, COLUMNS, rows)
+
+    def ask(self, plan: Plan) -> None:
+        plan.ask(self.api)
+
+    def results(self, plans: Sequence[Plan]) -> list[Json]:
+        rows = [dict(zip(COLUMNS, (p.label, *self._result(p)), strict=True)) for p in plans]
+        if self._stop.is_set():
+            results = [row["result"] for row in rows]
+            counts = (f"{results.count(each):,} {each}" for each in dict.fromkeys(results))
+            self.warn(f"Interrupted: {', '.join(counts)}. Run it again to finish.")
+            self.status = Exit.INTERRUPTED
+        return rows
+
+    def _result(self, plan: Plan) -> tuple[str, str]:
+        outcome = self.outcomes.get(plan.label)
+        if outcome is None:
+            return _CUT_SHORT[plan.stage]
+        if isinstance(outcome, Failure):
+            return "skipped" if outcome.code == errors.NodeWithheld.code else "failed", str(outcome)
+        return "changed" if plan.steps else "unchanged", outcome
