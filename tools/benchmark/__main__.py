@@ -15,6 +15,7 @@ import time
 
 from tools.benchmark import (
     chart,
+    dry_run,
     events,
     fleet_tools,
     page,
@@ -46,6 +47,7 @@ SECTIONS = {
         page.page,
         racks.apply_rack,
         racks.apply_scale,
+        dry_run.apply_check,
         search.search,
     )
 }

@@ -70,7 +70,11 @@ def store(service):
 def _insert(connection, records):
     for chunk in _chunks(records):
         table = schema.TABLE_OF[type(chunk[0])]
-        connection.execute(table.insert(), list(map(schema.insert_values, chunk)))
+        # An earlier release's database lacks the newer columns.
+        present = {each["name"] for each in sa.inspect(connection).get_columns(table.name)}
+        keys = {column.key for column in table.c if column.name in present}
+        rows = [{k: v for k, v in schema.insert_values(r).items() if k in keys} for r in chunk]
+        connection.execute(table.insert(), rows)
         terms = [row for record in chunk for row in search_index.rows(record)]
         connection.execute(search_index.ADD, terms)
 
@@ -83,7 +87,7 @@ def machines(count, ports_each=1, **fields):
     """Records of new ``neutron`` nodes and of their ports."""
     nodes, ports = [], []
     for place in range(count):
-        node = Node(driver="fake-hardware", network_interface="neutron", **fields)
+        node = Node(**{"driver": "fake-hardware", "network_interface": "neutron", **fields})
         nodes.append(node)
         for _ in range(ports_each):
             serial = next(_serials)
