@@ -17,7 +17,7 @@ FIRST_RELEASE, RELEASE = "f6b7a98", "7f7823d"
 SUITES = ("api", "audit", "client", "manual", "plugins", "switches", "vifs")
 # setup.cfg holds pytest's settings.
 FILES = ("tests", "doc", "etc", "README.rst", "setup.cfg")
-# Each key is a test's id, and its value says why it no longer holds.
+# Each key is the start of a test's id, and its value says why it no longer holds.
 LEFT_OUT = {
     "tests/client/test_import.py::test_a_changed_cable_reaches_the_live_vif": (
         "An import that interrupts a live node needs --yes."
@@ -25,6 +25,30 @@ LEFT_OUT = {
     "tests/client/test_commands.py::test_show_and_find": "The tree now names each VIF's network.",
     "tests/manual/test_sample_config.py::test_the_sample_has_every_option_as_it_is_now": (
         "The release's sample lacks the newer options."
+    ),
+    "tests/switches/test_bad_input.py::test_a_port_that_another_node_uses": (
+        "A reason that a project can read names no other node."
+    ),
+    "tests/switches/test_contract.py::test_tagged_vifs_come_and_go": (
+        "A port with only tagged VIFs has no untagged VLAN."
+    ),
+    "tests/switches/test_faults.py::test_a_nic_that_is_seen_on_another_port": (
+        "A MAC table puts no VIF in error."
+    ),
+    **dict.fromkeys(
+        [
+            "tests/switches/test_faults.py::test_a_switch_that_cannot_be_read_back",
+            "tests/switches/test_faults.py::test_what_an_unread_switch_took",
+            "tests/switches/test_faults.py::test_a_vif_on_an_unread_switch",
+        ],
+        "A switch that cannot be read back stops the start.",
+    ),
+    **dict.fromkeys(
+        [
+            "tests/vifs/test_neutron_faults.py::test_a_lost_reply_is_read_back[fault1]",
+            "tests/vifs/test_slow_switch.py::test_after_a_lost_reply",
+        ],
+        "A detach waits for a write whose reply was lost.",
     ),
 }
 

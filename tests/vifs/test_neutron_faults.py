@@ -60,10 +60,14 @@ def test_a_404_that_is_not_neutrons_word_frees_nothing(lab, neutron, live):
     assert lab.vifs(node) == [vif]
 
 
-@pytest.mark.parametrize("fault", [{"status": 502}, {"drop": True}])
-def test_a_lost_reply_is_read_back(lab, neutron, live, fault):
-    node, vif = live(), lab.vif()
-    neutron.fail("PUT", vif, apply=True, times=None, **fault)
+@pytest.mark.parametrize(
+    ("interface", "fault", "times"),
+    # With a switch to clear, a detach whose reply is dropped must wait: see test_slow_switch.py.
+    [("neutron", {"status": 502}, 2), ("neutron", {"drop": True}, 1), ("flat", {"drop": True}, 2)],
+)
+def test_a_lost_reply_is_read_back(lab, neutron, interface, fault, times):
+    node, vif = lab.live_node(network_interface=interface), lab.vif()
+    neutron.fail("PUT", vif, apply=True, times=times, **fault)
     assert lab.attach(node, vif).status == 204
     assert (len(neutron.writes(vif)), lab.vif_state(vif)) == (1, "active")
     assert lab.detach(node, vif).status == 204

@@ -201,7 +201,7 @@ def may_still_land(task: Task, attachment: Attachment, *, only_binds: bool) -> R
     An unbind must not overtake a bind, as Neutron would never unplug that port again.
     """
     lost = [w for w in attachment.switch_writes or () if w.holds and (w.binds or not only_binds)]
-    if not lost:
+    if not (lost and task.interface.wires_ports):
         return None
     attachment.has_slot = False
     reason = (
