@@ -6,6 +6,7 @@ from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
+from ironic_vif.network.elsewhere import ReadOnce
 from ironic_vif.network.task import Services, Task, Thread
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
@@ -18,7 +19,8 @@ def run(services: Services, caller: Caller, requests: list[Json]) -> list[Json]:
     loaded = snapshot.load_whole(services.db, [each["node"] for each in requests])
     snapshot.load_switch_ports(loaded)
     by_uuid, access = {each.node.uuid: each for each in loaded}, Access(caller.credentials)
-    results = []
+    vif_ids = {vif["id"] for each in requests for vif in each.get("vifs", ())}
+    results, elsewhere = [], ReadOnce(services.db, vif_ids)
     for request in requests:
         settings = dict(request)
         uuid, new_ports = settings.pop("node"), settings.pop("new_ports", {})
@@ -26,7 +28,7 @@ def run(services: Services, caller: Caller, requests: list[Json]) -> list[Json]:
             if uuid not in by_uuid:
                 raise errors.NodeNotFound(f"Node {uuid} could not be found.")
             task = Task(services, by_uuid[uuid], caller, Thread.REQUEST)
-            task.access = access
+            task.access, task.elsewhere = access, elsewhere
             results.append({"node": uuid, **_rehearse(task, settings, new_ports), "error": None})
         except errors.Error as error:
             # That is no verdict on the request. After NodeBusy, the API asks again.

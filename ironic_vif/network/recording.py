@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Collection
 from typing import ClassVar
 
-from ironic_vif.db import attachments, snapshot
+from ironic_vif.db import snapshot
 from ironic_vif.model import errors, plan, selection, vif_keys
 from ironic_vif.model.declared import Difference, Step
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
@@ -226,7 +226,7 @@ def _refuse_if_attached(task: Task, vif_id: str) -> None:
         raise errors.VifAlreadyAttached(
             f"VIF {vif_id} is already attached to node {task.node.uuid}."
         )
-    if elsewhere := attachments.by_vif(task.db, vif_id, project_of_new_vif(task)):
+    if elsewhere := task.elsewhere.vif(vif_id, project_of_new_vif(task)):
         if elsewhere.node_uuid == task.node.uuid:
             raise snapshot.Stale
         raise replacing.held_elsewhere(task, elsewhere)

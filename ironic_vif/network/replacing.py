@@ -6,7 +6,6 @@ is stored with its NIC, and waits for that. `progress.let_in` ends the wait.
 
 from typing import TYPE_CHECKING
 
-from ironic_vif.db import attachments
 from ironic_vif.model import declared, errors, lifecycle, search, selection
 from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Attachment, Json
@@ -119,7 +118,7 @@ def claim_id(task: Task, vif_id: str) -> str:
     if temporary := next((each for each in own if each.temporary), None):
         raise errors.VifHeldElsewhere(f"{vif_id} is the node's {temporary.purpose} port.")
     if not any(each.project == project for each in own):
-        elsewhere = attachments.by_vif(task.db, vif_id, project)
+        elsewhere = task.elsewhere.vif(vif_id, project)
         if elsewhere and elsewhere.node_uuid != task.node.uuid:
             raise held_elsewhere(task, elsewhere)
     for each in own:

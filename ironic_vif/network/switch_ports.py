@@ -33,7 +33,7 @@ def rival(task: "Task", places: Sequence[Place]) -> tuple[errors.Error, bool] | 
     own = {(port.switch, port.port_id) for port in task.snapshot.switch_ports}
     for place in places:
         key = place.switch.name, place.port_id
-        other = None if key in own else switches.port(task.db, *key)
+        other = None if key in own else task.elsewhere.switch_port(*key)
         if other and other.node_uuid != task.node.uuid:
             # It may become a reason that this node's project reads, so it names no node.
             error = errors.SwitchPortInUse(f"{place} is in use by another node.")
@@ -43,8 +43,7 @@ def rival(task: "Task", places: Sequence[Place]) -> tuple[errors.Error, bool] | 
 
 def is_missing(task: "Task", place: Place) -> bool:
     """Whether the switch's last reading lacks this port."""
-    name = place.switch.name
-    switch = switches.named(task.db, [name]).get(name)
+    switch = task.elsewhere.switch(place.switch.name)
     return bool(switch and switch.reading is not None and not switch.seen(place.port_id))
 
 

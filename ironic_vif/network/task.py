@@ -20,6 +20,7 @@ from ironic_vif.model.records import (
 )
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network import entries, progress, registry, results, saving
+from ironic_vif.network.elsewhere import Elsewhere
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
@@ -76,6 +77,7 @@ class Task:
         # What the policy lets the caller do. Ask it only while admitting a request.
         self.access = Access(caller.credentials)
         self.thread = thread
+        self.elsewhere = Elsewhere(services.db)
         self.hints: Hints = {}
         # Ports read after the snapshot was, and so no older than it.
         self.neutron_ports: dict[str, NeutronPort | None] = {}

@@ -17,6 +17,7 @@ from ironic_vif.model.records import Json
 from ironic_vif.model.states import NetworkState, VifState
 
 NODES_PER_CHECK = 500
+VIFS_PER_CHECK = 5000
 # The service may have to ask Neutron about each new port's network.
 NEUTRON_NODES_PER_CHECK = 100
 
@@ -155,12 +156,17 @@ def _ready(network: Json, remarks: Sequence[str] = ()) -> str:
 
 def check(api: Api, plans: Sequence[Plan]) -> None:
     """Give each plan its steps or its refusal, by the service's dry run."""
-    size = NEUTRON_NODES_PER_CHECK if any(plan.ports for plan in plans) else NODES_PER_CHECK
     with many.progress("Checking", len(plans)) as bar:
-        for start in range(0, len(plans), size):
-            part = plans[start : start + size]
+        for part in _parts(plans):
             body = {"nodes": [plan.as_dry_run() for plan in part]}
             verdicts = api.send("POST", "fleet/dry_run", body)["nodes"]
             for plan, verdict in zip(part, verdicts, strict=True):
                 plan.take_verdict(verdict)
             bar.update(len(part))
+
+
+def _parts(plans: Sequence[Plan]) -> list[Sequence[Plan]]:
+    most = NEUTRON_NODES_PER_CHECK if any(plan.ports for plan in plans) else NODES_PER_CHECK
+    vifs = max((len(plan.settings.get("vifs", ())) for plan in plans), default=0)
+    size = min(most, VIFS_PER_CHECK // (vifs + 1) + 1)
+    return [plans[start : start + size] for start in range(0, len(plans), size)]

@@ -114,7 +114,7 @@ def _check_vlan(places: list[Place], vlan: int) -> None:
 
 def _check_strays(task: Task, places: list[Place], vlan: int) -> list[str]:
     """Refuse a stray VLAN to a server that lacks it. Returns the switches that cannot tell yet."""
-    found = switches.strays_of(task.db, vlan)
+    found = task.elsewhere.strays(vlan)
     strays = {(each.switch, each.port_id) for each in found if each.port_id}
     own = {
         (p.switch.name, name)

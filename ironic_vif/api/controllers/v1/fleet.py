@@ -15,6 +15,7 @@ from ironic_vif.model.states import NetworkState, Target, VifState
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 MOST_WORDS = 6
+MOST_VIFS = 10_000
 SELECTORS = {
     "names": fields.WORDS,
     **dict.fromkeys(("rack", "switch", "lessee"), fields.text(shortest=1)),
@@ -75,6 +76,8 @@ class DryRunController(Controller):
         requests = body["nodes"]
         if len({each["node"] for each in requests}) < len(requests):
             raise errors.Invalid("nodes names a node twice.")
+        if sum(len(each.get("vifs", ())) for each in requests) > MOST_VIFS:
+            raise errors.TooLarge(f"A request holds at most {MOST_VIFS:,} VIFs.")
         for each in requests:
             vouch_for_new_vifs(context, each["node"], each)
         plans = context.conductors.change(context.caller, ConductorAPI.networks_dry_run, requests)

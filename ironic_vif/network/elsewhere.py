@@ -1,0 +1,50 @@
+"""What the checks of a new VIF ask about the rest of the fleet."""
+
+import functools
+from collections.abc import Collection
+
+from ironic_vif.db import attachments, switches
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Attachment, StrayVlan, Switch, SwitchPort
+
+
+class Elsewhere:
+    """Each answer is read anew."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def vif(self, vif_id: str, project: str) -> Attachment | None:
+        return attachments.by_vif(self._db, vif_id, project)
+
+    def switch(self, name: str) -> Switch | None:
+        return switches.named(self._db, [name]).get(name)
+
+    def switch_port(self, switch: str, port_id: str) -> SwitchPort | None:
+        return switches.port(self._db, switch, port_id)
+
+    def strays(self, vlan: int) -> list[StrayVlan]:
+        return switches.strays_of(self._db, vlan)
+
+
+class ReadOnce(Elsewhere):
+    """For the dry run of many nodes, which ask much the same. `vif_ids` are all that they name."""
+
+    def __init__(self, db: Database, vif_ids: Collection[str]) -> None:
+        super().__init__(db)
+        self._attached = functools.cache(lambda: attachments.holders(db, vif_ids))
+        self._switch = functools.cache(super().switch)
+        self._ports = functools.cache(lambda name: {p.port_id: p for p in switches.ports(db, name)})
+        self._strays = functools.cache(super().strays)
+
+    def vif(self, vif_id: str, project: str) -> Attachment | None:
+        return super().vif(vif_id, project) if vif_id in self._attached() else None
+
+    def switch(self, name: str) -> Switch | None:
+        return self._switch(name)
+
+    def switch_port(self, switch: str, port_id: str) -> SwitchPort | None:
+        return self._ports(switch).get(port_id)
+
+    def strays(self, vlan: int) -> list[StrayVlan]:
+        return self._strays(vlan)
