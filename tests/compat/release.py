@@ -19,6 +19,22 @@ SUITES = ("api", "audit", "client", "manual", "plugins", "switches", "vifs")
 FILES = ("tests", "doc", "etc", "README.rst", "setup.cfg")
 # Each key is the start of a test's id, and its value says why it no longer holds.
 LEFT_OUT = {
+    "tests/client/test_apply.py::test_a_rack_is_given_handed_over_and_drained": (
+        "The steps of a dry run have a new order."
+    ),
+    "tests/client/test_apply.py::test_one_failure_stops_no_other": (
+        "A node that would be refused now stops the whole file."
+    ),
+    **dict.fromkeys(
+        [
+            "tests/client/test_apply.py::test_selectors_and_tables",
+            "tests/switches/test_apply.py::test_apply_gives_changes_and_drains",
+        ],
+        "JSON has lists where it had the table's text.",
+    ),
+    "tests/api/test_routing.py::test_a_typed_body_is_refused_with_the_cause": (
+        "The message lists the body's keys, which now include lessee."
+    ),
     "tests/client/test_import.py::test_a_changed_cable_reaches_the_live_vif": (
         "An import that interrupts a live node needs --yes."
     ),

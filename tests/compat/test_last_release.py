@@ -62,6 +62,8 @@ def test_an_upgrade_keeps_everything(database, tmp_path):
         assert refusal(onto) == (400, "switch_port_in_use")
         post_events(lab.api, event("web-1"))
         assert lab.vif_state("web-1") == "active"
+        found = lab.api.get("/v1/fleet?find=blue").ok()["nodes"]
+        assert [each["uuid"] for each in found] == [leased]
         again = lab.live_node(network_interface="standalone", lessee="blue")
         assert refusal(lab.attach(again, "web-1")) == (400, "vif_held_elsewhere")
 

@@ -158,7 +158,7 @@ def test_a_node_that_changes_hands_during_the_question_is_left_alone(rack, lab):
 
 @pytest.mark.slow
 def test_a_repair_of_many_nodes_asks(rack, lab):
-    ports = {lab.live_node(extra={"rack": rack.name}): lab.vif() for _ in range(2)}
+    ports = {lab.live_node(extra={"rack": rack.name}): lab.vif(project_id="acme") for _ in range(2)}
     for node, port in ports.items():
         give(lab, node, lessee="acme", vifs=[{"id": port}])
         lab.neutron.force(port, status="DOWN")

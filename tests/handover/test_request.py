@@ -194,6 +194,16 @@ def test_a_neutron_port_follows_one_that_has_the_nic_s_address(lab):
     assert lab.neutron_port(old)["binding:host_id"] == node
 
 
+def test_an_interface_that_keeps_no_records_takes_the_request(lab):
+    node = lab.node(network_interface="noop")
+    body = {"lessee": "acme", "vifs": [vif(100)], "target": "tenant"}
+
+    steps = put(lab, node, dry_run=True, **body).ok()["steps"]
+
+    assert [step["action"] for step in steps] == ["lease", "attach", "move"]
+    assert give(lab, node, **body)["lessee"] == "acme"
+
+
 def test_a_controller_hears_of_the_old_vlan_and_then_of_the_new(lab):
     node = lab.node(network_interface="standalone")
     lab.port(node)

@@ -59,7 +59,7 @@ def _play(service, rack, directory, chance, number, victim):
         while any(run.poll() is None for run in runs):
             if len(_stored(rack).items() - before.items()) >= wanted:
                 break
-            time.sleep(0.02)
+            time.sleep(0.1)
         for run in chance.sample(runs, {"a run": 1, "both runs": 2}.get(victim, 0)):
             run.kill()
         if victim == "a conductor":

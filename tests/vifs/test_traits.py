@@ -94,6 +94,18 @@ def test_an_attach_waits_for_the_ports_of_a_bond_that_is_leaving(lab):
     assert (lab.vifs(node), members(lab, node)) == ([new], ports)
 
 
+def test_one_request_passes_a_bond_s_ports_to_the_next_vif(lab):
+    node, old, new = lab.node(instance_info=BOTH), lab.vif(), lab.vif()
+    ports = [lab.port(node, vendor="clover") for _ in range(2)]
+
+    for vif in (old, new):
+        lab.set_target(node, "tenant", vifs=[{"id": vif, "tags": ["fast"]}])
+
+    lab.assert_unbound(old)
+    assert (lab.vifs(node), members(lab, node), len(groups(lab, node))) == ([new], ports, 1)
+    assert len(lab.neutron_port(new)["binding:profile"]["local_link_information"]) == 2
+
+
 def test_actions_are_tried_in_order_and_a_miss_says_why(lab):
     node = lab.node(instance_info=BOTH)
     older, newer = (lab.port(node, category="storage") for _ in range(2))

@@ -1,12 +1,16 @@
 """A ping that runs while something is changed."""
 
 import contextlib
+import os
 import re
 import signal
 import subprocess
 import tempfile
 
 from tests.support import processes
+from tests.support.http import eventually
+
+_TWENTY_LINES = 1400
 
 
 @contextlib.contextmanager
@@ -19,6 +23,9 @@ def pinging(host, address):
             try:
                 yield
                 assert host.pings(address)
+                # Some are on their way when the ping ends. A later answer shows any gap before it.
+                written = os.fstat(output.fileno()).st_size
+                eventually(lambda: os.fstat(output.fileno()).st_size > written + _TWENTY_LINES)
             finally:
                 ping.send_signal(signal.SIGINT)
         output.seek(0)
@@ -26,5 +33,4 @@ def pinging(host, address):
     answered = [int(each) for each in re.findall(r"icmp_seq=(\d+) ttl", lines)]
     print(f"{len(answered)} echoes from {address}.")
     assert answered == list(range(1, len(answered) + 1))
-    # The last echo may be on its way when the ping ends.
-    assert 20 < len(answered) >= int(re.search(r"(\d+) packets transmitted", lines)[1]) - 1
+    assert len(answered) > 20
