@@ -99,6 +99,8 @@ def test_with_every_event_lost(lab, neutron, relay):
 
 def test_with_a_kill_in_each_move(service, lab, neutron):
     tour = Tour(lab, neutron, "slow:0.5")
+    # A kill loses the reply to an unbind, and the move waits until that can no longer land.
+    service.restart({"neutron": {"switch_timeout": 10, "late_write_timeout": 10}})
 
     def move_and_die(target):
         lab.set_target(tour.node, target, wait=False)
