@@ -142,17 +142,17 @@ class Inventory:
             write()
         except Refused as refusal:
             if refusal.code == "lessee_has_vifs":
-                self._end_lease()
+                self._pass_lease(values.get("lessee"))
             elif refusal.code != "duplicate" or not self._make_room(kind, uuid, values):
                 raise
             write()
 
-    def _end_lease(self) -> None:
+    def _pass_lease(self, lessee: str | None) -> None:
         """Ironic has decided, and its teardown clears the lessee before it detaches the VIFs."""
         path = f"nodes/{self._uuid}/network"
         held = self._service.get(path)["vifs"]
         vifs = [each["vif"] for each in held if each["state"] != VifState.DETACHING]
-        self._service.send("PUT", path, {"lessee": None, "vifs": vifs})
+        self._service.send("PUT", path, {"managed": True, "lessee": lessee, "vifs": vifs})
 
     def _make_room(self, kind: str, uuid: str, values: Json) -> bool:
         """Take a UUID, an address or a name from copies that no longer have it in Ironic."""

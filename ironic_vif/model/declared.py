@@ -23,6 +23,7 @@ class Difference(NamedTuple):
 
 class Kind(StrEnum):
     LEASE = "lease"
+    PASS = "pass"
     DETACH = "detach"
     CHANGE = "change"
     ATTACH = "attach"

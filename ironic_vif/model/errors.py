@@ -45,9 +45,10 @@ def about(vif_id: str) -> Iterator[None]:
     try:
         yield
     except Error as error:
-        named = error if vif_id in str(error) else type(error)(f"VIF {vif_id}: {error}")
-        named.vif_id = vif_id
-        raise named from None
+        if vif_id not in str(error):
+            error.args = (shortened(f"VIF {vif_id}: {error}"),)
+        error.vif_id = vif_id
+        raise
 
 
 class Invalid(Error):

@@ -39,6 +39,10 @@ def _request(chance, rack, row, nics):
         kept = [each["vif"] for each in row["vifs"] if chance.random() < 0.6]
         kept = [{**each, "mtu": chance.choice([1500, 9000])} for each in kept]
         body["vifs"] = kept + [_vif(chance, rack, nics) for _ in range(chance.randrange(3))]
+    if len(body) > 1 and chance.random() < 0.3:
+        del body["target"]
+    elif body["target"] == "cleaning" and chance.random() < 0.5:
+        body["dhcp_options"] = [{"opt_name": "67", "opt_value": chance.choice("xy")}]
     return body
 
 

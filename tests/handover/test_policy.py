@@ -13,13 +13,18 @@ def test_a_lessee_may_do_in_one_request_only_what_it_may_do_in_several():
         for body, rule in (
             ({"lessee": "red", "vifs": []}, "node:update:lessee"),
             ({"vifs": [{**web, "vlan": 101}]}, "node:vif:attach:vlan"),
+            ({"vifs": [{**web, "addresses": ["192.0.2.99/24"]}]}, "node:vif:attach:vlan"),
         ):
             for dry_run in (True, None):
                 refused = put(blue, node, dry_run=dry_run, **body)
-                assert (refused.status, rule in refused.text) == (403, True)
+                assert (refused.status, refused.text.count(rule), refused.text.count("policy")) == (
+                    403,
+                    1,
+                    1,
+                )
         (plan,) = red.api.post("/v1/fleet/dry_run", {"nodes": [{"node": node}]}).ok()["nodes"]
         assert plan["error"]["code"] == "node_not_found"
-        give(blue, node, lessee="blue", vifs=[{**web, "dns": ["192.0.2.53"]}])
+        give(blue, node, lessee="blue", vifs=[web])
 
         in_neutron = site.node("neutron", lessee="blue")
         theirs = {"id": root.vif(project_id="red")}

@@ -166,6 +166,55 @@ def test_a_vif_that_is_named_passes_to_the_next_lessee(rack, lab):
     assert put(lab, node, lessee="acme").status == 409
 
 
+def test_vifs_that_outlast_a_lease_stay_the_last_lessee_s(rack, lab):
+    (node,) = rack.add()
+    give(lab, node, lessee="acme", target="tenant", vifs=[kept := vif(100)])
+    give(lab, node, lessee=None, target="cleaning", vifs=[kept])
+
+    assert put(lab, node, lessee="bolt", target="tenant").error["code"] == "lessee_has_vifs"
+
+    steps = put(lab, node, dry_run=True, lessee="bolt", vifs=[kept]).ok()["steps"]
+    assert [each["action"] for each in steps] == ["lease", "pass"]
+
+
+@pytest.mark.parametrize("by_patch", [False, True])
+def test_the_last_lessee_s_boot_options_end_with_its_lease(rack, lab, by_patch):
+    (node,) = rack.add()
+    options = [{"opt_name": "67", "opt_value": "http://acme.example/boot"}]
+    give(lab, node, lessee="acme", target="provisioning", dhcp_options=options)
+
+    if by_patch:
+        lab.api.patch(f"/v1/nodes/{node}", [add("/lessee", "bolt")]).ok()
+    else:
+        put(lab, node, lessee="bolt", vifs=[]).ok()
+
+    [service_port] = lab.node_network(node, wait="ready")["service_ports"]
+    assert service_port["vif"]["dhcp_options"] == []
+
+
+@pytest.mark.parametrize("lessee", ["acme", "bolt"])
+def test_new_vifs_are_tried_on_a_node_that_failed_on_the_old(rack, lab, switch, lessee):
+    (node,) = rack.add()
+    give(lab, node, lessee="acme", target="none", vifs=[vif(100)])
+    switch.refused = rack.ports[node]
+    put(lab, node, target="tenant").ok()
+    assert lab.node_network(node, wait="failed")["state"] == "failed"
+    switch.refused = ()
+
+    give(lab, node, lessee=lessee, vifs=[vif(200)])
+
+    assert rack.wire(node) == [(200, set())]
+
+
+def test_an_observed_node_is_not_managed_with_an_earlier_lessee_s_vifs(rack, lab):
+    (node,) = rack.add()
+    give(lab, node, lessee="acme", target="tenant", vifs=[vif(100)])
+    give(lab, node, managed=False)
+    give(lab, node, lessee="bolt")
+
+    assert put(lab, node, managed=True).error["code"] == "lessee_has_vifs"
+
+
 def test_an_observed_node_follows_its_manager(rack, lab):
     (node,) = rack.add(lessee="acme")
     record = {"id": fresh_name(), "port_uuid": nic_of(lab, node).rpartition("/")[2]}

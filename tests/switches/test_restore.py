@@ -10,7 +10,7 @@ from tests.support.fake_switch import CLOSED, UPLINK
 from tests.support.http import eventually
 from tests.support.service import sqlite_file
 from tests.support.switch_nodes import attach, findings, node_on
-from tests.support.vifs import refusal
+from tests.support.vifs import patch, refusal
 
 
 @pytest.fixture
@@ -71,6 +71,11 @@ def test_work_that_the_backup_caught_waits_for_the_operator(site, how):
     assert [each["kind"] for each in findings(lab, left)] == ["restored"]
     assert {each["uuid"] for each in lab.api.get("/v1/attention").ok()["nodes"]} == {left, kept}
     assert refusal(lab.attach(left, "more", vlan=200, tagged=True)) == (403, "node_restored")
+    for reply in (
+        lab.api.put(f"/v1/nodes/{left}/network", {"lessee": "red", "vifs": []}),
+        patch(lab.api, f"/v1/nodes/{left}", lessee="red"),
+    ):
+        assert refusal(reply) == (403, "node_restored")
     assert (len(switch.writes), lab.vif_state(steady)) == (writes, "active")
 
     lab.set_target(left, "none")

@@ -6,7 +6,14 @@ from collections.abc import Container, Iterator, Sequence
 from typing import TypeVar
 
 from ironic_vif.conductor import goals, recabling
-from ironic_vif.conductor.operations import import_cables, import_changes, importer, network, nics
+from ironic_vif.conductor.operations import (
+    import_cables,
+    import_changes,
+    importer,
+    lease,
+    network,
+    nics,
+)
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
 from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conf import CONF
@@ -298,6 +305,7 @@ class _Batch:
     def _mirror(self, task: Task, mirror: Json) -> None:
         held = {(each.vif_id, each.nic_uuid) for each in task.attachments}
         wanted = {(v["id"], v.get("port_uuid") or v["portgroup_uuid"]) for v in mirror["vifs"]}
-        if held != wanted or mirror["target"] != task.node.network_target:
+        has_passed = task.node.lessee and lease.of_others(task, task.node.lessee)
+        if held != wanted or mirror["target"] != task.node.network_target or has_passed:
             self.counts.update(vifs_created=len(wanted - held), vifs_removed=len(held - wanted))
             network.network_set(task, **mirror)

@@ -48,10 +48,9 @@ def _check(
         allowed.target(task.access, node, wanted, drives_switches=task.interface.drives_switches)
     if lessee != (node.lessee or None):
         allowed.node_fields(task.access, node, ["lessee"], {"lessee": lessee})
-        if lessee and node.managed:
+        # A request that gives `managed` tells what the node's manager has decided.
+        if lessee and node.managed and managed is None:
             lease.require_in_service(task)
-        if vifs is None:
-            lease.require_vacated(task, lessee)
     for vif_id, times in Counter(vif["id"] for vif in vifs or ()).items():
         if times > 1:
             with errors.about(vif_id):
@@ -79,15 +78,36 @@ def _set(
     # Such an attach may yet be undone, and the node would be ready without the VIF.
     if unsure := [each for each in task.attachments if each.pending_attach and each.name in named]:
         return Postponed(unsure)
-    if target and task.node.restored:
+    node, last_lessee = task.node, task.node.lessee
+    if target and node.restored:
         progress.resume(task)
+    if vifs is None:
+        lease.require_vacated(task, lessee)
     difference = Difference([], [], []) if vifs is None else task.interface.compare_vifs(task, vifs)
     _require_rights(task, difference)
-    leased = _lease(task, lessee)
-    steps = task.interface.replace_vifs(task, difference)
-    if leased:
-        lease.pass_on_vifs(task)
-    return [*leased, *steps, *(_move(task, target, dhcp_options) if target else ())]
+    steps = _lease(task, lessee)
+    if steps:
+        progress.refuse_if_restored(task)
+    steps += task.interface.replace_vifs(task, difference)
+    if vifs is not None and node.lessee != last_lessee:
+        steps += lease.pass_on_vifs(task)
+        progress.clear_the_way(task)
+    if target:
+        steps += _move(task, target, dhcp_options)
+    elif last_lessee and node.lessee != last_lessee:
+        steps += forget_last_lessee(task)
+    elif node.network_failure and node.network_target == Target.TENANT and any(difference[:2]):
+        # The VIF that failed may be the one that goes.
+        steps += _move(task, Target.TENANT, [])
+    return steps
+
+
+def forget_last_lessee(task: Task) -> list[Step]:
+    """Its boot options must not serve the next one, nor its failures hold the node back."""
+    node = task.node
+    node.lost_vifs = None
+    is_marked = node.managed and (node.dhcp_options or node.network_failure)
+    return _move(task, node.network_target, []) if is_marked else []
 
 
 def _require_rights(task: Task, difference: Difference) -> None:
@@ -96,7 +116,7 @@ def _require_rights(task: Task, difference: Difference) -> None:
     if difference.coming or difference.changing:
         task.access.require("node:vif:attach", task.node)
         progress.refuse_if_restored(task)
-    for vif in difference.coming:
+    for vif in (*difference.coming, *difference.changing):
         with errors.about(vif["id"]):
             require_right_to(task, vif)
 
@@ -134,6 +154,8 @@ def _follow(
     """For a node that is observed, or is to be. Only a hand-over can lead to a write."""
     node, steps = task.node, []
     if node.managed:
+        if vifs is None:
+            lease.require_vacated(task, lessee)
         if postponed := observed.hand_back(task):
             return postponed
         steps.append(Step(Kind.MANAGED, "only observe the node"))
@@ -146,9 +168,11 @@ def _follow(
     if node.network_target != old_target:
         steps.append(Step(Kind.MOVE, f"expect {node.network_target}"))
     leased = _lease(task, lessee)
-    if leased and vifs is not None:
-        lease.pass_on_vifs(task)
+    if vifs is not None:
+        steps += lease.pass_on_vifs(task)
     if managed:
+        if lessee:
+            lease.require_none_of_others(task, lessee)
         observed.hand_over(task)
         cut = any(each.wired and each.goal != Goal.WIRED for each in task.attachments)
         steps.append(Step(Kind.MANAGED, "manage the node", cut))

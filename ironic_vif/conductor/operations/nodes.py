@@ -30,11 +30,13 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
     _require_right_to(task, changes)
     _check_update(task, changes)
     lease.require_vacated(task, changes.get("lessee", node.lessee))
-    labels_before = node.labels
+    labels_before, last_lessee = node.labels, node.lessee
     if interface := changes.get("network_interface"):
         reason = f"The network_interface changed from {node.network_interface} to {interface}."
         task.note(Action.INVENTORY, reason=reason)
     assign(node, changes)
+    if last_lessee and node.lessee != last_lessee:
+        network.forget_last_lessee(task)
     if not node.maintenance:
         node.maintenance_reason = None
     for flag in ("protected", "retired"):
