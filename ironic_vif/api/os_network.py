@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.model.os_network import layout
 from ironic_vif.model.os_network.layout import Device, Use
 from ironic_vif.model.records import Json, Nic
@@ -12,11 +12,11 @@ from ironic_vif.neutron import session
 from ironic_vif.neutron.client import api_client
 
 
-def devices(snapshot: Snapshot, purpose: str) -> list[Device]:
+def devices(snapshot: Snapshot, project: str | None, purpose: str) -> list[Device]:
     nics = {nic.uuid: nic for nic in snapshot.nics}
     vifs = [
         (nics[each.nic_uuid], {**each.vif, "id": each.name})
-        for each in snapshot.attachments
+        for each in declared.shown_to(project, snapshot.node, snapshot.attachments).attachments
         if each.purpose == purpose and each.name and each.nic_uuid in nics and not each.leaving
     ]
     if vifs and registry.get(snapshot.node.network_interface).uses_neutron:

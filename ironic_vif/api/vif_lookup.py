@@ -5,7 +5,7 @@ from ironic_vif.api.context import RequestContext
 from ironic_vif.db import attachments, inventory
 from ironic_vif.db.queries.history import HistoryFilter, search
 from ironic_vif.db.queries.paging import Page
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.model.records import Attachment, HistoryEntry, Node
 from ironic_vif.policy.access import SEE_NODE, Owned
 
@@ -21,7 +21,13 @@ def visible(context: RequestContext, vif_id: str, node_uuid: str | None) -> list
     if not context.identity.restricted:
         return found
     nodes = (inventory.find(context.db, Node, "uuid", each.node_uuid) for each in found)
-    return [each for each, node in zip(found, nodes, strict=True) if _may_see(context, node)]
+    return [
+        each
+        for each, node in zip(found, nodes, strict=True)
+        if node
+        and _may_see(context, node)
+        and declared.is_shown(context.identity.project, node, each)
+    ]
 
 
 def one(context: RequestContext, vif_id: str, node_uuid: str | None) -> Attachment | None:
@@ -65,6 +71,6 @@ def path(context: RequestContext, vif_id: str) -> str:
     return f"vifs/{vif_id}"
 
 
-def _may_see(context: RequestContext, node: Owned | None) -> bool:
+def _may_see(context: RequestContext, node: Owned) -> bool:
     rules = (SEE_NODE, "node:vif:list")
-    return node is not None and all(context.identity.allows(rule, node) for rule in rules)
+    return all(context.identity.allows(rule, node) for rule in rules)

@@ -13,7 +13,7 @@ from ironic_vif.db import attachments
 from ironic_vif.db import audit as store
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.network import registry
 from ironic_vif.network.interfaces.neutron import service_ports
 from ironic_vif.network.interfaces.neutron.conditions import Expect
@@ -83,6 +83,7 @@ class Survey:
             ]
             # Of a VIF that has drifted in both, the switch tells more.
             found = list({f.id: f for f in (*found, *self._switches.findings(snapshots))}.values())
+            found = self._shown(snapshots, found)
             if not found:
                 return sure
             present = store.generations(self._db, {each.node_uuid for each in found})
@@ -93,6 +94,14 @@ class Survey:
         # Of a node that never holds still, report what every look showed.
         lasting = functools.reduce(set.intersection, ({f.id for f in look} for look in looks))
         return sure + [each for each in looks[-1] if each.id in lasting]
+
+    def _shown(self, snapshots: Sequence[Snapshot], found: list[Finding]) -> list[Finding]:
+        hidden = {
+            (each.node.uuid, record.vif_id or record.uuid)
+            for each in snapshots
+            for record in declared.shown_to(self._project, each.node, each.attachments).hidden
+        }
+        return [each for each in found if (each.node_uuid, each.subject) not in hidden]
 
     def gather(self, snapshots: Sequence[Snapshot]) -> list[checks.Evidence]:
         """Read Neutron for nodes that were read from the store just before."""

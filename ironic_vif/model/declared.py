@@ -3,13 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from ironic_vif.model.records import Attachment, Json, Node
-from ironic_vif.model.states import Goal
+from ironic_vif.model.states import SERVICE_TARGETS, Goal
 
 _canonical = json.JSONEncoder(sort_keys=True).encode
+# Said in place of anything about a VIF that the caller is not shown.
+STILL_LEAVING = "An earlier VIF is still being detached, which goes on by itself."
 
 
 class Difference(NamedTuple):
@@ -40,16 +43,45 @@ class Step(NamedTuple):
     address: str | None = None
 
 
+class Shown(NamedTuple):
+    """A node as one project may read it."""
+
+    node: Node
+    attachments: list[Attachment]
+    hidden: list[Attachment]
+
+
 def staying(attachments: Iterable[Attachment]) -> list[Attachment]:
     """The tenant's VIFs that are not being detached."""
     return [each for each in attachments if not (each.temporary or each.leaving)]
 
 
-def shown_to(project: str | None, node: Node, attachments: list[Attachment]) -> list[Attachment]:
-    """A lessee is not shown the last one's VIFs while they leave."""
-    if project in (None, node.owner):
-        return attachments
-    return [each for each in attachments if not each.leaving or each.lessee in (None, project)]
+def is_stray(attachment: Attachment) -> bool:
+    """A Neutron port that a repair takes off the node. Its `lessee` is the port's project."""
+    return not attachment.nic_uuid and attachment.purpose not in SERVICE_TARGETS
+
+
+def is_shown(project: str | None, node: Node, attachment: Attachment) -> bool:
+    """A lessee is shown only its own lease's VIFs, and no project another's stray port.
+
+    `conditions.shown_to` says the same in SQL.
+    """
+    if project is None:
+        return True
+    if is_stray(attachment):
+        return attachment.lessee == project
+    serves_node = attachment.temporary and not attachment.leaving
+    return project == node.owner or serves_node or attachment.lessee == (node.lessee or None)
+
+
+def shown_to(project: str | None, node: Node, attachments: list[Attachment]) -> Shown:
+    """The node's reason may be that of a VIF which is hidden."""
+    shown = Shown(node, [], [])
+    for each in attachments:
+        (shown.attachments if is_shown(project, node, each) else shown.hidden).append(each)
+    if node.network_reason and any(each.reason == node.network_reason for each in shown.hidden):
+        return shown._replace(node=replace(node, network_reason=STILL_LEAVING))
+    return shown
 
 
 def is_live(attachment: Attachment) -> bool:

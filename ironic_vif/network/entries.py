@@ -4,7 +4,7 @@ from typing import Any
 
 from ironic_vif.conf import CONF
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.model.records import Attachment, Caller, HistoryEntry
 from ironic_vif.model.states import Action
 from ironic_vif.model.usage import vlan_of
@@ -37,6 +37,8 @@ def entry(
         details["reason"] = errors.shortened(reason)
     # A refused request and its answer may name what only its sender may see.
     is_private = action == Action.REFUSAL and by.project != node.owner
+    if attachment and declared.is_stray(attachment) and attachment.lessee != node.owner:
+        is_private = True
     return HistoryEntry(
         action=action,
         node_uuid=node.uuid,
@@ -58,6 +60,8 @@ def _reader(
     if action == Action.REFUSAL:
         # The refused request may have changed the record, and its answer may name another lessee.
         return by.project if by.project == snapshot.stored(node, "lessee") else None
+    if attachment and declared.is_stray(attachment):
+        return attachment.lessee if attachment.lessee == node.lessee else None
     if attachment and not attachment.temporary:
         return lessee_of(snapshot, attachment)
     if by == node.moved_by and by.project not in (None, node.owner):
@@ -70,14 +74,18 @@ def assign_lessees(snapshot: Snapshot) -> None:
     """A request may have added a VIF, and told of it, before it set the lessee."""
     for attachment in snapshot.attachments:
         attachment.lessee = lessee_of(snapshot, attachment)
-    lessees = {each.uuid: each.lessee for each in snapshot.attachments if not each.temporary}
+    lessees = {
+        each.uuid: each.lessee
+        for each in snapshot.attachments
+        if not (each.temporary or declared.is_stray(each))
+    }
     for each in snapshot.history:
         each.lessee = lessees.get(each.attachment_uuid or "", each.lessee)
 
 
 def lessee_of(snapshot: Snapshot, attachment: Attachment) -> str | None:
     """A VIF belongs to the lessee under whom it was attached, or to the first one after."""
-    if attachment.lessee or attachment.temporary:
+    if attachment.lessee or declared.is_stray(attachment):
         return attachment.lessee
     # One that is on its way out when a lease begins is no part of that lease.
     was_stored = snapshot.stored(attachment, "uuid")

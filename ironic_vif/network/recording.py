@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import ClassVar
 
 from ironic_vif.db import snapshot
-from ironic_vif.model import errors, plan, selection, vif_keys
+from ironic_vif.model import declared, errors, plan, selection, vif_keys
 from ironic_vif.model.declared import Difference, Step
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Goal, Target, VifState
@@ -97,7 +97,8 @@ class RecordingInterface(NetworkInterface):
     def vif_detach(self, task: Task, vif_id: str) -> None:
         """Begin to take the VIF off its NIC. Its record stays until the wire is clear."""
         attachment = task.attachment(vif_id)
-        if attachment is None or attachment.temporary:
+        is_known = any(each.name == vif_id for each in _shown(task))
+        if attachment is None or attachment.temporary or not is_known:
             raise errors.VifNotAttached(f"VIF {vif_id} is not attached to node {task.node.uuid}.")
         _refuse_if_observed(task)
         # One that waits for the id goes too.
@@ -126,7 +127,7 @@ class RecordingInterface(NetworkInterface):
 
     def vif_list(self, task: Task) -> list[Json]:
         """Each VIF from its successful attach until its confirmed detach."""
-        listed = [each for each in task.attachments if each.accepted and not each.temporary]
+        listed = [each for each in _shown(task) if each.accepted and not each.temporary]
         # Ironic lists the VIFs of ports before those of portgroups.
         listed.sort(key=lambda attachment: attachment.port_uuid is None)
         return [{"id": attachment.vif_id} for attachment in listed]
@@ -196,6 +197,10 @@ class RecordingInterface(NetworkInterface):
         """With nothing outside to read, the word of the node's manager is taken."""
         wired = attachment.goal == Goal.WIRED
         return Seen(VifState.ACTIVE if wired else VifState.ATTACHED, wired)
+
+
+def _shown(task: Task) -> list[Attachment]:
+    return declared.shown_to(task.caller.project, task.node, task.attachments).attachments
 
 
 def _staying_on(task: Task, nic: Nic) -> list[Attachment]:

@@ -21,7 +21,7 @@ def _shared(kind: type[Nic]) -> dict[str, Attribute]:
 
 def _add_internal_info(context: RequestContext, nics: Sequence[Nic], items: list[Json]) -> None:
     if "internal_info" in items[0]:
-        held = queries.vifs_on(context.db, nics)
+        held = queries.vifs_on(context.db, context.identity.project, nics)
         for nic, item in zip(nics, items, strict=True):
             item["internal_info"] = {
                 f"{use}_vif_port_id": vif for use, vif in held[nic.uuid].items()

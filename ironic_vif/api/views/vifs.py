@@ -180,8 +180,7 @@ class Network(Base):
 
     @classmethod
     def of(cls, snapshot: Snapshot, project: str | None) -> Self:
-        node = snapshot.node
-        records = declared.shown_to(project, node, snapshot.attachments)
+        node, records, _ = declared.shown_to(project, snapshot.node, snapshot.attachments)
         return cls(
             lessee=node.lessee,
             target=node.network_target,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ironic_vif.model import errors, lifecycle
+from ironic_vif.model import declared, errors, lifecycle
 from ironic_vif.model.records import Attachment
 from ironic_vif.network import progress
 from ironic_vif.network.task import Task
@@ -21,6 +21,8 @@ class Postponed:
         """The API waits and asks again after `node_busy`, but not behind a detach that is stuck."""
         for each in self.behind:
             if each.leaving and (each.failed_tries or lifecycle.overdue(each, task.now())):
+                if not declared.is_shown(task.caller.project, task.node, each):
+                    return errors.DetachPending(declared.STILL_LEAVING)
                 name = f"VIF {each.vif_id}" if each.vif_id else "A temporary port"
                 return errors.DetachPending(
                     f"{name} is still being detached, which goes on by itself. "

@@ -63,6 +63,7 @@ def _adopt(task: Task, port: NeutronPort, kind: Kind) -> Attachment:
         # Any purpose but the tenant's has the port deleted.
         purpose=Target.NONE if kind == Kind.LEAKED_PORT else Target.TENANT,
         vif_id=port.id,
+        lessee=port.project_id or None,
         vif={"id": port.id},
         wired=port.bound,
         values_we_set=[value for value in (port.mac, port.client_id) if value and value in ours],

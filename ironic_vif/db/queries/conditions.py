@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
+from ironic_vif.model.states import SERVICE_TARGETS, Goal, Target
 
 Condition = sa.ColumnElement[bool]
 # Fields of a record, each with a value that it must have. A field may come twice.
@@ -35,6 +36,22 @@ def on_nodes(table: sa.Table, *conditions: Condition) -> Condition:
 
 def on_nodes_of(table: sa.Table, project: str | None) -> list[Condition]:
     return [on_nodes(table, *of_project(schema.nodes, project))] if project else []
+
+
+def shown_to(project: str | None) -> list[Condition]:
+    """The attachments of which `declared.is_shown` holds."""
+    if project is None:
+        return []
+    vifs, nodes = schema.attachments, schema.nodes
+    stray = sa.and_(
+        vifs.c.port_uuid.is_(None),
+        vifs.c.portgroup_uuid.is_(None),
+        vifs.c.purpose.not_in([each.value for each in SERVICE_TARGETS]),
+    )
+    serves_node = (vifs.c.purpose != Target.TENANT.value) & (vifs.c.goal != Goal.RELEASED.value)
+    of_lease = sa.func.coalesce(vifs.c.lessee, "") == sa.func.coalesce(nodes.c.lessee, "")
+    on_node = on_nodes(vifs, (nodes.c.owner == project) | of_lease).correlate(vifs)
+    return [(stray & (vifs.c.lessee == project)) | (~stray & (serves_node | on_node))]
 
 
 def contains(column: sa.ColumnElement[str], text: str) -> Condition:

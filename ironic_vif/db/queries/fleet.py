@@ -10,7 +10,7 @@ from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.db.queries.conditions import Condition
 from ironic_vif.db.queries.room import Room, in_pages, size_of
-from ironic_vif.model import errors, search
+from ironic_vif.model import declared, errors, search
 from ironic_vif.model.switches import Settings
 
 _nodes, _attachments = schema.nodes, schema.attachments
@@ -33,6 +33,7 @@ class FleetFilter(NamedTuple):
 
 class Found(NamedTuple):
     snapshot: snapshot.Snapshot
+    shown: declared.Shown
     matches: list[search.Fact]
     size: int
 
@@ -62,7 +63,7 @@ def each(
     values = {kind: search.Phrase(value) for kind, value in given.items() if value is not None}
     lookups = [*words.lookups(), *(names.lookups() if names else ())]
     lookups += (each for k, value in values.items() for each in search.value_lookups(k, value.text))
-    where = [*conditions.of_project(_nodes, project), *_where(wanted)]
+    where = [*conditions.of_project(_nodes, project), *_where(project, wanted)]
     for rows in _batches(db, where, lookups, after, at_once):
         uuids = [row.uuid for row in rows if not names or names.include(row.uuid, row.name)]
         loaded = sorted(snapshot.load_many(db, uuids), key=lambda each: each.node.id or 0)
@@ -70,11 +71,12 @@ def each(
         needs_nics = bool(words.words) or search.Kind.SWITCH in values
         snapshot.load_nics(loaded if needs_nics else [])
         for one in loaded:
-            records = [one.node, *(one.nics if needs_nics else ()), *one.attachments]
+            shown = declared.shown_to(project, one.node, one.attachments)
+            records = [one.node, *(one.nics if needs_nics else ()), *shown.attachments]
             if all(search.has_value(records, *value) for value in values.items()):
                 matches = words.matches(records) if words.words else []
                 if matches or not words.words:
-                    yield Found(one, matches, sizes[one.node.uuid])
+                    yield Found(one, shown, matches, sizes[one.node.uuid])
 
 
 def on_switch(db: Database, switch: Settings) -> list[snapshot.Snapshot]:
@@ -87,7 +89,7 @@ def on_switch(db: Database, switch: Settings) -> list[snapshot.Snapshot]:
     return list(found.values())
 
 
-def _where(wanted: FleetFilter) -> list[Condition]:
+def _where(project: str | None, wanted: FleetFilter) -> list[Condition]:
     equal = {"lessee": wanted.lessee, "network_target": wanted.target}
     equal["network_state"] = wanted.state
     where = conditions.equal(_nodes, [each for each in equal.items() if each[1] is not None])
@@ -96,7 +98,7 @@ def _where(wanted: FleetFilter) -> list[Condition]:
         where.append(leased if wanted.leased else ~leased)
     if wanted.vif_state:
         having = sa.select(_attachments.c.node_uuid).where(_attachments.c.state == wanted.vif_state)
-        where.append(_nodes.c.uuid.in_(having))
+        where.append(_nodes.c.uuid.in_(having.where(*conditions.shown_to(project))))
     return where
 
 

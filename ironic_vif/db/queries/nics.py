@@ -53,11 +53,13 @@ def page(
     return paging.read(db, kind, conditions.on_nodes_of(table, project), where, page)
 
 
-def vifs_on(db: Database, nics: Collection[Nic]) -> dict[str, dict[str, str]]:
+def vifs_on(db: Database, project: str | None, nics: Collection[Nic]) -> dict[str, dict[str, str]]:
     """For each of these ports, or of these portgroups, its accepted, untagged VIFs by purpose."""
     found: dict[str, dict[str, str]] = {nic.uuid: {} for nic in nics}
     if nics:
         statement = _VIFS_ON[type(next(iter(nics)))]
+        for condition in conditions.shown_to(project):
+            statement = statement.where(condition)
         with db.read() as connection:
             for nic, purpose, vif_id in connection.execute(statement, {"nics": list(found)}).all():
                 found[nic][purpose] = vif_id

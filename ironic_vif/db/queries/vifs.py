@@ -19,9 +19,12 @@ def page(
     db: Database, project: str | None, equal: conditions.Equal, page: paging.Page
 ) -> list[Attachment]:
     """The marker is an attachment's UUID."""
-    visible = conditions.on_nodes_of(_table, project)
     where = [_table.c.vif_id.is_not(None), *conditions.equal(_table, equal)]
-    return paging.read(db, Attachment, visible, where, page)
+    return paging.read(db, Attachment, _visible(project), where, page)
+
+
+def _visible(project: str | None) -> list[conditions.Condition]:
+    return [*conditions.on_nodes_of(_table, project), *conditions.shown_to(project)]
 
 
 def node_names(db: Database, records: Sequence[Attachment]) -> dict[str, str | None]:
@@ -41,7 +44,7 @@ def count_by_state(
     db: Database, project: str | None = None, purpose: str | None = None
 ) -> dict[str, int]:
     where = [_table.c.purpose == purpose] if purpose else []
-    return conditions.count_by(db, _table.c.state, *where, *conditions.on_nodes_of(_table, project))
+    return conditions.count_by(db, _table.c.state, *where, *_visible(project))
 
 
 def oldest_unfinished_work(db: Database) -> float | None:

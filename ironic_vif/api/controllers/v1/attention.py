@@ -8,7 +8,7 @@ from ironic_vif.api.types import array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db import snapshot
 from ironic_vif.db.queries import attention as queries
-from ironic_vif.model import attention
+from ironic_vif.model import attention, declared
 from ironic_vif.model.records import Json, moment
 from ironic_vif.model.states import Target
 
@@ -46,7 +46,9 @@ class AttentionController(Controller):
         nodes = queries.page(db, project, only, now, paging.requested(context))
         uuids = [node.uuid for node in nodes]
         # Read whole, so that a node and its attachments are of one moment.
-        items = {each.node.uuid: _item(each, now) for each in snapshot.load_many(db, uuids)}
+        items = {
+            each.node.uuid: _item(each, project, now) for each in snapshot.load_many(db, uuids)
+        }
         return {
             "nodes": [item for uuid in uuids if (item := items.get(uuid)) and item["problems"]],
             "total": queries.count(db, project, only, now),
@@ -54,8 +56,11 @@ class AttentionController(Controller):
         }
 
 
-def _item(found: snapshot.Snapshot, now: float) -> Json:
-    node = found.node
+def _item(found: snapshot.Snapshot, project: str | None, now: float) -> Json:
+    node, records, hidden = declared.shown_to(project, found.node, found.attachments)
+    problems = attention.problems(node, records, now)
+    if any(attention.is_stuck(each, now) for each in hidden):
+        problems.append(attention.Problem(attention.Kind.STUCK, None, declared.STILL_LEAVING))
     return {
         "uuid": node.uuid,
         "name": node.name,
@@ -63,5 +68,5 @@ def _item(found: snapshot.Snapshot, now: float) -> Json:
         "managed": node.managed,
         "target": node.network_target,
         "since": timestamp(moment(node.attention_at or now)),
-        "problems": [each._asdict() for each in attention.problems(node, found.attachments, now)],
+        "problems": [each._asdict() for each in problems],
     }

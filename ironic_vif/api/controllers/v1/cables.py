@@ -65,16 +65,16 @@ class CablesController(Controller):
         names = [each for each in ((known.name, known.mac_address) if known else [given]) if each]
         filters = [fleet.FleetFilter(switch=name) for name in names] or [fleet.FleetFilter()]
         found = {
-            each.snapshot.node.id or 0: each.snapshot
+            each.snapshot.node.id or 0: each
             for wanted in filters
             for each in fleet.page(db, project, wanted, page)
         }
         nodes = [found[key] for key in sorted(found)[: page.limit]]
-        snapshot.load_nics([each for each in nodes if not each.has_read_nics])
+        snapshot.load_nics([each.snapshot for each in nodes if not each.snapshot.has_read_nics])
         return CablePage(
             cables=[cable for each in nodes for cable in _cables(each, configured, names)],
             configured_as=known.name if known else None,
-            **paging.next_link(context, nodes, "node.uuid"),
+            **paging.next_link(context, nodes, "snapshot.node.uuid"),
         )
 
 
@@ -109,9 +109,10 @@ def _far_end(configured: Switches, link: Json) -> tuple[str | None, str | None]:
     return links.switch_name(link), link.get("port_id")
 
 
-def _cables(found: snapshot.Snapshot, configured: Switches, names: list[str]) -> Iterator[Cable]:
-    node, wanted = found.node, list(map(search.Phrase, names))
-    for port in found.ports:
+def _cables(found: fleet.Found, configured: Switches, names: list[str]) -> Iterator[Cable]:
+    node, records, _ = found.shown
+    wanted = list(map(search.Phrase, names))
+    for port in found.snapshot.ports:
         name, port_id = _far_end(configured, port.local_link_connection)
         hits = (search.has_value([port], search.Kind.SWITCH, each) for each in wanted)
         if name and (not wanted or any(hits)):
@@ -125,5 +126,5 @@ def _cables(found: snapshot.Snapshot, configured: Switches, names: list[str]) ->
                 port_uuid=port.uuid,
                 address=port.address,
                 portgroup_uuid=port.portgroup_uuid,
-                vifs=[Vif.of(a, node.name) for a in found.attachments if a.nic_uuid in carriers],
+                vifs=[Vif.of(a, node.name) for a in records if a.nic_uuid in carriers],
             )

@@ -129,7 +129,7 @@ class FleetController(Controller):
 
 
 def _item(found: fleet.Found) -> Json:
-    node, records = found.snapshot.node, found.snapshot.attachments
+    node, records, _ = found.shown
     item = {
         "uuid": node.uuid,
         "name": node.name,
@@ -148,14 +148,13 @@ def _item(found: fleet.Found) -> Json:
 
 
 def _detail(context: RequestContext, found: fleet.Found) -> Json:
-    node, records = found.snapshot.node, found.snapshot.attachments
+    node, records, _ = found.shown
     context.identity.require("node:network:get", node)
-    seen = declared.shown_to(context.identity.project, node, records)
     return {
         "maintenance": node.maintenance,
-        "etag": declared.etag(node, records),
+        "etag": declared.etag(node, found.snapshot.attachments),
         "vifs": [{"state": each.state, "vif": each.vif} for each in declared.staying(records)],
-        "leaving": [each.name for each in seen if each.leaving and not each.temporary],
+        "leaving": [each.name for each in records if each.leaving and not each.temporary],
     }
 
 

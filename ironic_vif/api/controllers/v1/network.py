@@ -59,7 +59,8 @@ class ConfigController(Controller):
         network.
         """
         now = snapshot.load(context.db, lookup.node(context).uuid)
-        devices = os_network.devices(now, context.query.get("purpose", Target.TENANT))
+        purpose = context.query.get("purpose", Target.TENANT)
+        devices = os_network.devices(now, context.identity.project, purpose)
         return _FORMATS[context.query.get("format", "network_data")](devices)
 
 
@@ -92,7 +93,8 @@ class NetworkController(Controller):
         def check() -> tuple[bool, snapshot.Snapshot]:
             now = snapshot.load(context.db, uuid)
             state, target = now.node.network_state, now.node.network_target
-            active = sum(a.state == VifState.ACTIVE and not a.temporary for a in now.attachments)
+            shown = declared.shown_to(context.identity.project, now.node, now.attachments)
+            active = sum(a.state == VifState.ACTIVE and not a.temporary for a in shown.attachments)
             reached = state == wanted and active >= context.query.get("vifs", 0)
             there = context.query.get("target", target) == target
             return there and (reached or state == NetworkState.FAILED), now

@@ -11,7 +11,7 @@ from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
 from ironic_vif.api.types import PassThrough
 from ironic_vif.api.views.vifs import DRY_RUN, NodeVifs, Vif
 from ironic_vif.db import inventory
-from ironic_vif.model import errors
+from ironic_vif.model import declared, errors
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
@@ -37,9 +37,8 @@ class NodeVifsController(Controller):
         if context.query.get("detail"):
             found = lookup.node(context)
             records = inventory.find_all(context.db, Attachment, "node_uuid", found.uuid)
-            return NodeVifs(
-                vifs=[Vif.of(each, found.name) for each in records if not each.temporary]
-            )
+            shown = declared.shown_to(context.identity.project, found, records).attachments
+            return NodeVifs(vifs=[Vif.of(each, found.name) for each in shown if not each.temporary])
         node = lookup.node_ident(context)
         return NodeVifs(vifs=context.conductors.call(context.caller, ConductorAPI.vif_list, node))
 
