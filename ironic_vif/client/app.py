@@ -2,6 +2,7 @@
 
 import argparse
 import functools
+import gc
 import logging
 from collections.abc import Sequence
 from importlib import metadata
@@ -62,4 +63,6 @@ class App(app.App):
 
 
 def main(argv: Sequence[str]) -> int:
+    # A fleet's rows live until the end, and the collector would go through them again and again.
+    gc.set_threshold(200_000)
     return App().run(list(argv))
