@@ -44,9 +44,9 @@ class Selector(NamedTuple):
             names = ",".join(self.names[start : start + NAMES_PER_REQUEST])
             yield {**self.filters, "names": names}
 
-    def rows(self, api: Api, *, detail: bool = False) -> list[Json]:
+    def rows(self, api: Api, *, detail: bool = False, state: str | None = None) -> list[Json]:
         """Each node's row of the fleet."""
-        queries = ({**query, "detail": detail or None} for query in self.queries())
+        queries = ({**query, "detail": detail or None, "state": state} for query in self.queries())
         found = (row for query in queries for row in api.each("fleet", "nodes", **query))
         return list({row["uuid"]: row for row in found}.values())
 

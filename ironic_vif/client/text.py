@@ -48,5 +48,9 @@ def some(names: Sequence[str], most: int = 10) -> str:
     return ", ".join(names[:most]) + more
 
 
+def of_node(label: str, message: str) -> str:
+    return message if message.startswith(f"Node {label} ") else f"Node {label}: {message}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

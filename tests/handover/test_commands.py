@@ -53,7 +53,7 @@ def test_the_last_tenant_s_vifs_do_not_come_back_under_the_next(rack):
 
     done = rack.cli("apply", "-", input=rack.file(target="cleaning", set_lessee=None))
 
-    assert (done.returncode, done.stderr.startswith(f"-:6: Node {node}: ")) == (1, True)
+    assert (done.returncode, done.stderr.startswith(f"-:6: Node {node} still has")) == (1, True)
     assert (rack.rows()[node]["lessee"], rack.wire(node)) == ("acme", [(100, set())])
 
 
@@ -87,7 +87,9 @@ def test_a_vif_keeps_its_id_and_its_wire_when_only_its_dns_changes(rack, lab, sw
 
     rack.apply(vifs=[{"vlan": 100, "dns": ["192.0.2.53"]}])
 
-    assert rack.rows()[node]["vifs"] == [{"state": "active", "vif": web | {"dns": ["192.0.2.53"]}}]
+    assert rack.rows()[node]["vifs"] == [
+        {"state": "active", "lessee": None, "vif": web | {"dns": ["192.0.2.53"]}}
+    ]
     assert len(switch.writes) == writes
 
 

@@ -22,11 +22,21 @@ class Group:
     # None keeps what is attached.
     vifs: list[Entry] | None
 
+    @property
+    def selector_afterwards(self) -> Selector | None:
+        """If it changes the lease by which it selects, what its nodes answer to from then on."""
+        if "set_lessee" not in self.given or not (self.selector.lessee or self.selector.unleased):
+            return None
+        lessee = self.given["set_lessee"]
+        return self.selector._replace(lessee=lessee, unleased=lessee is None)
+
 
 @dataclass
 class Declaration(Notes):
     groups: list[Group] = field(default_factory=list)
     selects_nothing: bool = False
+    # The group's number and the name of each node that has left its group, and is not ready.
+    unfinished: list[tuple[int, str]] = field(default_factory=list)
 
 
 def _word(value: Any) -> str:
@@ -77,6 +87,16 @@ def _true(value: Any) -> bool:
     return True
 
 
+def _lessee(value: Any) -> str | None:
+    if value is None:
+        return None
+    if (text := _word(value)).lower() in ("none", "null"):
+        raise errors.Invalid(
+            f"{text!r} would be a project. To end the lease, write null, unquoted."
+        )
+    return text
+
+
 def _items(value: Any) -> list[Any]:
     if not isinstance(value, list):
         raise errors.Invalid("must be a list. Write [] for none.")
@@ -89,7 +109,7 @@ _GROUP: dict[str, fields.Convert] = {
     **dict.fromkeys(FILTERS, _word),
     "unleased": _true,
     "target": _target,
-    "set_lessee": lambda value: None if value is None else _word(value),
+    "set_lessee": _lessee,
     "vifs": _items,
 }
 # What describes a VIF where there is no Neutron to do so.

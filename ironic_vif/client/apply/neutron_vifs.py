@@ -264,6 +264,11 @@ class PortWork:
             if slot.id not in in_use:
                 self._neutron.delete_port(slot.id)
 
+    @property
+    def has_work_left(self) -> bool:
+        """For after the request."""
+        return bool(self._unwanted or self._leftovers or self._after)
+
     def delete_leftovers(self) -> bool:
         """Those of an earlier run, which are not attached. False if there are none."""
         return _run(self._leftovers)
@@ -285,5 +290,6 @@ def _run(jobs: list[_Job]) -> bool:
     """Each is done once. False if none was left."""
     had_some = bool(jobs)
     while jobs:
-        jobs.pop(0).do()
+        jobs[0].do()
+        del jobs[0]
     return had_some

@@ -42,6 +42,8 @@ class Plan:
     refusal: Failure | None = None
     blamed: str | None = None
     stage: Stage = Stage.PLANNED
+    # The number of its group in the file of `apply`.
+    group: int = 0
 
     @property
     def label(self) -> str:
@@ -128,7 +130,8 @@ class Plan:
         network = waiter.arrival(self.label, self.target)
         if not self._is_ours(network):
             why = network["reason"] or "Another request has changed it since."
-            raise Failure(f"The lessee or the VIFs of {self.label} are not those asked for. {why}")
+            message = f"The lessee or the VIFs of {self.label} are not those asked for. {why}"
+            raise Failure(message, code=errors.PreconditionFailed.code)
         return network
 
     def _is_ours(self, network: Json) -> bool:

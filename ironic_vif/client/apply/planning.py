@@ -1,11 +1,11 @@
 """Check a declaration against the fleet, Neutron and the service's dry run. It only reads."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from ironic_vif.client import lease, text
 from ironic_vif.client import neutron as neutron_module
-from ironic_vif.client import text
 from ironic_vif.client.api import Api
 from ironic_vif.client.apply import neutron_vifs, vlan_vifs
 from ironic_vif.client.apply import plan as plans_module
@@ -15,14 +15,18 @@ from ironic_vif.client.apply.plan import Plan
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory.entries import Entry
 from ironic_vif.client.neutron import Network, Neutron
-from ironic_vif.client.selector import label
+from ironic_vif.client.selector import Selector, label
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.model.states import SERVICE_TARGETS, NetworkState
+from ironic_vif.model.states import SERVICE_TARGETS, Held, NetworkState
 
 _WITHOUT_NEUTRON = ("switch", "standalone")
 # One wrong line may be refused for a whole fleet.
 NODES_PER_LINE = 20
+_ADD_VIFS = "Add `vifs: []` to the group to detach them, or list the VIFs that it is to have."
+
+# By the number of a group, the names of nodes.
+Resumed = Mapping[int, Sequence[str]]
 
 
 @dataclass
@@ -30,6 +34,7 @@ class _Selected:
     # Its row of the fleet, in detail.
     node: Json
     group: Group
+    number: int
     # None unless its VIFs are declared, and are Neutron's.
     wanted: list[Wanted] | None = None
 
@@ -39,9 +44,11 @@ class _Selected:
         return lessee
 
 
-def make(api: Api, neutron: Callable[[], Neutron], declaration: Declaration) -> list[Plan]:
+def make(
+    api: Api, neutron: Callable[[], Neutron], declaration: Declaration, resumed: Resumed
+) -> list[Plan]:
     """What is wrong with the file is added to its problems, and then there are no plans."""
-    selected = _select(api, declaration)
+    selected = _select(api, declaration, resumed)
     checker = _Checker(neutron, declaration)
     for each in selected:
         checker.check(each)
@@ -50,6 +57,7 @@ def make(api: Api, neutron: Callable[[], Neutron], declaration: Declaration) -> 
     in_neutron = [each.node for each in selected if each.wanted is not None]
     ports = neutron_vifs.Ports(neutron(), in_neutron) if in_neutron else None
     plans = [_plan(api, ports, each) for each in selected]
+    _note_shared_ids(declaration, selected, plans)
     plans_module.check(api, [plan for plan in plans if not plan.refusal])
     _note_refusals(declaration, selected, plans)
     return [] if declaration.problems else plans
@@ -57,7 +65,9 @@ def make(api: Api, neutron: Callable[[], Neutron], declaration: Declaration) -> 
 
 def _plan(api: Api, ports: neutron_vifs.Ports | None, selected: _Selected) -> Plan:
     node, given, vifs = selected.node, selected.group.given, selected.group.vifs
-    plan = Plan(node, {"lessee": selected.lessee} if "set_lessee" in given else {})
+    plan = Plan(
+        node, {"lessee": selected.lessee} if "set_lessee" in given else {}, group=selected.number
+    )
     # A file has no DHCP options, so asking again would take away those of the last move.
     is_there = given.get("target") == node["target"] and node["state"] != NetworkState.FAILED
     if "target" in given and not (is_there and node["target"] in SERVICE_TARGETS):
@@ -67,7 +77,9 @@ def _plan(api: Api, ports: neutron_vifs.Ports | None, selected: _Selected) -> Pl
             api, ports, node, selected.wanted, selected.lessee, changes_hands="set_lessee" in given
         )
     elif vifs is not None:
-        plan.settings["vifs"] = vlan_vifs.bodies(node, vifs)
+        # An observed node's VIFs are only compared with the file's.
+        lessee = selected.lessee if node["managed"] else None
+        plan.settings["vifs"] = vlan_vifs.bodies(node, vifs, lessee)
     if not node["managed"]:
         _leave_to_its_manager(plan)
     return plan
@@ -80,8 +92,28 @@ def _leave_to_its_manager(plan: Plan) -> None:
     same = len(wanted) == len(present) and all(each in present for each in wanted)
     if not same or plan.target != plan.node["target"] or (plan.ports and plan.ports.around([])):
         plan.refusal = Failure("It is only observed. Hand it over first.")
+    is_leased = plan.settings.get("lessee") not in (None, plan.node["lessee"])
+    if is_leased and (state := lease.withheld(plan.node)):
+        # The service takes the lessee of an observed node for its manager's word.
+        message = f"Node {plan.label} is {state}, so it is not given to a new lessee."
+        plan.refusal = Failure(message, code=errors.NodeWithheld.code)
     plan.ports = None
     plan.settings = {key: value for key, value in plan.settings.items() if key == "lessee"}
+
+
+def _note_shared_ids(
+    declaration: Declaration, selected: list[_Selected], plans: list[Plan]
+) -> None:
+    """The service checks each node as if it were the only one, against the ids that are stored."""
+    claims: dict[tuple[str, str | None], Plan] = {}
+    for each, plan in zip(selected, plans, strict=True):
+        stored = vlan_vifs.kept_for(each.node, each.lessee)
+        for body, vif in zip(plan.settings.get("vifs", ()), each.group.vifs or (), strict=False):
+            vif_id = body["id"]
+            first = plan if vif_id in stored else claims.setdefault((vif_id, each.lessee), plan)
+            if first is not plan:
+                message = f"VIF {vif_id} is given to both {first.label} and {plan.label}."
+                declaration.problem(vif.line_of("id"), message)
 
 
 def _note_refusals(declaration: Declaration, selected: list[_Selected], plans: list[Plan]) -> None:
@@ -91,7 +123,8 @@ def _note_refusals(declaration: Declaration, selected: list[_Selected], plans: l
             by_line[_line(each.group, plan)].append(plan)
     for line, refused in by_line.items():
         for plan in refused[:NODES_PER_LINE]:
-            declaration.problem(line, f"Node {plan.label}: {plan.refusal}")
+            message = lease.with_advice(str(plan.refusal), _ADD_VIFS)
+            declaration.problem(line, text.of_node(plan.label, message))
         if more := refused[NODES_PER_LINE:]:
             declaration.problem(line, f"Refused too: {text.some([p.label for p in more])}.")
 
@@ -106,18 +139,13 @@ def _line(group: Group, plan: Plan) -> int:
     return {body["id"]: vif.line for body, vif in pairs}.get(plan.blamed, given.line)
 
 
-def _select(api: Api, declaration: Declaration) -> list[_Selected]:
+def _select(api: Api, declaration: Declaration, resumed: Resumed) -> list[_Selected]:
     found: dict[str, _Selected] = {}
-    for group in declaration.groups:
-        selector, given = group.selector, group.given
-        rows = selector.rows(api, detail=True)
-        if unknown := selector.unknown(api, rows):
-            names = " or ".join(map(repr, unknown))
-            declaration.problem(given.line_of("nodes"), f"No node is named {names}.")
-        elif not rows:
-            # A group that selects by the lease that it changes finds none the second time.
-            notes = declaration.warnings if _takes_from_lessee(group) else declaration.problems
-            notes.append((given.line, f"No node has {selector}."))
+    for number, group in enumerate(declaration.groups, 1):
+        if resumed and number not in resumed:
+            continue
+        given, names = group.given, resumed.get(number)
+        rows = _resume(api, declaration, group, names) if names else _rows(api, declaration, group)
         if twice := next((found[row["uuid"]] for row in rows if row["uuid"] in found), None):
             where = f"in the group on line {twice.group.given.line} too"
             declaration.problem(given.line, f"Node {label(twice.node)} is {where}.")
@@ -125,13 +153,67 @@ def _select(api: Api, declaration: Declaration) -> list[_Selected]:
             for key in sorted(vif.keys() & {"id", "addresses"}):
                 message = f"{key}: this can be only one node's, and the group has {len(rows)}."
                 declaration.problem(vif.line_of(key), message)
-        found |= {row["uuid"]: _Selected(row, group) for row in rows if row["uuid"] not in found}
+        found |= {
+            row["uuid"]: _Selected(row, group, number) for row in rows if row["uuid"] not in found
+        }
     declaration.selects_nothing = not found
+    for number, group in enumerate(() if resumed else declaration.groups, 1):
+        rows = [row for row in _unfinished(api, group) if row["uuid"] not in found]
+        declaration.unfinished += ((number, label(row)) for row in rows)
     return list(found.values())
 
 
-def _takes_from_lessee(group: Group) -> bool:
-    return "set_lessee" in group.given and bool(group.given.keys() & {"lessee", "unleased"})
+def _rows(api: Api, declaration: Declaration, group: Group) -> list[Json]:
+    selector, given = group.selector, group.given
+    rows = selector.rows(api, detail=True)
+    if unknown := selector.unknown(api, rows):
+        names = " or ".join(map(repr, unknown))
+        declaration.problem(given.line_of("nodes"), f"No node is named {names}.")
+    elif not rows:
+        # A group that selects by the lease that it changes finds none the second time.
+        notes = declaration.warnings if group.selector_afterwards else declaration.problems
+        notes.append((given.line, f"No node has {selector}."))
+    return rows
+
+
+def _resume(api: Api, declaration: Declaration, group: Group, names: Sequence[str]) -> list[Json]:
+    """These nodes of the group, whether or not their lease has passed."""
+    selectors = filter(None, (group.selector, group.selector_afterwards))
+    in_reach = {row["uuid"] for each in selectors for row in each.rows(api)}
+    rows = Selector(names).nodes(api, detail=True)
+    if gone := [label(row) for row in rows if row["uuid"] not in in_reach]:
+        declaration.problem(group.given.line, f"No longer in this group: {text.some(gone)}.")
+    return rows
+
+
+def _unfinished(api: Api, group: Group) -> list[Json]:
+    """The nodes whose lease has passed as the group says, but whose network is not ready."""
+    after, last = group.selector_afterwards, group.selector.lessee
+    if after is None:
+        return []
+    states = NetworkState.CHANGING, NetworkState.FAILED
+    rows = [row for state in states for row in after.rows(api, detail=True, state=state)]
+
+    def was_leased(row: Json) -> bool:
+        return bool(
+            api.get("usage", node=row["uuid"], lessee=last, kind=Held.NODE, limit=1)["usage"]
+        )
+
+    return [row for row in rows if _is_as_declared(row, group) and (not last or was_leased(row))]
+
+
+def _is_as_declared(node: Json, group: Group) -> bool:
+    """The new lessee's other nodes are none of this group's business."""
+    if group.given.get("target", node["target"]) != node["target"]:
+        return False
+    if group.vifs is None:
+        return True
+    if names := {vif["network"] for vif in group.vifs if "network" in vif}:
+        known = all(names & {each["id"], each["name"]} for each in node["networks"])
+        return known and len(node["vifs"]) == sum(not vif.get("tagged") for vif in group.vifs)
+    present = [vlan_vifs.settings(each["vif"]) for each in node["vifs"]]
+    wanted = list(map(vlan_vifs.settings, group.vifs))
+    return len(wanted) == len(present) and all(each in present for each in wanted)
 
 
 class _Checker:
@@ -141,7 +223,6 @@ class _Checker:
         self._neutron, self._declaration = neutron, declaration
         self._networks: dict[tuple[str, str | None], Network | Failure] = {}
         self._blamed: set[int] = set()
-        self._ids: dict[tuple[str, str | None], Json] = {}
 
     def _problem(self, line: int, message: str) -> None:
         if line not in self._blamed:
@@ -163,15 +244,6 @@ class _Checker:
             for vif in vifs:
                 if "vlan" not in vif and "id" not in vif:
                     self._problem(vif.line, f"{about}, so a VIF needs a vlan.")
-                if "id" in vif:
-                    self._claim_id(selected, vif)
-
-    def _claim_id(self, selected: _Selected, vif: Entry) -> None:
-        """The service checks each node as if it were the only one."""
-        first = self._ids.setdefault((vif["id"], selected.lessee), selected.node)
-        if first is not selected.node:
-            both = f"{label(first)} and {label(selected.node)}"
-            self._problem(vif.line_of("id"), f"VIF {vif['id']} is given to both {both}.")
 
     def _in_neutron(self, about: str, vifs: list[Entry], project: str | None) -> list[Wanted]:
         """A tagged network goes with the untagged one above it, or else with the first."""

@@ -26,9 +26,16 @@ def _lane(vif: Json) -> object:
     return vif.get("vlan"), bool(vif.get("tagged"))
 
 
-def bodies(node: Json, wanted: list[Entry]) -> list[Json]:
+def kept_for(node: Json, lessee: str | None) -> dict[str, Json]:
+    """By id, the node's VIFs except another lessee's. With no lessee, all stay whose they are."""
+    own = (each for each in node["vifs"] if not lessee or each["lessee"] in (None, lessee))
+    return {each["vif"]["id"]: each["vif"] for each in own}
+
+
+def bodies(node: Json, wanted: list[Entry], lessee: str | None) -> list[Json]:
     """The request's VIFs, in the file's order. One with no id keeps that of the VIF on its VLAN."""
-    present = {each["vif"]["id"]: each["vif"] for each in node["vifs"]}
+    present = kept_for(node, lessee)
+    of_others = {each["vif"]["id"] for each in node["vifs"]} - present.keys()
     ids = {place: vif["id"] for place, vif in enumerate(wanted) if "id" in vif}
     likenesses: tuple[Callable[[Json], object], ...] = (settings, _lane)
     for likeness in likenesses:
@@ -39,7 +46,7 @@ def bodies(node: Json, wanted: list[Entry]) -> list[Json]:
                     break
     for place, vif in enumerate(wanted):
         if place not in ids:
-            ids[place] = free_id(node, vif["vlan"], ids.values())
+            ids[place] = free_id(node, vif["vlan"], {*ids.values(), *of_others})
     return [_body(ids[at], vif, present.get(ids[at], {})) for at, vif in enumerate(wanted)]
 
 

@@ -1,6 +1,8 @@
 """Bring many nodes to what a file declares, or take them back."""
 
 import argparse
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from ironic_vif.client import neutron as neutron_module
@@ -19,23 +21,65 @@ _MAINTENANCE = Step("maintenance", "put it in maintenance")
 _REASON = "It was reclaimed, and is not wiped yet."
 
 
+def _group_and_nodes(given: str) -> tuple[int, list[str]]:
+    number, _, names = given.partition(":")
+    if not (number.isdecimal() and all(names.split(","))):
+        raise argparse.ArgumentTypeError(f"{given!r} is not GROUP:NODE,NODE")
+    return int(number), names.split(",")
+
+
+def _resuming(args: base.Args, nodes: Sequence[tuple[int, str]]) -> list[str]:
+    by_group = defaultdict(list)
+    for number, node in nodes:
+        by_group[number].append(node)
+    flags = (f"--resume={number}:{','.join(names)}" for number, names in by_group.items())
+    return ["apply", args.file, *flags]
+
+
 class Apply(changing.Changing):
     """Bring nodes to the VIFs, target and lessee that a file declares."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="YAML or JSON; - for standard input")
+        parser.add_argument(
+            "--resume",
+            type=_group_and_nodes,
+            action="append",
+            default=[],
+            metavar="GROUP:NODE,NODE",
+            help="only these nodes of the group with this number, even if their lease has passed",
+        )
         base.add_dry_run(parser)
         changing.add_parallel(parser)
 
     def take_action(self, parsed_args: base.Args) -> Any:
         args = parsed_args
         declared = declaration.read(base.content(args.file))
-        plans = [] if declared.problems else planning.make(self.api, lambda: self.neutron, declared)
+        self._groups, resumed = declared.groups, defaultdict[int, list[str]](list)
+        for number, names in args.resume:
+            resumed[number] += names
+            if not 1 <= number <= len(declared.groups):
+                declared.problem(0, f"--resume: The file has no group {number}.")
+        plans = []
+        if not declared.problems:
+            plans = planning.make(self.api, lambda: self.neutron, declared, resumed)
         try:
             self.report(args.file, declared, "Nothing was changed")
         except Failure as failure:
             raise (NoNodes(str(failure)) if declared.selects_nothing else failure) from None
+        if declared.unfinished:
+            self.warn(
+                "The lease has passed, but the network is not ready: "
+                f"{text.some([node for _, node in declared.unfinished])}."
+            )
+            self.tell_to_finish(_resuming(args, declared.unfinished))
+            self.status = Exit.FAILED
         return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
+
+    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
+        if not any(self._groups[plan.group - 1].selector_afterwards for plan in left):
+            return None
+        return _resuming(args, [(plan.group, plan.label) for plan in left])
 
 
 class Reclaim(changing.Changing):
@@ -66,6 +110,10 @@ class Reclaim(changing.Changing):
             if args.maintenance and not plan.node["maintenance"]:
                 plan.steps.insert(0, _MAINTENANCE)
         return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
+
+    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
+        flags = ["--maintenance"] if args.maintenance else []
+        return ["reclaim", *(plan.label for plan in left), *flags] if args.lessee else None
 
     def _add_ports(self, plans: list[Plan]) -> None:
         """The ports that `apply` made go too, but the nodes do not wait for a way to Neutron."""

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import shlex
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -23,6 +24,9 @@ _CUT_SHORT = {
     Stage.ASKING: ("unknown", "Its request was not answered. It is stored whole, or not at all."),
     Stage.STORED: ("changing", "The change is stored, and goes on by itself."),
 }
+_IN_NEUTRON = "Its clean-up in Neutron is pending, and needs another run."
+# Such a node is not this run's to finish.
+_NOT_OURS = (errors.NodeWithheld.code, errors.PreconditionFailed.code)
 
 
 def add_parallel(parser: argparse.ArgumentParser) -> None:
@@ -111,7 +115,7 @@ class Changing(base.Lister):
 
         self.get_consent(args, plans)
         self.work_on("Applying", work, plans, args.parallel)
-        rows = self.results(plans)
+        rows = self.results(args, plans)
         for result, verb in (("skipped", "left out"), ("failed", "failed")):
             if found := [row["node"] for row in rows if row["result"] == result]:
                 of_all = f"{len(found):,} of {text.count(len(rows), 'node')}"
@@ -122,19 +126,39 @@ class Changing(base.Lister):
     def ask(self, plan: Plan) -> None:
         plan.ask(self.api)
 
-    def results(self, plans: Sequence[Plan]) -> list[Json]:
+    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
+        """The words of the command for these nodes, if the same one would not select them."""
+        return None
+
+    def results(self, args: base.Args, plans: Sequence[Plan]) -> list[Json]:
         rows = [dict(zip(COLUMNS, (p.label, *self._result(p)), strict=True)) for p in plans]
+        left = list(filter(self._is_unfinished, plans))
+        words = self.finishing(args, left) if left else None
         if self._stop.is_set():
             results = [row["result"] for row in rows]
             counts = (f"{results.count(each):,} {each}" for each in dict.fromkeys(results))
-            self.warn(f"Interrupted: {', '.join(counts)}. Run it again to finish.")
+            again = "" if words else " Run it again to finish."
+            self.warn(f"Interrupted: {', '.join(counts)}.{again}")
             self.status = Exit.INTERRUPTED
+        if words:
+            self.tell_to_finish(words)
         return rows
+
+    def tell_to_finish(self, words: Sequence[str]) -> None:
+        self.warn(f"To finish, run: {shlex.join(['ironic-vif', *words])}")
+
+    def _is_unfinished(self, plan: Plan) -> bool:
+        outcome = self.outcomes.get(plan.label)
+        return outcome.code not in _NOT_OURS if isinstance(outcome, Failure) else outcome is None
 
     def _result(self, plan: Plan) -> tuple[str, str]:
         outcome = self.outcomes.get(plan.label)
+        if isinstance(outcome, str):
+            return "changed" if plan.steps else "unchanged", outcome
         if outcome is None:
-            return _CUT_SHORT[plan.stage]
-        if isinstance(outcome, Failure):
-            return "skipped" if outcome.code == errors.NodeWithheld.code else "failed", str(outcome)
-        return "changed" if plan.steps else "unchanged", outcome
+            result, detail = _CUT_SHORT[plan.stage]
+        else:
+            result = "skipped" if outcome.code == errors.NodeWithheld.code else "failed"
+            detail = str(outcome)
+        is_pending = plan.stage is not Stage.PLANNED and plan.ports and plan.ports.has_work_left
+        return result, f"{detail} {_IN_NEUTRON}" if is_pending else detail

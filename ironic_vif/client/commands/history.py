@@ -7,14 +7,16 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from ironic_vif.client.api import Api, path
 from ironic_vif.client.commands import base
-from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.failure import Exit, Failure, NoNodes
 from ironic_vif.model import errors, times
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import Action
 
 FOLLOW_SECONDS = 30
 RETRY_SECONDS = 2
+LAST = 50
 _COLUMNS = ("created_at", "node", "action", "vif", "state", "reason", "caller", "request_id")
 _MORE = (
     *("cursor", "lessee", "vlan", "network", "fixed_ips", "address", "code", "purpose"),
@@ -49,6 +51,19 @@ def filters(args: base.Args) -> Json:
     return {name: getattr(args, name) for name in _FILTERS}
 
 
+def require_known(api: Api, node: str | None) -> None:
+    """Tell a slip of the pen from an empty answer. The record outlives a node."""
+    if node is None:
+        return
+    try:
+        api.get(path("nodes", node), fields="uuid")
+    except Failure as failure:
+        if failure.code != errors.NodeNotFound.code:
+            raise
+        if not any(api.get(kind, node=node, limit=1)[kind] for kind in ("history", "usage")):
+            raise NoNodes(f"No node is named {node!r}, and none in the history.") from None
+
+
 def row(args: base.Args, item: Json) -> Json:
     """JSON and YAML keep the service's own values, where the other formats need text."""
     network = item["network"] or {}
@@ -72,7 +87,10 @@ class History(base.Lister):
         parser.add_argument("--action", choices=[action.value for action in Action])
         start = parser.add_mutually_exclusive_group()
         start.add_argument(
-            "--last", type=int, default=50, metavar="N", help="entries to show (default: 50)"
+            "--last",
+            type=int,
+            metavar="N",
+            help=f"entries to show (default: {LAST}, or all of a period)",
         )
         start.add_argument(
             "--after", type=int, metavar="CURSOR", help="every entry after this one; 0 for all"
@@ -87,8 +105,8 @@ class History(base.Lister):
         args = parsed_args
         wanted = {**filters(args), "action": args.action}
         if args.after is None:
-            page = self.api.get("history", sort_dir="desc", limit=args.last, **wanted)
-            entries, cursor = page["history"][::-1], page["cursor"]
+            is_bounded = args.last is not None or args.since or args.until
+            entries, cursor = self._latest(args.last if is_bounded else LAST, wanted)
         else:
             entries, cursor = [], args.after
         if args.follow:
@@ -100,10 +118,22 @@ class History(base.Lister):
             entries, cursor = entries + page["history"], page["cursor"]
             if not page["history"]:
                 break
+        if not entries:
+            require_known(self.api, args.node)
         more = args.columns or args.sort_columns or args.formatter in ("json", "yaml")
         names = (*_COLUMNS, *_MORE) if more else _COLUMNS
         table = (*_COLUMNS[:3], "lessee", *_COLUMNS[3:])
         return self.rows(args, names, (row(args, entry) for entry in entries), table)
+
+    def _latest(self, most: int | None, wanted: Json) -> tuple[list[Json], int]:
+        """Oldest first, and the cursor from which to follow."""
+        page = self.api.get("history", sort_dir="desc", limit=most, **wanted)
+        entries, cursor = list(page["history"]), page["cursor"]
+        while page["history"] and (most is None or len(entries) < most):
+            rest, before = most and most - len(entries), entries[-1]["cursor"]
+            page = self.api.get("history", sort_dir="desc", limit=rest, before=before, **wanted)
+            entries += page["history"]
+        return entries[::-1], cursor
 
     def _follow(self, cursor: int, wanted: Json) -> Iterator[Json]:
         """The cursor outlives an outage, so nothing is missed."""

@@ -27,6 +27,7 @@ class Import(base.Command):
             "--from-cloud", metavar="NAME", help="observe the nodes of this cloud's Ironic"
         )
         parser.add_argument("--dry-run", action="store_true", help="change nothing")
+        base.add_exit_code(parser)
         parser.add_argument("--driver", help="for new nodes that name none, or an unknown one")
         parser.add_argument("--network-interface", help="for new nodes that name none")
         parser.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook to read")
@@ -77,6 +78,7 @@ class Import(base.Command):
             self.warn(f"Dropped {text.count(inventory.secrets_dropped, 'password')}.")
         summary = upload.describe(len(inventory.nodes), counts)
         self.say(f"Dry run. {summary}" if args.dry_run else summary)
+        self.end_dry_run(args, would_change=bool(upload.changed(counts)))
 
     def _send(
         self, args: base.Args, name: str, inventory: Inventory, sending: upload.Upload

@@ -63,7 +63,7 @@ class Move(changing.Changing):
         for plan in plans:
             if isinstance(outcome := self.outcomes.get(plan.label), Failure):
                 _fail(self, plan.label, outcome)
-        rows = self.results(plans)
+        rows = self.results(args, plans)
         if self._in_words:
             return self.rows(args, ["line"], ({"line": each} for each in _lines(args, rows)))
         return self.rows(args, changing.COLUMNS, rows)

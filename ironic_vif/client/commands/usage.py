@@ -23,5 +23,7 @@ class Usage(base.Lister):
 
     def take_action(self, parsed_args: base.Args) -> Any:
         args = parsed_args
-        found = self.api.each("usage", "usage", **history.filters(args), kind=args.kind)
+        found = list(self.api.each("usage", "usage", **history.filters(args), kind=args.kind))
+        if not found:
+            history.require_known(self.api, args.node)
         return self.rows(args, _COLUMNS, (history.row(args, each) for each in found), _TABLE)

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ironic_vif.client import many, text
+from ironic_vif.client import lease, many, text
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Failure
 from ironic_vif.client.inventory import changes, entries, waves
 from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.client.inventory.waves import Live
-from ironic_vif.client.selector import label
+from ironic_vif.client.selector import Selector, label
 from ironic_vif.client.waiting import DEFAULT_SECONDS, Waiter
 from ironic_vif.model.records import Json
 
@@ -74,12 +74,27 @@ class Upload:
                     self.changes += changes.made(change)
                     if changes.may_undo_a_lease(batch[change["place"]], change):
                         self.taken.append(change["node"])
+                self._warn_of_withheld(batch, result.get("changes", ()))
                 self.live += (
                     Live(batch[each["place"]], each["uuid"], label(each), each["links"])
                     for each in result["interrupted"]
                 )
                 bar.update(len(batch))
         return counts
+
+    def _warn_of_withheld(self, batch: list[Entry], changes: list[Json]) -> None:
+        """A copy of an Ironic only tells what was decided there."""
+        leased = {
+            each["node"]: batch[each["place"]]
+            for each in changes
+            if each["field"] == "lessee" and each["new"] and "mirror" not in batch[each["place"]]
+        }
+        names = {entry.get("uuid") or name: entry for name, entry in leased.items()}
+        for node in Selector(list(names)).rows(self._api, detail=True) if names else ():
+            entry = names.get(node["uuid"]) or names.get(node["name"])
+            if entry and (state := lease.withheld(node)):
+                message = f"Node {label(node)} is {state}, and gets a new lessee all the same."
+                self._inventory.warnings.append((entry.line_of("lessee"), message))
 
     def store(
         self, at_once: int = REWIRED_AT_ONCE, seconds: float = DEFAULT_SECONDS
@@ -140,10 +155,11 @@ class Upload:
         entry = node[place[1]][place[2]] if len(place) > 1 else node
         if not self._inventory.repeated.isdisjoint({id(node), id(entry)}):
             return
+        message = lease.with_advice(message, "Run `ironic-vif reclaim` for it first.")
         field = _field(entry, message)
         if field and str(entry[field])[:40] not in message:
             message += f" It is {entry[field]!r:.100}."
-        self._inventory.problem(entry.line_of(field), f"Node {entries.label(node)}: {message}")
+        self._inventory.problem(entry.line_of(field), text.of_node(entries.label(node), message))
 
 
 def _field(entry: Entry, message: str) -> str:
@@ -151,7 +167,7 @@ def _field(entry: Entry, message: str) -> str:
     return next((word for word in message.split()[:2] if word in entry), "")
 
 
-def _changed(counts: Counter[str]) -> list[str]:
+def changed(counts: Counter[str]) -> list[str]:
     sentences = []
     for verb in ("created", "updated", "removed"):
         numbers = [
@@ -167,7 +183,7 @@ def _changed(counts: Counter[str]) -> list[str]:
 def describe(nodes: int, counts: Counter[str]) -> str:
     sentences = [
         f"Read {text.count(nodes, 'node')}.",
-        *(_changed(counts) or ["Nothing to change."]),
+        *(changed(counts) or ["Nothing to change."]),
     ]
     if skipped := counts["nodes_skipped"]:
         sentences.append(f"Left alone, as they are managed here: {text.count(skipped, 'node')}.")
@@ -177,7 +193,7 @@ def describe(nodes: int, counts: Counter[str]) -> str:
 def describe_part(nodes: int, sending: Upload, removed: Counter[str]) -> str:
     """Of an import that was cut short."""
     sentences = [f"Imported {sending.nodes_stored:,} of {text.count(nodes, 'node')}."]
-    sentences += _changed(removed + sending.stored)
+    sentences += changed(removed + sending.stored)
     if sending.in_flight:
         sentences.append(f"Sent with no answer, so perhaps stored: {sending.in_flight:,} more.")
     return " ".join([*sentences, "Run it again to go on."])

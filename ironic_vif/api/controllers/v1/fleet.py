@@ -34,7 +34,7 @@ _MATCH = document(
 )
 _NODE = document(
     "FleetNode",
-    ["matches", "maintenance", "etag", "vifs", "leaving"],
+    ["matches", "maintenance", "retired", "etag", "vifs", "leaving"],
     uuid=str,
     name=nullable(str),
     rack=nullable(str),
@@ -47,8 +47,11 @@ _NODE = document(
     networks=array(_NETWORK),
     matches=array(_MATCH),
     maintenance=bool,
+    retired=bool,
     etag=str,
-    vifs=array(document("FleetVif", state=enum(*VifState), vif=fields.OBJECT)),
+    vifs=array(
+        document("FleetVif", state=enum(*VifState), lessee=nullable(str), vif=fields.OBJECT)
+    ),
     leaving=array(str),
 )
 _COUNTS = document(
@@ -110,8 +113,8 @@ class FleetController(Controller):
 
         Each word of `find` must match, and `matches` says what did. `names` takes names, UUIDs
         and globs, of which a node must have one. A node must pass every filter that is given.
-        With `detail`, a node has `maintenance`, its network's `etag`, its `vifs`, and the ids of
-        those `leaving`.
+        With `detail`, a node has `maintenance`, `retired`, its network's `etag`, its `vifs`, and
+        the ids of those `leaving`.
         """
         query, project = context.query, authorization.listed_project(context)
         wanted = fleet.FleetFilter(**{k: query[k] for k in fleet.FleetFilter._fields if k in query})
@@ -152,8 +155,12 @@ def _detail(context: RequestContext, found: fleet.Found) -> Json:
     context.identity.require("node:network:get", node)
     return {
         "maintenance": node.maintenance,
+        "retired": node.retired,
         "etag": declared.etag(node, found.snapshot.attachments),
-        "vifs": [{"state": each.state, "vif": each.vif} for each in declared.staying(records)],
+        "vifs": [
+            {"state": each.state, "lessee": each.lessee, "vif": each.vif}
+            for each in declared.staying(records)
+        ],
         "leaving": [each.name for each in records if each.leaving and not each.temporary],
     }
 
