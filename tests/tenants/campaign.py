@@ -74,11 +74,11 @@ class Round:
         return self._author(f"{project}-{role}", node).request(route)
 
     def _race_with_the_operator(self):
-        node, patch = self._operator.rival(self._checker.state)
-        self.recent.append(f"The operator sends {patch} for {node}.")
+        node, request = self._operator.rival(self._checker.state)
+        self.recent.append(f"The operator sends {request}.")
         self.counts["races with the operator"] += 1
         api = self._site.lab("system-admin").api
-        rival = functools.partial(api.patch, f"/v1/nodes/{node}", patch)
+        rival = functools.partial(api.request, *request)
         self._step([self._request(project, node) for project in PROJECTS], node, [rival])
 
     def _step(self, asked, contested=None, rivals=()):

@@ -63,12 +63,14 @@ class Operator:
             lab.attach(node, chance.choice(held))
 
     def rival(self, state):
-        """A node that a project has, and a patch to race with the projects' requests for it."""
+        """A node that a project has, and a request to race with the projects' own for it."""
         chance = self._chance
         places = [place for place, node in self._nodes.items() if node in state.store["nodes"]]
         if chance.random() < 0.6:
             node = self._nodes[chance.choice([p for p in places if p[1:] == (None, "blue")])]
             others = [each for each in PROJECTS if each not in state.holders(node)]
-            return node, [replace("/lessee", chance.choice(others))]
+            body = {"lessee": chance.choice(others), "vifs": []}
+            return node, ("PUT", f"/v1/nodes/{node}/network", body)
         node = self._nodes[chance.choice([place for place in places if any(place[1:])])]
-        return node, [replace("/network_interface", chance.choice(INTERFACES))]
+        patch = [replace("/network_interface", chance.choice(INTERFACES))]
+        return node, ("PATCH", f"/v1/nodes/{node}", patch)
