@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from ironic_vif.model import vlans
 from ironic_vif.model.records import Json, Switch, SwitchPort
-from ironic_vif.model.switches import NO_VLAN, Aggregation, PortState, Settings, SwitchBond
+from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState, Settings
 
 
 def wanted(settings: Settings, port: SwitchPort) -> PortState:
     """With no untagged VIF, untagged frames are dropped."""
     staying = port.staying.values()
-    bond = SwitchBond.from_json(port.bond) if staying or not settings.makes_bonds else None
+    bond = Lag.from_json(port.bond) if staying or not settings.makes_bonds else None
     if not staying:
         return replace(settings.idle, bond=bond)
     native = next((each["vlan"] for each in staying if not each["tagged"]), None)
@@ -38,7 +38,7 @@ def _shows(seen: PortState, use: Json) -> bool:
     return use["vlan"] in seen.tagged if use["tagged"] else bool(use["vlan"] == seen.native)
 
 
-def bond_fits(seen: SwitchBond | None, bond: SwitchBond | None) -> bool:
+def bond_fits(seen: Lag | None, bond: Lag | None) -> bool:
     """Whether a port in the bond `seen` will do for a NIC that is, or is not, a bond."""
     if bond is None:
         return seen is None
@@ -70,7 +70,7 @@ def vif_problem(switch: Switch, port: SwitchPort, vif_id: str) -> str | None:
         return f"{where} has {seen.describe()}."
     if seen.isolated and vlan not in settings.service_vlans.values():
         return f"{where} is isolated from the other servers of VLAN {vlan}."
-    if not bond_fits(seen.bond, SwitchBond.from_json(port.bond)):
+    if not bond_fits(seen.bond, Lag.from_json(port.bond)):
         found = f"is in the bond {seen.bond.name}" if seen.bond else "is in no bond"
         return f"{where} {found}, which does not fit its NIC."
     problems = (uplink_problem(switch, name, vlan) for name in settings.uplinks)

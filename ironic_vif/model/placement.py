@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ironic_vif.model import errors, vlans
 from ironic_vif.model.links import switch_name
 from ironic_vif.model.records import Json, Port, Portgroup
-from ironic_vif.model.switches import Aggregation, Settings, SwitchBond
+from ironic_vif.model.switches import Aggregation, Lag, Settings
 
 # The portgroup property that names the bond on the switch.
 BOND_KEY = "switch_bond"
@@ -28,7 +28,7 @@ class Place(NamedTuple):
 
     switch: Settings
     port_id: str
-    bond: SwitchBond | None = None
+    bond: Lag | None = None
 
     def __str__(self) -> str:
         return f"{self.switch.name} port {self.port_id}"
@@ -139,11 +139,11 @@ def _on_switch(
         _check_name(switch, name)
     aggregation = _AGGREGATIONS.get(group.mode, Aggregation.NONE)
     if switch.makes_bonds:
-        bond = SwitchBond(name, tuple(ports), aggregation) if whole else None
+        bond = Lag(name, tuple(ports), aggregation) if whole else None
         return [Place(switch, port, bond) for port in ports]
     if name:
         # A bond that cannot be dissolved is configured for a lone member too.
-        return [Place(switch, name, SwitchBond(name, tuple(ports) if whole else (), aggregation))]
+        return [Place(switch, name, Lag(name, tuple(ports) if whole else (), aggregation))]
     if whole and aggregation != Aggregation.NONE:
         raise errors.NoUsableNic(
             f"The driver of switch {switch.name} makes no bonds. Make it on the switch, and name "

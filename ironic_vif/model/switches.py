@@ -35,8 +35,8 @@ class Aggregation(StrEnum):
 
 
 @dataclass(frozen=True)
-class SwitchBond:
-    """A bond on one switch. A wanted one has no name if any will do."""
+class Lag:
+    """A link aggregation group: a bond on one switch. A wanted one may have no name yet."""
 
     name: str | None
     # Sorted. Empty in a reading that does not tell them.
@@ -61,7 +61,7 @@ class PortState:
     # The VLAN of untagged frames; None if they are dropped.
     native: int | None
     tagged: frozenset[int] = frozenset()
-    bond: SwitchBond | None = None
+    bond: Lag | None = None
     # Whether tagged VLANs can be added as it is. Of a reading only.
     is_trunk: bool = False
     # It exchanges no frame with another isolated port of its switch.
@@ -103,7 +103,7 @@ class PortState:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        tagged, bond = vlans.parse(data["tagged"]), SwitchBond.from_json(data["bond"])
+        tagged, bond = vlans.parse(data["tagged"]), Lag.from_json(data["bond"])
         return cls(data["native"], tagged, bond, data["is_trunk"], "isolated" in data)
 
 

@@ -9,7 +9,7 @@ import pathlib
 import threading
 import time
 
-from ironic_vif.model.switches import Aggregation, PortState, SwitchBond
+from ironic_vif.model.switches import Aggregation, Lag, PortState
 from tests.support import processes
 from tests.support.lab import fresh_name
 
@@ -73,7 +73,7 @@ class FakeSwitch(processes.Managed):
     def add_bond(self, count=2):
         """Return its name and its members."""
         members = tuple(sorted(self.add_port() for _ in range(count)))
-        bond = SwitchBond(fresh_name("po")[:12], members)
+        bond = Lag(fresh_name("po")[:12], members)
         self.ports.update(dict.fromkeys(members, PortState(None, bond=bond)))
         return bond.name, members
 
@@ -135,9 +135,7 @@ class FakeSwitch(processes.Managed):
         if bond and old and old.members == bond.members:
             bond = old
         elif bond and bond.aggregation != Aggregation.NONE:
-            bond = SwitchBond(
-                bond.name or f"bond-{bond.members[0]}", bond.members, bond.aggregation
-            )
+            bond = Lag(bond.name or f"bond-{bond.members[0]}", bond.members, bond.aggregation)
         else:
             bond = None
         return PortState(wanted.native, wanted.tagged, bond, bool(wanted.tagged), wanted.isolated)

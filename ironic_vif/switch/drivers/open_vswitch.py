@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from ironic_vif.model import vlans
-from ironic_vif.model.switches import NO_VLAN, Aggregation, PortState, SwitchBond
+from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState
 
 NOT_APPLYING = "Its database answers, but ovs-vswitchd does not apply it."
 # Another client's change may be on its way to the daemon.
@@ -61,9 +61,7 @@ class OvsPort(NamedTuple):
     def state(self) -> PortState:
         aggregation = Aggregation.STATIC if self.lacp in (None, "off") else Aggregation.LACP
         is_bond = len(self.interfaces) > 1 or aggregation == Aggregation.LACP
-        bond = (
-            SwitchBond(self.name, tuple(sorted(self.interfaces)), aggregation) if is_bond else None
-        )
+        bond = Lag(self.name, tuple(sorted(self.interfaces)), aggregation) if is_bond else None
         if all(getattr(self, column) == value for column, value in _CLOSED.items()):
             return PortState(None, bond=bond)
         tag = self.tag if self.tag in vlans.ALL else NO_VLAN
