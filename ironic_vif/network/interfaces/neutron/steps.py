@@ -1,11 +1,11 @@
 """Compare a Neutron port with its attachment's goal, and write until the two agree."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ironic_vif import metrics
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors, lifecycle, readiness, wiring
-from ironic_vif.model.records import Attachment, Json
+from ironic_vif.model.records import Attachment, Json, Node
 from ironic_vif.model.states import SERVICE_TARGETS, Goal, VifState
 from ironic_vif.network import switches
 from ironic_vif.network.interfaces.neutron import (
@@ -25,12 +25,19 @@ from ironic_vif.neutron import binding
 from ironic_vif.neutron.binding import Binding
 from ironic_vif.neutron.port import NUDGE_KEY, NeutronPort
 
-if TYPE_CHECKING:
-    from ironic_vif.network.interfaces.neutron.interface import NeutronInterface
-
 # The longest path is nudge, unbind, bind, each with a fresh read; the rest allows for 412s.
 MOST_READS = 16
 FIRST_POLL_SECONDS = 1.0
+
+
+class Interface(Protocol):
+    """Where the neutron and flat interfaces differ."""
+
+    def expects(self, node: Node) -> Expect: ...
+
+    def names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool: ...
+
+    def bind_afresh(self, port: NeutronPort, wanted: Binding) -> Json | None: ...
 
 
 def is_sent(attachment: Attachment) -> bool:
@@ -42,7 +49,7 @@ def is_sent(attachment: Attachment) -> bool:
     )
 
 
-def advance(interface: "NeutronInterface", task: Task, attachment: Attachment) -> Result | None:
+def advance(interface: Interface, task: Task, attachment: Attachment) -> Result | None:
     only_reads = attachment.settled or attachment.goal == Goal.WIRED
     if task.thread is Thread.BATCH and not only_reads:
         return Blocked()
@@ -84,9 +91,7 @@ def advance(interface: "NeutronInterface", task: Task, attachment: Attachment) -
     raise errors.NeutronUnavailable(f"Neutron port {attachment.vif_id} keeps changing.")
 
 
-def _wanted(
-    interface: "NeutronInterface", task: Task, attachment: Attachment, port: NeutronPort
-) -> Binding:
+def _wanted(interface: Interface, task: Task, attachment: Attachment, port: NeutronPort) -> Binding:
     if attachment.leaving:
         if read_back.is_ours(task, attachment, port):
             return Binding()
@@ -123,7 +128,7 @@ def _must_yield_mac(task: Task, attachment: Attachment, port: NeutronPort) -> bo
 
 
 def _next_write(
-    interface: "NeutronInterface",
+    interface: Interface,
     task: Task,
     attachment: Attachment,
     port: NeutronPort,
