@@ -124,7 +124,7 @@ def _check_name(switch: Settings, name: str) -> None:
         raise errors.NoUsableNic(
             f"{name[:80]!r} is not the name of a switch port. It may hold letters, digits and _./:-"
         )
-    if name in switch.uplinks:
+    if switch.names_uplink(name):
         raise errors.NoUsableNic(f"{Place(switch, name)} is an uplink, and never given to a node.")
 
 

@@ -1,24 +1,15 @@
 """A switch's settings, and the state of one of its ports."""
 
-import re
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
-from ironic_vif.model import vlans
+from ironic_vif.model import port_names, vlans
 
 # As a reading's `native`: untagged frames pass, but on no VLAN that a VIF could have.
 NO_VLAN = 0
 # In a request to a switch's writer, this stands for all of its uplinks.
 UPLINKS = ""
-
-_ABBREVIATED = re.compile(r"([A-Za-z][A-Za-z-]+) ?(\d[\d/.]*)")
-# Where an abbreviation fits two of these, it means the first.
-_PORT_TYPES = (
-    *("Ethernet", "FastEthernet", "GigabitEthernet", "TwoGigabitEthernet", "FiveGigabitEthernet"),
-    *("TenGigabitEthernet", "TwentyFiveGigE", "FortyGigabitEthernet", "FiftyGigE", "HundredGigE"),
-    *("FourHundredGigE", "Port-channel"),
-)
 
 
 class Mode(StrEnum):
@@ -52,6 +43,38 @@ class Lag:
 
 
 @dataclass(frozen=True)
+class Neighbor:
+    """What the far end of a cable says of itself by LLDP."""
+
+    chassis_id: str | None = None
+    port_id: str | None = None
+    system_name: str | None = None
+
+
+@dataclass(frozen=True)
+class LinkStatus:
+    """What a reading tells of a port's cable. Each part is None where it is unknown."""
+
+    up: bool | None = None
+    # In Mbit/s.
+    speed: int | None = None
+    # Of a member of an LACP bond: whether it is collecting and distributing.
+    distributing: bool | None = None
+    # Empty if the switch listens, and has heard nobody.
+    neighbors: tuple[Neighbor, ...] | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        heard = None if self.neighbors is None else [asdict(each) for each in self.neighbors]
+        return {**asdict(self), "neighbors": heard}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        heard = data.get("neighbors")
+        neighbors = None if heard is None else tuple(Neighbor(**each) for each in heard)
+        return cls(data.get("up"), data.get("speed"), data.get("distributing"), neighbors)
+
+
+@dataclass(frozen=True)
 class PortState:
     """The VLANs of a switch port, and the bond that it is in.
 
@@ -66,6 +89,10 @@ class PortState:
     is_trunk: bool = False
     # It exchanges no frame with another isolated port of its switch.
     isolated: bool = False
+    # Wanted: at least this, and None leaves it alone. Read: None if it is unknown.
+    mtu: int | None = None
+    # Of a reading only. Two states that differ only in this are equal.
+    link: LinkStatus = field(default=LinkStatus(), compare=False)
 
     def __post_init__(self) -> None:
         if self.native in self.tagged:
@@ -99,12 +126,15 @@ class PortState:
             "bond": self.bond and self.bond.as_json(),
             "is_trunk": self.is_trunk,
             **({"isolated": True} if self.isolated else {}),
+            **({"mtu": self.mtu} if self.mtu else {}),
+            **({"link": self.link.as_json()} if self.link != LinkStatus() else {}),
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         tagged, bond = vlans.parse(data["tagged"]), Lag.from_json(data["bond"])
-        return cls(data["native"], tagged, bond, data["is_trunk"], "isolated" in data)
+        isolated, link = "isolated" in data, LinkStatus.from_json(data.get("link", {}))
+        return cls(data["native"], tagged, bond, data["is_trunk"], isolated, data.get("mtu"), link)
 
 
 @dataclass(frozen=True)
@@ -123,6 +153,7 @@ class Settings:
     abbreviates: bool
     closes_ports: bool = False
     isolates: bool = False
+    sets_mtu: bool = False
     # By target, from [switch].
     service_vlans: dict[str, int] = field(default_factory=dict)
 
@@ -137,13 +168,8 @@ class Settings:
 
     def port_name(self, port_id: str) -> str:
         """The one spelling by which a port is known."""
-        return whole_name(port_id) if self.abbreviates else port_id
+        return port_names.whole_name(port_id) if self.abbreviates else port_id
 
-
-def whole_name(port_id: str) -> str:
-    """Cisco's "Gi1/0/1" is "GigabitEthernet1/0/1"."""
-    if match := _ABBREVIATED.fullmatch(port_id):
-        for kind in _PORT_TYPES:
-            if kind.lower().startswith(match[1][:3].lower()):
-                return kind + match[2]
-    return port_id
+    def names_uplink(self, port_id: str) -> bool:
+        """In any spelling, also if the driver does not say that the switch takes several."""
+        return any(port_names.may_be_same(port_id, each) for each in self.uplinks)

@@ -4,7 +4,6 @@ import abc
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
 
 from ironic_vif.model import links, secrets
 from ironic_vif.model.switches import PortState
@@ -59,22 +58,31 @@ class SwitchDriver(abc.ABC):
     The text of an exception is shown to users, so it must hold no credential.
     """
 
-    # It can bond ports and dissolve bonds. Otherwise a change names a bond that exists.
-    makes_bonds: ClassVar[bool] = False
+    # The features. Set them on the class or, where the device decides, in `__init__`.
+    # A write that is refused has changed nothing.
+    writes_atomically = False
+    # It can give a port no VLAN at all. Otherwise idle ports share the idle VLAN.
+    closes_ports = False
+    # It writes and reads `PortState.isolated`.
+    isolates = False
+    # It can make, change and dissolve bonds. Otherwise a change names a bond that exists.
+    makes_bonds = False
+    # It writes and reads `PortState.mtu`.
+    sets_mtu = False
+    # It reads `LinkStatus.up` and, if it makes bonds, `LinkStatus.distributing`.
+    reads_links = False
+    # It reads `LinkStatus.neighbors`.
+    reads_neighbors = False
+    # The switch takes Cisco's short port names, such as Gi1/0/1, for the whole ones.
+    abbreviates = False
+    # A driver that clears this stops the start, as nothing unread is managed.
+    reads_back = True
 
     def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
         """Check the section's `keys`, and raise ValueError if they are wrong. Do not connect."""
         self.name = name
         self.timeout = timeout
         self.__keys = keys
-        # A driver that clears this stops the start, as nothing unread is managed.
-        self.reads_back = True
-        # It can give a port no VLAN at all. Otherwise idle ports share the idle VLAN.
-        self.closes_ports = False
-        # It writes and reads `PortState.isolated`.
-        self.isolates = False
-        # The switch takes Cisco's short port names, such as Gi1/0/1, for the whole ones.
-        self.abbreviates = False
 
     @abc.abstractmethod
     def apply(self, batch: Batch) -> None:

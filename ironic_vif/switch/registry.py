@@ -11,8 +11,9 @@ from stevedore.exception import NoMatches
 from ironic_vif.conf import CONF
 from ironic_vif.conf import switch as sections
 from ironic_vif.model import addresses, placement, vlans
+from ironic_vif.model.port_names import whole_name
 from ironic_vif.model.states import SERVICE_TARGETS
-from ironic_vif.model.switches import Mode, Settings, whole_name
+from ironic_vif.model.switches import Mode, Settings
 from ironic_vif.switch.base import SwitchDriver
 
 NAMESPACE = "ironic_vif.switch_drivers"
@@ -122,5 +123,6 @@ def _settings(name: str) -> Settings:
         abbreviates=driver.abbreviates,
         closes_ports=driver.closes_ports,
         isolates=driver.isolates,
+        sets_mtu=driver.sets_mtu,
         service_vlans=service_vlans() if managed else {},
     )

@@ -26,7 +26,7 @@ def is_uplink(switch: Switch, port_id: str) -> bool:
     """Also if it shares a bond with one."""
     seen = switch.seen(port_id)
     names = {port_id, seen.bond.name, *seen.bond.members} if seen and seen.bond else {port_id}
-    return not names.isdisjoint(switch.settings.uplinks)
+    return any(switch.settings.names_uplink(name) for name in names if name)
 
 
 def uncompared(switch: str) -> str:

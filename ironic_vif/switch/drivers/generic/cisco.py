@@ -11,7 +11,8 @@ from oslo_utils import strutils
 from textfsm import TextFSMError
 
 from ironic_vif.model import vlans
-from ironic_vif.model.switches import NO_VLAN, PortState, whole_name
+from ironic_vif.model.port_names import whole_name
+from ironic_vif.model.switches import NO_VLAN, PortState
 from ironic_vif.switch.base import Batch, PortChange, Refused, Unreachable
 from ironic_vif.switch.drivers.generic.dialect import LONGEST_ERROR, Dialect
 
