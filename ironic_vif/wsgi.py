@@ -9,7 +9,7 @@ import signal
 import threading
 from types import FrameType
 
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.cmd import api, common
 from ironic_vif.db.engine import Database
 

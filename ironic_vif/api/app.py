@@ -6,15 +6,15 @@ import pecan
 import webob
 from oslo_middleware.http_proxy_to_wsgi import HTTPProxyToWSGI
 
-from ironic_vif.api import hooks
 from ironic_vif.api.auth.basic import HttpBasic
 from ironic_vif.api.auth.identity import Authenticator
 from ironic_vif.api.auth.keystone import Keystone
 from ironic_vif.api.auth.noauth import NoAuth
-from ironic_vif.api.context import Backend
-from ironic_vif.api.middleware import ContextMiddleware
-from ironic_vif.api.renderer import JsonRenderer
-from ironic_vif.api.routes import ROOT
+from ironic_vif.api.framework import hooks
+from ironic_vif.api.framework.middleware import ContextMiddleware
+from ironic_vif.api.framework.renderer import JsonRenderer
+from ironic_vif.api.request.context import Backend
+from ironic_vif.api.routes import ROOT, ROUTES
 from ironic_vif.conf import CONF
 
 
@@ -39,7 +39,7 @@ def build(backend: Backend) -> WSGIApplication:
         # Pecan's own guards each attribute against bad UTF-8, which the middleware never shows it.
         request_cls=webob.Request,
     )
-    app = ContextMiddleware(app, backend)
+    app = ContextMiddleware(app, ROUTES, backend)
     if CONF.oslo_middleware.enable_proxy_headers_parsing:
         app = HTTPProxyToWSGI(app, CONF)
     return app

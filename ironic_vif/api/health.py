@@ -4,7 +4,7 @@ import functools
 
 from oslo_middleware.healthcheck import Healthcheck, opts, pluginbase
 
-from ironic_vif.api.conductor_client import ConductorClient
+from ironic_vif.api.waiting.conductor_client import ConductorClient
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster
 from ironic_vif.db.engine import Database

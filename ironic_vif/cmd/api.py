@@ -5,9 +5,9 @@ import sys
 from wsgiref.types import WSGIApplication
 
 from ironic_vif.api import app
-from ironic_vif.api.conductor_client import ConductorClient
-from ironic_vif.api.context import Backend
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.request.context import Backend
+from ironic_vif.api.waiting.conductor_client import ConductorClient
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.cmd import common
 from ironic_vif.db import migration
 from ironic_vif.db.engine import Database

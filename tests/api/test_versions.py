@@ -1,7 +1,7 @@
 import pytest
 
-from ironic_vif.api import versions
-from ironic_vif.api.out_of_scope import TOPICS
+from ironic_vif.api.framework.out_of_scope import TOPICS
+from ironic_vif.api.request import versions
 from ironic_vif.api.routes import ROUTES
 from tests.api.common import new_id, remove
 from tests.support.lab import fresh_mac, fresh_name

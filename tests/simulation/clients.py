@@ -3,7 +3,7 @@
 import itertools
 import random
 
-from ironic_vif.api.outcomes import Outcomes
+from ironic_vif.api.waiting.outcomes import Outcomes
 from ironic_vif.conf import CONF
 from ironic_vif.model import declared, errors
 from ironic_vif.model.records import Caller

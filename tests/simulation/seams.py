@@ -7,7 +7,7 @@ import random
 import types
 from unittest import mock
 
-from ironic_vif.api import outcomes, waiters
+from ironic_vif.api.waiting import outcomes, waiters
 from ironic_vif.conductor import (
     admission,
     callers,

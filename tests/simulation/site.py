@@ -3,7 +3,7 @@
 import collections
 import itertools
 
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.model.records import Node, Port, Portgroup
 from ironic_vif.model.states import NetworkState
 from tests.simulation.checker import Checker

@@ -2,8 +2,8 @@
 
 import pytest
 
-from ironic_vif.api import outcomes
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.waiting import outcomes
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.db import attachments, snapshot
 from ironic_vif.model.records import Attachment, Caller
 from ironic_vif.model.states import VifState

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ironic_vif.api.changes import nodes, patch
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import inventory as schemas
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors

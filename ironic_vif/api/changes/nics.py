@@ -6,9 +6,10 @@ from typing import TypeVar
 
 from oslo_log import log
 
-from ironic_vif.api import fields, lookup
+from ironic_vif.api.access import lookup
 from ironic_vif.api.changes import patch
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.keys import LEGACY_KEY

@@ -4,11 +4,12 @@ import dataclasses
 import re
 from typing import Any
 
-from ironic_vif.api import lookup, versions
+from ironic_vif.api.access import lookup
 from ironic_vif.api.changes import patch, redaction
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import nodes as schemas
-from ironic_vif.api.types import quoted
+from ironic_vif.api.schemas.types import quoted
 from ironic_vif.api.views.nodes import ATTRIBUTES, NODES
 from ironic_vif.conf import CONF, neutron
 from ironic_vif.db import inventory

@@ -8,9 +8,11 @@ from typing import Any
 
 import jsonpatch
 
-from ironic_vif.api import body, fields, lookup, versions
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import Field, Schema, quoted
+from ironic_vif.api.access import lookup
+from ironic_vif.api.request import body, versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Field, Schema, quoted
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json

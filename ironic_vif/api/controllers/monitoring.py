@@ -4,9 +4,9 @@ import prometheus_client
 import webob
 
 from ironic_vif.api import health
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import PUBLIC, expose_text
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import PUBLIC, expose_text
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.doctor import fleet_metrics
 from ironic_vif.model import errors
 

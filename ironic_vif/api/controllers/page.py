@@ -6,9 +6,9 @@ from importlib import resources
 
 import webob
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import PUBLIC, expose_text
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import PUBLIC, expose_text
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import pecan
 
-from ironic_vif.api import openapi
-from ironic_vif.api.context import RequestContext
 from ironic_vif.api.controllers import monitoring, page, v1
-from ironic_vif.api.controllers.base import Controller, Route
-from ironic_vif.api.expose import PUBLIC, expose
-from ironic_vif.api.types import PassThrough
+from ironic_vif.api.framework import openapi
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import PUBLIC, expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.request.route import Route
+from ironic_vif.api.schemas.types import PassThrough
 from ironic_vif.api.views import discovery
 from ironic_vif.model.records import Json
 

@@ -1,8 +1,7 @@
 """Many nodes with their NICs, as an import sends them."""
 
-from ironic_vif.api import fields
-from ironic_vif.api.schemas import network, nics, nodes
-from ironic_vif.api.types import Field, Schema
+from ironic_vif.api.schemas import fields, network, nics, nodes
+from ironic_vif.api.schemas.types import Field, Schema
 
 _NODE_FIELDS = (
     "uuid name driver network_interface resource_class owner lessee conductor_group shard "

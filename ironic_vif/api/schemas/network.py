@@ -4,9 +4,9 @@ from typing import Any
 
 from wsme.types import Unset, list_attributes, wsattr
 
-from ironic_vif.api import fields
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Body, Field, Schema
 from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
-from ironic_vif.api.types import Body, Field, Schema
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import Target

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ironic_vif.api import fields
-from ironic_vif.api.types import Field, Schema
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Field, Schema
 from ironic_vif.model.records import Json
 
 HARDWARE_INTERFACES = (

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ironic_vif.api import fields
-from ironic_vif.api.types import Field, nullable
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Field, nullable
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 

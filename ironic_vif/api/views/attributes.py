@@ -6,8 +6,8 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import PassThrough, array, document, nullable
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import PassThrough, array, document, nullable
 from ironic_vif.model.records import Json
 
 TIME = PassThrough({"type": "string", "format": "date-time"})

@@ -1,8 +1,8 @@
 """The documents by which clients find the API's versions and collections."""
 
-from ironic_vif.api import versions
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import array, document
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import array, document
 from ironic_vif.api.views.attributes import LINKS, links
 from ironic_vif.model.records import Json
 

@@ -1,8 +1,8 @@
 """A history entry in our own form, and in Ironic's."""
 
-from ironic_vif.api import versions
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import Attribute
 from ironic_vif.api.views.vifs import FIXED_IP, NETWORK, SWITCH_PORT, switch_ports

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ironic_vif.api import versions
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import Attribute
 from ironic_vif.api.views.resource import Resource

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ironic_vif.api import versions
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas.nodes import LABELS, PATCHABLE
-from ironic_vif.api.types import document, enum, nullable
+from ironic_vif.api.schemas.types import document, enum, nullable
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import Attribute
 from ironic_vif.api.views.resource import Resource

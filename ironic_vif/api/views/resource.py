@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Generic, TypeVar
 
-from ironic_vif.api import fields, paging, versions
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import array, document, quoted
+from ironic_vif.api.request import paging, versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import array, document, quoted
 from ironic_vif.api.views import attributes
 from ironic_vif.db.queries.paging import Page, can_sort_by
 from ironic_vif.model import errors

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Container, Iterable, Iterator
 
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import comparison

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views import attributes
 from ironic_vif.api.views.attributes import TIME, Attribute, timestamp
 from ironic_vif.api.views.history import NETWORK_ATTRIBUTE

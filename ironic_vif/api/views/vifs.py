@@ -5,7 +5,7 @@ from typing import Any, Self
 from wsme.rest.json import tojson
 from wsme.types import wsattr
 
-from ironic_vif.api.types import Base, PassThrough, array, document, enum, nullable
+from ironic_vif.api.schemas.types import Base, PassThrough, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import declared, readiness, search

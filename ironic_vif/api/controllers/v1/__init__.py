@@ -1,7 +1,5 @@
 """Version 1 of the API: a module for each resource."""
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.controllers.v1.attention import AttentionController
 from ironic_vif.api.controllers.v1.audit import AuditController
 from ironic_vif.api.controllers.v1.cables import CablesController
@@ -19,7 +17,9 @@ from ironic_vif.api.controllers.v1.shards import ShardsController
 from ironic_vif.api.controllers.v1.switches import SwitchesController
 from ironic_vif.api.controllers.v1.usage import UsageController
 from ironic_vif.api.controllers.v1.vifs import VifsController
-from ironic_vif.api.expose import PUBLIC, expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import PUBLIC, expose
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.views import discovery
 from ironic_vif.model.records import Json
 

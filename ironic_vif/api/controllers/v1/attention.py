@@ -1,10 +1,12 @@
 """What needs an operator: failed nodes, stuck work and lost VIFs."""
 
-from ironic_vif.api import authorization, fields, lookup, paging
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.access import authorization, lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db import snapshot
 from ironic_vif.db.queries import attention as queries

@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from ironic_vif.api import auditing, authorization, fields, lookup, repairing
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.access import authorization, lookup
+from ironic_vif.api.audit import auditing, repairing
 from ironic_vif.api.controllers.v1.fleet import SELECTORS
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import Field, Schema, array, document, enum, nullable
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Field, Schema, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME
 from ironic_vif.audit.findings import Kind
 from ironic_vif.db.queries import fleet

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from wsme.types import wsattr
 
-from ironic_vif.api import authorization, fields, paging
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import Base, array, document, enum
+from ironic_vif.api.access import authorization
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Base, array, document, enum
 from ironic_vif.api.views.vifs import Vif
 from ironic_vif.db import snapshot, switches
 from ironic_vif.db.queries import fleet, nics

@@ -1,12 +1,13 @@
 """Chassis, which only group nodes."""
 
-from ironic_vif.api import fields, lookup
+from ironic_vif.api.access import lookup
 from ironic_vif.api.changes.patch import JSON_PATCH, Patch, changed, with_defaults
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.controllers.v1.nodes import NodeListController
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import Schema
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Schema
 from ironic_vif.api.views import attributes, resource
 from ironic_vif.db import inventory
 from ironic_vif.db.queries import chassis as queries

@@ -5,10 +5,10 @@ import functools
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.audit import switch_survey
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, switches

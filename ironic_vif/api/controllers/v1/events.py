@@ -5,11 +5,11 @@ from typing import Any
 from wsme.api import Response
 from wsme.types import wsattr
 
-from ironic_vif.api import fields
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import Base, Body, PassThrough, enum, nullable
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Base, Body, PassThrough, enum, nullable
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json

@@ -1,12 +1,14 @@
 """Every node's network at a glance, and a search by whatever an operator has in hand."""
 
-from ironic_vif.api import authorization, fields, paging
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.access import authorization
 from ironic_vif.api.controllers.v1.network import vouch_for_new_vifs
-from ironic_vif.api.expose import expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.network import REQUESTS
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views.vifs import STEPS
 from ironic_vif.db.queries import fleet, nodes, vifs
 from ironic_vif.model import declared, errors, search

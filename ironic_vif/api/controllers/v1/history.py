@@ -1,18 +1,13 @@
 """History: the fleet's, which can be followed, and a node's in Ironic's form."""
 
-from ironic_vif.api import (
-    authorization,
-    fields,
-    history_filters,
-    long_poll,
-    lookup,
-    paging,
-    waiters,
-)
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import authorization, history_filters, lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import long_poll, paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.views import history as views
+from ironic_vif.api.waiting import waiters
 from ironic_vif.db.queries.history import HistoryFilter, search
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, Json

@@ -1,12 +1,13 @@
 """Create and change many nodes with their NICs in one request."""
 
-from ironic_vif.api import fields, versions
 from ironic_vif.api.changes import inventory as changes
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.inventory import IMPORT
-from ironic_vif.api.types import array, document, enum, nullable
+from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views.vifs import SWITCH_PORT, switch_ports
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json

@@ -5,12 +5,15 @@ import re
 
 from wsme.api import Response
 
-from ironic_vif.api import fields, long_poll, lookup, os_network
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import long_poll
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.network import NetworkSettings
-from ironic_vif.api.types import PassThrough, array, document
+from ironic_vif.api.schemas.types import PassThrough, array, document
+from ironic_vif.api.views import os_network
 from ironic_vif.api.views.vifs import STEPS, Network
 from ironic_vif.db import attachments, snapshot
 from ironic_vif.model import declared, errors

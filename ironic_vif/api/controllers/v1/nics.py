@@ -2,8 +2,10 @@
 
 from typing import TypeVar
 
-from ironic_vif.api import authorization, fields, lookup, versions
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.access import authorization, lookup
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.views import resource
 from ironic_vif.db.queries import nics as queries
 from ironic_vif.model import errors

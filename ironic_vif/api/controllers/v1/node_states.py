@@ -1,11 +1,13 @@
 """A node's states, maintenance and validation."""
 
-from ironic_vif.api import fields, lookup, versions
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.nodes import HARDWARE_INTERFACES
-from ironic_vif.api.types import Schema, document, nullable
+from ironic_vif.api.schemas.types import Schema, document, nullable
 from ironic_vif.api.views import nodes as views
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json

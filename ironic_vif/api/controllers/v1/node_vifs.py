@@ -2,13 +2,15 @@
 
 from wsme.api import Response
 
-from ironic_vif.api import fields, lookup, versions, vif_lookup
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
+from ironic_vif.api.access import lookup, vif_lookup
 from ironic_vif.api.controllers.v1 import vifs
-from ironic_vif.api.expose import expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import PassThrough
 from ironic_vif.api.schemas.vifs import SELECTORS, VIF_REQUEST
-from ironic_vif.api.types import PassThrough
 from ironic_vif.api.views.vifs import DRY_RUN, NodeVifs, Vif
 from ironic_vif.db import inventory
 from ironic_vif.model import declared, errors

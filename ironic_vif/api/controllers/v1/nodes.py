@@ -1,10 +1,8 @@
 """Nodes, and the tree of paths below a node."""
 
-from ironic_vif.api import authorization, fields, lookup, paging
+from ironic_vif.api.access import authorization, lookup
 from ironic_vif.api.changes import nodes as changes
 from ironic_vif.api.changes.patch import JSON_PATCH
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.controllers.v1 import (
     history,
     network,
@@ -14,9 +12,13 @@ from ironic_vif.api.controllers.v1 import (
     ports,
     traits,
 )
-from ironic_vif.api.expose import expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas import nodes as schemas
-from ironic_vif.api.types import array, document
+from ironic_vif.api.schemas.types import array, document
 from ironic_vif.api.views import attributes, resource
 from ironic_vif.api.views.nodes import NODES, conductor_hosts
 from ironic_vif.db.queries import nodes as queries

@@ -1,12 +1,14 @@
 """Ports: a node's physical NICs."""
 
-from ironic_vif.api import authorization, fields, lookup, versions
+from ironic_vif.api.access import authorization, lookup
 from ironic_vif.api.changes import nics as changes
 from ironic_vif.api.changes.patch import JSON_PATCH, Patch
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
 from ironic_vif.api.controllers.v1 import nics
-from ironic_vif.api.expose import expose
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.nics import NEW_PORT, PATCHABLE_PORT
 from ironic_vif.api.views import resource
 from ironic_vif.api.views.nics import PORTS

@@ -1,9 +1,9 @@
 """Shards, which here are only labels on nodes."""
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import array, document
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import array, document
 from ironic_vif.db.queries import nodes as queries
 from ironic_vif.model.records import Json
 

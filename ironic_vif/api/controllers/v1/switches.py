@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ironic_vif.api import fields
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
-from ironic_vif.api.types import Schema, array, document, quoted
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Schema, array, document, quoted
 from ironic_vif.api.views import switches as views
 from ironic_vif.db import cluster, switch_settings, switches
 from ironic_vif.db.engine import ConstraintBroken

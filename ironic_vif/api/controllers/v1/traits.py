@@ -1,11 +1,11 @@
 """A node's traits."""
 
-from ironic_vif.api import lookup
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import nodes as schemas
-from ironic_vif.api.types import Schema
+from ironic_vif.api.schemas.types import Schema
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 from ironic_vif.rpc.rpcapi import ConductorAPI

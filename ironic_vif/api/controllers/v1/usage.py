@@ -1,9 +1,11 @@
 """Who held each node, VLAN and address."""
 
-from ironic_vif.api import authorization, fields, history_filters, paging
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import authorization, history_filters
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.views import usage as views
 from ironic_vif.db.queries.usage import search
 from ironic_vif.model.records import Json, moment

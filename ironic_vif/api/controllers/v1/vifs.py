@@ -1,9 +1,11 @@
 """The VIFs of the whole fleet."""
 
-from ironic_vif.api import authorization, fields, long_poll, lookup, paging, vif_lookup
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.controllers.base import Controller
-from ironic_vif.api.expose import expose
+from ironic_vif.api.access import authorization, lookup, vif_lookup
+from ironic_vif.api.framework.controller import Controller
+from ironic_vif.api.framework.expose import expose
+from ironic_vif.api.request import long_poll, paging
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.api.views.vifs import Vif, VifPage
 from ironic_vif.db.queries import vifs as queries
 from ironic_vif.model import errors

@@ -8,10 +8,11 @@ from typing import Any
 
 from wsme import types as wsme_types
 
-from ironic_vif.api import fields, types, versions
-from ironic_vif.api.controllers.base import Route
-from ironic_vif.api.errors import ErrorBody
-from ironic_vif.api.renderer import JSON
+from ironic_vif.api.framework.errors import ErrorBody
+from ironic_vif.api.framework.renderer import JSON
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.route import Route
+from ironic_vif.api.schemas import fields, types
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 

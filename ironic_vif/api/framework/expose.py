@@ -3,41 +3,24 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack
 
 import pecan
 import wsme.api
 from wsmeext.pecan import wsexpose
 
-from ironic_vif.api import context, errors, fields, lookup, versions
-from ironic_vif.api.types import Body, Field, Schema
-from ironic_vif.model.errors import Error, Invalid, NotFound
+from ironic_vif.api.access import lookup
+from ironic_vif.api.framework import errors
+from ironic_vif.api.request import context
+from ironic_vif.api.request.route import Declaration
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Body, Field, Schema
+from ironic_vif.model.errors import Error, Invalid
 
 Handler = Callable[..., Any]
 
 # In place of a rule: the route needs no credentials.
 PUBLIC: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Declaration:
-    doc: str
-    # Policy rules, without "baremetal:". The first that allows the request counts.
-    rules: tuple[str, ...]
-    # The type of the body that goes with each status that is no error.
-    answers: Mapping[int, object]
-    query: Schema
-    since: int = versions.ANY
-    too_old: type[Error] = NotFound
-    body: Field | type[Body] | None = None
-    body_is_optional: bool = False
-    headers: Mapping[str, Field] = field(default_factory=dict)
-    location: Mapping[int, str] = field(default_factory=dict)
-    raises: Sequence[type[Error]] = ()
-    ignores_query: bool = False
-    # Empty for JSON.
-    media_types: Sequence[str] = ()
 
 
 class Details(TypedDict, total=False):

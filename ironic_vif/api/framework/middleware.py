@@ -10,26 +10,29 @@ import io
 from collections.abc import Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from ironic_vif.api import context, versions
-from ironic_vif.api.controllers import base
-from ironic_vif.api.renderer import JSON
-from ironic_vif.api.routes import ROUTES
+from ironic_vif.api.framework import controller
+from ironic_vif.api.framework.renderer import JSON
+from ironic_vif.api.request import context, versions
+from ironic_vif.api.request.route import Route
 from ironic_vif.model import errors
-
-_PATHS = [route.path.split("/")[1:] for route in ROUTES]
-_TOP_LEVEL = {path[0] for path in _PATHS if path[0]}
-_WORDS = {word for path in _PATHS for word in path if word and not word.startswith("{")}
 
 
 class ContextMiddleware:
-    def __init__(self, app: WSGIApplication, backend: context.Backend) -> None:
+    def __init__(
+        self, app: WSGIApplication, routes: Iterable[Route], backend: context.Backend
+    ) -> None:
         self._app = app
         self._backend = backend
+        paths = [route.path.split("/")[1:] for route in routes]
+        self._top_level = {path[0] for path in paths if path[0]}
+        self._words = {word for path in paths for word in path if word and word[0] != "{"}
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         request = context.RequestContext(self._backend, environ)
-        _split_path(request)
-        steps = (each if each in _WORDS else base.escape(each) for each in request.segments)
+        _split_path(request, self._top_level)
+        steps = (
+            each if each in self._words else controller.escape(each) for each in request.segments
+        )
         shown = {
             **environ,
             context.KEY: request,
@@ -43,10 +46,10 @@ class ContextMiddleware:
         return self._app(shown, start_response)
 
 
-def _split_path(request: context.RequestContext) -> None:
+def _split_path(request: context.RequestContext, top_level: set[str]) -> None:
     path = request.url_path.strip("/")
     segments = request.segments = path.split("/") if path else []
-    if segments and segments[0] not in _TOP_LEVEL:
+    if segments and segments[0] not in top_level:
         # Bookmark links leave the version out.
         segments.insert(0, "v1")
     if segments[:1] == ["v1"] and segments[-1].endswith(".json"):

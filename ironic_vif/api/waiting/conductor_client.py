@@ -9,9 +9,9 @@ from typing import TypeVar, TypeVarTuple
 
 from oslo_log import log
 
-from ironic_vif.api.limiter import Limiter
-from ironic_vif.api.outcomes import LATE_COMMIT_SECONDS, Outcomes
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.waiting.limiter import Limiter
+from ironic_vif.api.waiting.outcomes import LATE_COMMIT_SECONDS, Outcomes
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors

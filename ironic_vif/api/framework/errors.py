@@ -3,8 +3,8 @@
 from oslo_log import log
 from wsme.types import wsattr
 
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import Base, PassThrough, document, enum
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.types import Base, PassThrough, document, enum
 from ironic_vif.model import errors, faults
 from ironic_vif.model.records import Json
 

@@ -2,8 +2,9 @@
 
 from typing import TypeVar
 
-from ironic_vif.api import fields, versions
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Node, Port, Portgroup

@@ -1,6 +1,6 @@
 """Confine a list to what the policy lets the caller see."""
 
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.model import errors
 
 

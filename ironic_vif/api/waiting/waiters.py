@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from ironic_vif.api.limiter import Limiter
+from ironic_vif.api.waiting.limiter import Limiter
 from ironic_vif.conf import CONF
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import select
 from collections.abc import Callable
 from typing import TypeVar
 
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors, faults
 

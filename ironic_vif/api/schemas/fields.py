@@ -6,7 +6,7 @@ from typing import Any
 
 from oslo_utils import strutils, uuidutils
 
-from ironic_vif.api.types import Field, PassThrough, array, quoted
+from ironic_vif.api.schemas.types import Field, PassThrough, array, quoted
 from ironic_vif.model import addresses
 
 _CANONICAL_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

@@ -2,7 +2,7 @@
 
 import threading
 
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.audit.findings import Finding
 from ironic_vif.audit.survey import Survey
 from ironic_vif.db.queries import nodes as queries

@@ -3,9 +3,10 @@
 import contextlib
 from typing import Any
 
-from ironic_vif.api import authorization, fields, lookup
-from ironic_vif.api.context import RequestContext
-from ironic_vif.api.types import Field
+from ironic_vif.api.access import authorization, lookup
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
+from ironic_vif.api.schemas.types import Field
 from ironic_vif.db.queries.history import HistoryFilter
 from ironic_vif.model import addresses, errors, ips, times, vlans
 

@@ -5,8 +5,10 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
 
-from ironic_vif.api import auditing, fields, lookup
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.access import lookup
+from ironic_vif.api.audit import auditing
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.audit.findings import MISPLACED, Finding, Kind
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import errors

@@ -4,8 +4,8 @@ import operator
 import urllib.parse
 from collections.abc import Sequence
 
-from ironic_vif.api import fields
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas import fields
 from ironic_vif.conf import CONF
 from ironic_vif.db.queries.paging import Page
 from ironic_vif.db.queries.room import CutShort

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments, history
 from ironic_vif.db.attachments import Progress

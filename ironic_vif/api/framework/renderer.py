@@ -4,7 +4,7 @@ import json
 
 from wsme.rest.json import tojson
 
-from ironic_vif.api import errors
+from ironic_vif.api.framework import errors
 from ironic_vif.model.records import Json
 
 JSON = "application/json"

@@ -1,7 +1,8 @@
 """Find a VIF by its id, which several projects may use, among those that the caller may see."""
 
-from ironic_vif.api import lookup, paging
-from ironic_vif.api.context import RequestContext
+from ironic_vif.api.access import lookup
+from ironic_vif.api.request import paging
+from ironic_vif.api.request.context import RequestContext
 from ironic_vif.db import attachments, inventory
 from ironic_vif.db.queries.history import HistoryFilter, search
 from ironic_vif.db.queries.paging import Page

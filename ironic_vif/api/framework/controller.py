@@ -2,28 +2,16 @@
 
 import urllib.parse
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 import pecan
 
-from ironic_vif.api import context, out_of_scope, versions
-from ironic_vif.api.expose import Declaration
-from ironic_vif.api.types import quoted
+from ironic_vif.api.framework import out_of_scope
+from ironic_vif.api.request import context, versions
+from ironic_vif.api.request.route import Declaration, Route
+from ironic_vif.api.schemas.types import quoted
 from ironic_vif.model import errors
 
 _METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-
-
-@dataclass(frozen=True, eq=False)
-class Route:
-    method: str
-    path: str
-    since: int
-    declaration: Declaration
-
-    @property
-    def rules(self) -> tuple[str, ...]:
-        return self.declaration.rules
 
 
 def escape(segment: str) -> str:

@@ -13,9 +13,12 @@ from pecan.hooks import PecanHook
 from prometheus_client import Counter, Histogram
 from webob import acceptparse
 
-from ironic_vif.api import body, context, fields, lookup, renderer, versions
-from ironic_vif.api import errors as api_errors
+from ironic_vif.api.access import lookup
 from ironic_vif.api.auth.identity import Authenticator
+from ironic_vif.api.framework import errors as api_errors
+from ironic_vif.api.framework import renderer
+from ironic_vif.api.request import body, context, versions
+from ironic_vif.api.schemas import fields
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors, faults
 

@@ -3,22 +3,19 @@
 import re
 import time
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 from wsgiref.types import WSGIEnvironment
 
 import pecan
 from oslo_context import context as oslo_context
 
-from ironic_vif.api import versions
 from ironic_vif.api.auth.identity import Identity
-from ironic_vif.api.conductor_client import ConductorClient
-from ironic_vif.api.waiters import Waiters
+from ironic_vif.api.request import versions
+from ironic_vif.api.request.route import Route
+from ironic_vif.api.waiting.conductor_client import ConductorClient
+from ironic_vif.api.waiting.waiters import Waiters
 from ironic_vif.db.engine import Database
 from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model.records import Caller, Json, Nic, Node
-
-if TYPE_CHECKING:
-    from ironic_vif.api.controllers.base import Route
 
 # The key of the WSGI environment that holds the context.
 KEY = "ironic_vif.context"
@@ -37,12 +34,12 @@ class Backend:
 
 class RequestContext:
     # Set once Pecan has found the handler.
-    route: "Route"
+    route: Route
 
     def __init__(self, backend: Backend, environ: WSGIEnvironment) -> None:
         self.db, self.conductors, self.waiters = backend.db, backend.conductors, backend.waiters
         self.monitor = backend.monitor
-        # The request as it was sent. Pecan sees less of it; middleware.py says why.
+        # The request as it was sent. Pecan sees less of it; framework/middleware.py says why.
         self.environ = environ
         self.began = time.monotonic()
         inbound = environ.get("HTTP_X_OPENSTACK_REQUEST_ID", "")

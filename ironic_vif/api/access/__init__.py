@@ -1,0 +1,1 @@
+"""Finding the records that a request names, among those that its caller may see."""

@@ -1,0 +1,1 @@
+"""The audit and its repairs, as an API process runs them."""

@@ -1,0 +1,1 @@
+"""What joins the controllers to Pecan, WSME and OpenAPI."""

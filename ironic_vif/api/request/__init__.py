@@ -1,0 +1,1 @@
+"""One request: its context, route, microversion, body and page."""
