@@ -91,6 +91,9 @@ class PortState:
     isolated: bool = False
     # Wanted: at least this, and None leaves it alone. Read: None if it is unknown.
     mtu: int | None = None
+    # Of a reading only: why its VLANs do not take its frames to the switch's other ports.
+    # It goes on from the port's name, as in "is on the bridge br1".
+    blocked: str | None = None
     # Of a reading only. Two states that differ only in this are equal.
     link: LinkStatus = field(default=LinkStatus(), compare=False)
 
@@ -127,14 +130,15 @@ class PortState:
             "is_trunk": self.is_trunk,
             **({"isolated": True} if self.isolated else {}),
             **({"mtu": self.mtu} if self.mtu else {}),
+            **({"blocked": self.blocked} if self.blocked else {}),
             **({"link": self.link.as_json()} if self.link != LinkStatus() else {}),
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         tagged, bond = vlans.parse(data["tagged"]), Lag.from_json(data["bond"])
-        isolated, link = "isolated" in data, LinkStatus.from_json(data.get("link", {}))
-        return cls(data["native"], tagged, bond, data["is_trunk"], isolated, data.get("mtu"), link)
+        link = LinkStatus.from_json(data.get("link", {}))
+        return cls(**{**data, "tagged": tagged, "bond": bond, "link": link})
 
 
 @dataclass(frozen=True)
