@@ -68,7 +68,6 @@ def due_attachments(task: Task) -> list[Attachment]:
 
 def _step(task: Task, attachment: Attachment) -> Result | None:
     """Run the interface once. An error that it raises becomes a result too."""
-    task.stepping = attachment
     result: Result | None
     try:
         if task.node.managed and (obstacle := recabling.in_the_way(task, attachment)):
@@ -85,12 +84,9 @@ def _step(task: Task, attachment: Attachment) -> Result | None:
             error = errors.Error("The network interface failed; see the log.")
         # With no work under way only a read has failed, which tells nothing of the wire.
         result = Retry(error) if attachment.settled else Failed(error)
-    finally:
-        task.stepping = None
     if isinstance(result, Retry | Failed):
         LOG.warning("VIF %s on node %s: %r", attachment.vif_id, task.node.uuid, result.error)
-    # An interface that recorded the end of a detach may still return something.
-    return result if attachment in task.attachments else None
+    return result
 
 
 def note_event(task: Task, attachment: Attachment, before: str, by: Caller, name: str) -> None:

@@ -1,4 +1,4 @@
-"""An attachment's state machine. Nothing else changes a state, a goal or a deadline.
+"""An attachment's state machine. Nothing else changes a state, goal, deadline or `wired`.
 
 All of it is pure: the time is passed in, and only the given record is changed.
 The manual draws `TRANSITIONS` in doc/source/lifecycle.rst.
@@ -170,7 +170,7 @@ def _begin_work(
 
 
 def _end_work(attachment: Attachment, *, wired: bool, reason: str | None) -> None:
-    attachment.wired = wired
+    set_wired(attachment, wired=wired)
     attachment.next_try_at = attachment.queued_on = None
     attachment.failed_tries = 0
     attachment.has_slot = False
@@ -187,9 +187,14 @@ def accept(attachment: Attachment, now: float) -> None:
     attachment.accepted = True
 
 
+def set_wired(attachment: Attachment, *, wired: bool) -> None:
+    """True from before a bind is asked for, or once one is found. False only when it is gone."""
+    attachment.wired = wired
+
+
 def bind(attachment: Attachment, now: float) -> None:
     """The bind is about to be stored and asked for."""
-    attachment.wired = True
+    set_wired(attachment, wired=True)
     _fire(attachment, Trigger.BIND, now)
 
 
@@ -277,7 +282,8 @@ def retry(
 
 def leave_nic(attachment: Attachment) -> None:
     """A leaving record is off the wire, and stays only to watch for a create that lands late."""
-    attachment.wired = attachment.has_slot = False
+    set_wired(attachment, wired=False)
+    attachment.has_slot = False
     attachment.port_uuid = attachment.address = attachment.vif_id = None
     attachment.applied = attachment.port_digest = attachment.queued_on = None
 

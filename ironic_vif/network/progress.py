@@ -135,7 +135,6 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
         case results.Done():
             _done(task, attachment, result)
         case results.Waiting():
-            note_bind(task, attachment)
             _wait(task, attachment, result)
         case results.Blocked(None):
             task.needs_worker = True
@@ -145,8 +144,12 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
                 CONF.conductor.poll_interval, "get its turn on the switch", _QUEUED
             )
             _wait(task, attachment, turn)
-        case results.Retry(error) | results.Failed(error):
-            _failed(task, attachment, error, passing=isinstance(result, results.Retry))
+        case results.Retry(error):
+            _failed(task, attachment, error, passing=True)
+        case results.Failed(error, cleaned_up):
+            if cleaned_up:
+                lifecycle.set_wired(attachment, wired=False)
+            _failed(task, attachment, error, passing=False)
         case results.Drifted():
             _drifted(task, attachment, result)
         case results.Gone(reason):
@@ -157,12 +160,6 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
             assert_never(result)
     if was_wired and not attachment.wired:
         switch_ports.release(task, attachment.vif_id)
-
-
-def note_bind(task: "Task", attachment: Attachment) -> None:
-    """A step that sets `wired` on the way to WIRED, then commits or waits, asks for a bind."""
-    if attachment.goal == Goal.WIRED and attachment.wired and not attachment.settled:
-        lifecycle.bind(attachment, task.now())
 
 
 def _done(task: "Task", attachment: Attachment, result: results.Done) -> None:
@@ -231,7 +228,7 @@ def _fail_move(task: "Task", reason: str) -> None:
 
 def _drifted(task: "Task", attachment: Attachment, result: results.Drifted) -> None:
     if attachment.pending_attach or attachment.leaving:
-        attachment.wired = result.wired
+        lifecycle.set_wired(attachment, wired=result.wired)
         _failed(task, attachment, errors.BindingFailed(result.reason), passing=False)
     else:
         lifecycle.drift(attachment, task.now(), result.reason, wired=result.wired)

@@ -37,8 +37,8 @@ class RecordingInterface(NetworkInterface):
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         """Bring the wire nearer to `attachment.goal`, at the switch ports `attachment.links`.
 
-        It must be safe to repeat. Before a bind, set `attachment.wired`; before any outside
-        write, call `task.commit()`. Return a result, or record one through the task.
+        It must be safe to repeat. Before a bind, call `task.bind(attachment)`; before any
+        outside write, call `task.commit()`.
         """
 
     def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:

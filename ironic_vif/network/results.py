@@ -44,6 +44,8 @@ class Failed:
     """A refusal. An attach or a bind is given up; leaving the wire is tried again."""
 
     error: errors.Error
+    # Nothing of the VIF is left on the wire, so no unbind is needed.
+    cleaned_up: bool = False
 
 
 @dataclass(frozen=True)

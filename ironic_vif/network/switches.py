@@ -53,7 +53,7 @@ def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Bl
             return Blocked(switch)
         claims[attachment.uuid, switch] = _pick(switch, free)
     task.snapshot.claimed_slots.update(claims)
-    attachment.queued_on, attachment.has_slot, attachment.wired = None, True, True
+    attachment.queued_on, attachment.has_slot = None, True
     return None
 
 

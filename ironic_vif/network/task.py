@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
-from ironic_vif.model import errors, wiring
+from ironic_vif.model import errors, lifecycle, wiring
 from ironic_vif.model.records import (
     Attachment,
     Caller,
@@ -18,8 +18,7 @@ from ironic_vif.model.records import (
     Portgroup,
     Wiring,
 )
-from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network import entries, progress, registry, results, saving
+from ironic_vif.network import entries, registry, saving
 from ironic_vif.network.elsewhere import Elsewhere
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
@@ -86,8 +85,7 @@ class Task:
         self.others: list[Task] = []
         # The UUIDs of the nodes that the same import changes.
         self.imported_with: Container[str] = ()
-        # The attachment whose step is running, and whether a step was too slow for this thread.
-        self.stepping: Attachment | None = None
+        # A step was too slow for this thread.
         self.needs_worker = False
         # The first commit is refused after this time.
         self.store_by: float | None = None
@@ -186,32 +184,15 @@ class Task:
             entries.entry(self.snapshot, action, attachment, by, **details)
         )
 
+    def bind(self, attachment: Attachment) -> None:
+        """Make the VIF `binding`, and count it as on the wire until an unbind is confirmed.
+
+        Call it before the commit that precedes a bind. It is safe to repeat.
+        """
+        lifecycle.bind(attachment, self.now())
+
     def commit(self, *, keep_lease: bool = True) -> None:
         """Store what has changed. Call it before each outside write, and let its errors pass."""
         assert self.thread is not Thread.BATCH, "A step in a batch must return Blocked instead."
-        if self.stepping:
-            progress.note_bind(self, self.stepping)
         self.node.lease_holder = self.services.conductor_uuid if keep_lease else None
         saving.save([self])
-
-    def settle(
-        self, attachment: Attachment, state: str, *, wired: bool, reason: str | None = None
-    ) -> None:
-        """Record that the work has ended in this state, instead of returning that result."""
-        at_goal = (
-            (VifState.ACTIVE, True) if attachment.goal == Goal.WIRED else (VifState.ATTACHED, False)
-        )
-        result: results.Result = results.Seen(state, wired, reason)
-        if self.node.managed and (state, wired) == at_goal:
-            result = results.Done(reason)
-        elif self.node.managed and state == VifState.ERROR:
-            result = results.Drifted(reason or f"VIF {attachment.vif_id} is in error.", wired)
-        progress.act(self, attachment, result)
-
-    def off_the_wire(self, attachment: Attachment) -> None:
-        """Record that the VIF is confirmed unbound, instead of returning `Done`."""
-        self.settle(attachment, VifState.ATTACHED, wired=False)
-
-    def look_again(self, attachment: Attachment, seconds: float) -> None:
-        """Record that the work goes on outside, instead of returning `Waiting`."""
-        progress.act(self, attachment, results.Waiting(seconds))

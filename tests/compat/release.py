@@ -42,6 +42,14 @@ LEFT_OUT = {
     "tests/manual/test_sample_config.py::test_the_sample_has_every_option_as_it_is_now": (
         "The release's sample lacks the newer options."
     ),
+    **dict.fromkeys(
+        [
+            "tests/plugins/test_interfaces.py::test_switch_slots_are_freed",
+            "tests/plugins/test_interfaces.py::test_a_slow_poll",
+            "tests/plugins/test_interfaces.py::test_a_bind_that_polls",
+        ],
+        "A step returns its result, and can no longer record it through the task.",
+    ),
     "tests/switches/test_bad_input.py::test_a_port_that_another_node_uses": (
         "A reason that a project can read names no other node."
     ),

@@ -36,7 +36,6 @@ def live(lab, interface, **cable):
         ["commit", "take_turn"],
         ["take_turn"],
         ["take_turn", "take_turn", "commit", "take_turn"],
-        ["take_turn", "clear wired", "commit"],
     ],
     ids=", ".join,
 )

@@ -125,7 +125,7 @@ def test_the_manual_draws_the_same_table():
 
 
 def test_nothing_else_assigns_a_state():
-    guarded = {"state", "goal", "accepted", "deadline"}
+    guarded = {"state", "goal", "accepted", "deadline", "wired"}
     writers = {
         path.name
         for path in (PROJECT_ROOT / "ironic_vif").rglob("*.py")

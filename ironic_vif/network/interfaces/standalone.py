@@ -36,7 +36,7 @@ class StandaloneInterface(RecordingInterface):
         self.vif_changed(task, attachment)
         waits = CONF.standalone.wait_for_events
         if attachment.goal == Goal.WIRED:
-            attachment.wired = True
+            task.bind(attachment)
             if not waits:
                 attachment.conditions = readiness.only_bound(None, _UNCHECKED, _UNCHECKED)
         return _FOR_AN_EVENT if attachment.wired and waits else Done()
@@ -66,9 +66,9 @@ def _after_bind(attachment: Attachment, status: str) -> Result | None:
     if attachment.goal != Goal.WIRED or not asked:
         return None
     if status == "ERROR":
+        error = errors.BindingFailed(f"VIF {attachment.vif_id} could not be bound.")
         # By contract, a controller reports ERROR only after it has cleaned up.
-        attachment.wired = False
-        return Failed(errors.BindingFailed(f"VIF {attachment.vif_id} could not be bound."))
+        return Failed(error, cleaned_up=True)
     return Done() if status == "ACTIVE" else None
 
 

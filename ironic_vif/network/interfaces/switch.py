@@ -140,7 +140,7 @@ def _bind(task: Task, attachment: Attachment) -> Result:
     _refuse_second_nic(task, attachment, places)
     if taken := switch_ports.put_on(task, attachment, places, vlan):
         return taken
-    attachment.wired = True
+    task.bind(attachment)
     answer = Answer(task, attachment)
     awaited, problem = answer.awaited(), answer.problem()
     _note_conditions(attachment, answer, bound=not (awaited or problem))

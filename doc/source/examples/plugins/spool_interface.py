@@ -24,11 +24,12 @@ class SpoolInterface(RecordingInterface):
         if attachment.settled:
             return None
         path = Path(CONF.state_path, f"{attachment.uuid}.vif")
-        # Commit first: after a crash, the record must say that the file may exist.
-        attachment.wired = attachment.wired or attachment.goal == Goal.WIRED
-        task.commit()
         if attachment.goal == Goal.WIRED:
+            task.bind(attachment)
+            # Commit first: after a crash, the record must say that the file may exist.
+            task.commit()
             path.write_text(json.dumps(attachment.vif))
         else:
+            task.commit()
             path.unlink(missing_ok=True)
         return results.Done()

@@ -164,8 +164,11 @@ def _write(
         return lost
     if blocked := switches.claim_slots(task, attachment, [*new, *old]):
         return blocked
+    if old:
+        lifecycle.set_wired(attachment, wired=True)
     if binds:
-        attachment.wired, attachment.reason, attachment.conditions = True, None, None
+        task.bind(attachment)
+        attachment.reason = attachment.conditions = None
         if write.get("binding:host_id", port.host) == wanted.host:
             attachment.binding = wanted.as_json()
             # The notifier tells of no other kind of port.
@@ -194,6 +197,8 @@ def _conclude(
     details.note(task, attachment, port)
     if attachment.goal != Goal.WIRED:
         return Done()
+    # No write was needed if the port was found as we want it.
+    task.bind(attachment)
     if port.active and (neutron := task.services.neutron):
         # Not `task.neutron`: this calls nothing, so a step in a batch may do it.
         neutron.notifier.saw_active(port.id, now)
