@@ -9,7 +9,7 @@ from typing import Any
 
 from ironic_vif.conductor import goals, recabling
 from ironic_vif.conductor.membership import Membership
-from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.db import history, snapshot
@@ -17,8 +17,8 @@ from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
-from ironic_vif.network import entries, saving
-from ironic_vif.network.task import Services, Task, Thread
+from ironic_vif.network import entries
+from ironic_vif.network.task import Services, Task, Thread, save_tasks
 from ironic_vif.policy.access import NotAllowed, Rules
 from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 
@@ -108,8 +108,8 @@ class Admission:
                 result = judge(task, request.run)
             except errors.Error as error:
                 return self._refuse(task, request, error)
-            if isinstance(result, Postponed) and not result.begun:
-                return self._refuse(task, request, result.answer(task))
+            if isinstance(result, WaitFor) and not result.started:
+                return self._refuse(task, request, result.as_error(task))
             if request.dry_run:
                 return Reply(result, node=task.node.uuid)
             for each in (task, *task.others):
@@ -117,19 +117,19 @@ class Admission:
             awaited = list(dict.fromkeys(map(Pending.of, task.awaited)))
             if self._store_and_reconcile(task):
                 awaited = [pending for pending in awaited if not _succeeded(task, pending)]
-            return None if isinstance(result, Postponed) else Reply(result, awaited, task.node.uuid)
+            return None if isinstance(result, WaitFor) else Reply(result, awaited, task.node.uuid)
 
     def _store_and_reconcile(self, task: Task) -> bool:
         """True if the task is stored as it stands, so that the outcome can be read from it."""
-        if not saving.is_needed(task):
+        if not task.needs_saving:
             return True
         node_uuid = task.node.uuid
         if self._membership.leased_elsewhere(task.node):
             # The holder's next commit fails, and it then sees this intent.
-            saving.save([task])
+            save_tasks([task])
             return False
         if not self._queue.claim(node_uuid):
-            saving.save([task])
+            save_tasks([task])
             self._queue.add(node_uuid)
             return False
         handed_on = False

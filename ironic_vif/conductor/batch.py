@@ -17,8 +17,8 @@ from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Target, VifState
-from ironic_vif.network import saving
-from ironic_vif.network.task import Hints, Services, Task, Thread
+from ironic_vif.network.registry import interface_of
+from ironic_vif.network.task import Hints, Services, Task, Thread, save_tasks
 
 LOG = log.getLogger(__name__)
 
@@ -45,7 +45,7 @@ class Batch:
                 tasks.append(task)
         snapshot.load_nics([task.snapshot for task in tasks if _may_need_nics(task)])
         _read_the_wire(tasks)
-        lost = _save([task for task in tasks if self._reconcile(task) and saving.is_needed(task)])
+        lost = _save([task for task in tasks if self._reconcile(task) and task.needs_saving])
         return again | {task.node.uuid: task.hints for task in lost}
 
     def _reconcile(self, task: Task) -> bool:
@@ -83,7 +83,7 @@ def _read_the_wire(tasks: list[Task]) -> None:
             by_interface[task.node.network_interface].append((task, attachment))
     for due in by_interface.values():
         try:
-            due[0][0].interface.read_many(due)
+            interface_of(due[0][0].node).read_many(due)
         except errors.Error as error:
             # Each node's worker will meet the failure itself, and back off.
             LOG.debug("A batch could not be read: %s", error)
@@ -93,7 +93,7 @@ def _save(tasks: list[Task]) -> list[Task]:
     """Returns the tasks that lost to another writer."""
     try:
         if tasks:
-            saving.save(tasks)
+            save_tasks(tasks)
     except (snapshot.Stale, ConstraintBroken):
         middle = len(tasks) // 2
         return _save(tasks[:middle]) + _save(tasks[middle:]) if middle else tasks

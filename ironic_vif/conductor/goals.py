@@ -9,6 +9,7 @@ from ironic_vif.model.plan import Plan
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target
 from ironic_vif.network import progress
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 
 
@@ -43,11 +44,11 @@ def _plan(task: Task) -> Plan:
     node = task.node
     if node.network_failure:
         return Plan(Target.NONE)
-    purpose = task.interface.purpose_for(node.network_target)
+    purpose = interface_of(task.node).purpose_for(node.network_target)
     if purpose not in SERVICE_TARGETS:
         return Plan(purpose)
     try:
-        return Plan(purpose, task.interface.service_vifs(task, purpose))
+        return Plan(purpose, interface_of(task.node).service_vifs(task, purpose))
     except errors.Invalid as problem:
         return Plan(purpose, problem=str(problem))
 

@@ -14,6 +14,7 @@ from ironic_vif.db.engine import Database
 from ironic_vif.model import addresses, errors, selection
 from ironic_vif.model.records import Attachment, Caller, Json, Node, Port, Portgroup
 from ironic_vif.network import progress, registry
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Hints, Task
 from ironic_vif.policy.access import Access, NotAllowed
 
@@ -109,7 +110,9 @@ def _apply(events: list[tuple[str, Json]], task: Task) -> None:
         attachment = task.attachment(vif_id)
         if attachment and not attachment.waiting and _is_about(task, attachment, event):
             before = attachment.state
-            progress.act(task, attachment, task.interface.apply_event(task, attachment, event))
+            progress.act(
+                task, attachment, interface_of(task.node).apply_event(task, attachment, event)
+            )
             note_event(task, attachment, before, task.caller, event["event"])
             goals.update(task)
 

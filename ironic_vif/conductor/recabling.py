@@ -10,6 +10,7 @@ from ironic_vif.model import errors, wiring
 from ironic_vif.model.links import port_keys
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.results import Failed, Waiting
 from ironic_vif.network.task import Task
 
@@ -47,7 +48,9 @@ def refuse_taken_ports(task: Task, changed_too: Mapping[str, Task]) -> None:
 
     `changed_too` are the nodes that are stored in the same transaction, by UUID.
     """
-    if not (task.node.managed and task.snapshot.has_read_nics and task.interface.wires_ports):
+    if not (
+        task.node.managed and task.snapshot.has_read_nics and interface_of(task.node).wires_ports
+    ):
         return
     live = {each.nic_uuid for each in task.attachments if each.wired and not each.leaving}
     links = [

@@ -19,7 +19,8 @@ from ironic_vif.db.snapshot import Stale
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller
 from ironic_vif.model.states import Action, Goal
-from ironic_vif.network import progress, saving
+from ironic_vif.network import progress
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.results import Blocked, Failed, Result, Retry
 from ironic_vif.network.task import Task, Thread
 
@@ -51,7 +52,7 @@ def reconcile(task: Task) -> bool:
 def reconcile_and_save(task: Task) -> bool:
     """Reconcile and store the result. The lease is kept only if a worker must go on."""
     finished = reconcile(task)
-    if not finished or task.node.lease_holder or saving.is_needed(task):
+    if not finished or task.node.lease_holder or task.needs_saving:
         task.commit(keep_lease=not finished)
     return finished
 
@@ -72,7 +73,7 @@ def _step(task: Task, attachment: Attachment) -> Result | None:
     try:
         if task.node.managed and (obstacle := recabling.in_the_way(task, attachment)):
             return obstacle
-        interface = task.interface
+        interface = interface_of(task.node)
         if interface.needs_worker and task.thread is not Thread.WORKER:
             return Blocked()
         result = (interface.advance if task.node.managed else interface.observe)(task, attachment)

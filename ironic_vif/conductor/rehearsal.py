@@ -2,7 +2,7 @@
 
 from ironic_vif.conductor import admission
 from ironic_vif.conductor.operations import network
-from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
@@ -48,8 +48,8 @@ def _rehearse(task: Task, settings: Json, new_ports: dict[str, str]) -> Json:
         result = admission.judge(task, lambda task: network.network_set(task, **settings))
     except snapshot.Stale:
         raise errors.NodeBusy(f"Node {task.node.uuid} changed while it was checked.") from None
-    if isinstance(result, Postponed):
-        raise result.answer(task)
+    if isinstance(result, WaitFor):
+        raise result.as_error(task)
     return {"steps": result["steps"]}
 
 

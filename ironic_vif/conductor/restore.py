@@ -8,8 +8,7 @@ from oslo_log import log
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.callers import own_caller
 from ironic_vif.db import cluster, snapshot, switches
-from ironic_vif.network import saving
-from ironic_vif.network.task import Services, Task
+from ironic_vif.network.task import Services, Task, save_tasks
 
 LOG = log.getLogger(__name__)
 
@@ -26,7 +25,7 @@ def pause(services: Services) -> None:
             # What was queued has very likely been written since.
             port.queued, port.in_effect = None, True
         goals.update(task)
-        saving.save([task])
+        save_tasks([task])
         paused += 1
     LOG.warning(
         "The database is a restored backup or a new one, with %d nodes in mid-change. "

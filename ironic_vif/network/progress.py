@@ -4,7 +4,7 @@
 """
 
 import random
-from typing import TYPE_CHECKING, assert_never
+from typing import assert_never
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors, lifecycle, plan, selection
@@ -12,9 +12,7 @@ from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Action, Goal, Target, VifState
 from ironic_vif.network import results, switch_ports
-
-if TYPE_CHECKING:
-    from ironic_vif.network.task import Task
+from ironic_vif.network.task import Task
 
 RESTORED = (
     "The database was restored from a backup that caught this node in mid-change, so nothing is "
@@ -25,7 +23,7 @@ _QUEUED = "It waits for its turn, as its switch has too much other work in fligh
 
 
 def add_attachment(
-    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int = 0
+    task: Task, nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int = 0
 ) -> Attachment:
     """Add a record for a VIF on this NIC, off the wire."""
     attachment = _add(task, nic, vif_id, vif, purpose, tag)
@@ -33,7 +31,7 @@ def add_attachment(
     return attachment
 
 
-def add_waiting(task: "Task", nic: Nic, vif: Json, tag: int) -> Attachment:
+def add_waiting(task: Task, nic: Nic, vif: Json, tag: int) -> Attachment:
     """Add a declared VIF. Its work begins in `let_in`."""
     vif_id = None if task.attachment(vif["id"]) else vif["id"]
     attachment = _add(task, nic, vif_id, vif, Target.TENANT, tag)
@@ -41,9 +39,7 @@ def add_waiting(task: "Task", nic: Nic, vif: Json, tag: int) -> Attachment:
     return attachment
 
 
-def _add(
-    task: "Task", nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int
-) -> Attachment:
+def _add(task: Task, nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag: int) -> Attachment:
     attachment = Attachment(
         node_uuid=task.node.uuid,
         port_uuid=nic.uuid if isinstance(nic, Port) else None,
@@ -59,14 +55,14 @@ def _add(
     return attachment
 
 
-def clear_the_way(task: "Task") -> None:
+def clear_the_way(task: Task) -> None:
     """Whatever comes next waits for the VIFs that are being detached now."""
     for attachment in task.attachments:
         if not attachment.temporary:
             lifecycle.give_way(attachment)
 
 
-def let_in(task: "Task") -> None:
+def let_in(task: Task) -> None:
     """Begin the work of the waiting VIFs, once those that gave way to them are gone."""
     waiting = [each for each in task.attachments if each.waiting]
     for attachment in () if plan.in_the_way(task.attachments) else waiting:
@@ -76,7 +72,7 @@ def let_in(task: "Task") -> None:
         task.note(Action.ATTACH, attachment, attachment.asked_by)
 
 
-def set_goal(task: "Task", attachment: Attachment, goal: str, by: Caller | None) -> None:
+def set_goal(task: Task, attachment: Attachment, goal: str, by: Caller | None) -> None:
     """Begin work towards WIRED or HELD, with the wiring of today's inventory."""
     refuse_if_restored(task)
     if attachment.waiting:
@@ -85,7 +81,7 @@ def set_goal(task: "Task", attachment: Attachment, goal: str, by: Caller | None)
     lifecycle.set_goal(attachment, goal, wanted, task.now(), time_allowed(task, goal), by)
 
 
-def time_allowed(task: "Task", goal: str) -> float:
+def time_allowed(task: Task, goal: str) -> float:
     """Seconds for work towards this goal: few, unless a switch may be involved."""
     options = CONF.conductor
     if task.node.network_target == Target.NONE and not any(a.wired for a in task.attachments):
@@ -93,7 +89,7 @@ def time_allowed(task: "Task", goal: str) -> float:
     return float(options.unbind_wait if goal == Goal.RELEASED else options.bind_timeout)
 
 
-def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
+def detach(task: Task, attachment: Attachment, by: Caller | None) -> None:
     """Begin to take a VIF off its NIC. That cancels a pending attach."""
     refuse_if_restored(task)
     if attachment.waiting:
@@ -105,7 +101,7 @@ def detach(task: "Task", attachment: Attachment, by: Caller | None) -> None:
         lifecycle.detach(attachment, task.now(), time_allowed(task, Goal.RELEASED), by)
 
 
-def resume(task: "Task") -> None:
+def resume(task: Task) -> None:
     """Begin anew the work in which a restored backup caught the node."""
     if task.caller.project:
         refuse_if_restored(task)
@@ -121,12 +117,12 @@ def resume(task: "Task") -> None:
         set_goal(task, attachment, attachment.goal, task.caller)
 
 
-def refuse_if_restored(task: "Task") -> None:
+def refuse_if_restored(task: Task) -> None:
     if task.node.restored:
         raise errors.NodeRestored(RESTORED)
 
 
-def act(task: "Task", attachment: Attachment, result: results.Result | None) -> None:
+def act(task: Task, attachment: Attachment, result: results.Result | None) -> None:
     """Act on a step's result. None means that there is nothing new."""
     was_wired = task.snapshot.stored(attachment, "wired") or attachment.wired
     match result:
@@ -162,7 +158,7 @@ def act(task: "Task", attachment: Attachment, result: results.Result | None) -> 
         switch_ports.release(task, attachment.vif_id)
 
 
-def _done(task: "Task", attachment: Attachment, result: results.Done) -> None:
+def _done(task: Task, attachment: Attachment, result: results.Done) -> None:
     now = task.now()
     if attachment.leaving:
         lifecycle.off(attachment, now)
@@ -177,7 +173,7 @@ def _done(task: "Task", attachment: Attachment, result: results.Done) -> None:
         lifecycle.up(attachment, now, result.reason)
 
 
-def _wait(task: "Task", attachment: Attachment, result: results.Waiting) -> None:
+def _wait(task: Task, attachment: Attachment, result: results.Waiting) -> None:
     now = task.now()
     binding = attachment.goal == Goal.WIRED and task.node.managed and not attachment.settled
     if binding and lifecycle.overdue(attachment, now):
@@ -186,7 +182,7 @@ def _wait(task: "Task", attachment: Attachment, result: results.Waiting) -> None
         lifecycle.wait(attachment, now, result.seconds, result.reason)
 
 
-def _failed(task: "Task", attachment: Attachment, error: errors.Error, *, passing: bool) -> None:
+def _failed(task: Task, attachment: Attachment, error: errors.Error, *, passing: bool) -> None:
     if passing and attachment.settled:
         # Only a read failed, and the sweep will come by again.
         return
@@ -200,12 +196,12 @@ def _failed(task: "Task", attachment: Attachment, error: errors.Error, *, passin
         retry(task, attachment, error)
 
 
-def retry(task: "Task", attachment: Attachment, error: errors.Error) -> None:
+def retry(task: Task, attachment: Attachment, error: errors.Error) -> None:
     share = random.uniform(0.5, 1)
     lifecycle.retry(attachment, error, task.now(), CONF.conductor.poll_interval, share)
 
 
-def give_up(task: "Task", attachment: Attachment, error: errors.Error) -> None:
+def give_up(task: Task, attachment: Attachment, error: errors.Error) -> None:
     """Fail an attach or a bind. An attach is undone, and so is a move."""
     now = task.now()
     if attachment.pending_attach:
@@ -219,14 +215,14 @@ def give_up(task: "Task", attachment: Attachment, error: errors.Error) -> None:
         _fail_move(task, str(error))
 
 
-def _fail_move(task: "Task", reason: str) -> None:
+def _fail_move(task: Task, reason: str) -> None:
     task.node.network_failure = task.node.network_failure or reason
     for other in task.attachments:
         if other.goal == Goal.WIRED and other.pending_attach:
             give_up(task, other, errors.BindingFailed(f"The node's network failed: {reason}"))
 
 
-def _drifted(task: "Task", attachment: Attachment, result: results.Drifted) -> None:
+def _drifted(task: Task, attachment: Attachment, result: results.Drifted) -> None:
     if attachment.pending_attach or attachment.leaving:
         lifecycle.set_wired(attachment, wired=result.wired)
         _failed(task, attachment, errors.BindingFailed(result.reason), passing=False)
@@ -234,7 +230,7 @@ def _drifted(task: "Task", attachment: Attachment, result: results.Drifted) -> N
         lifecycle.drift(attachment, task.now(), result.reason, wired=result.wired)
 
 
-def _gone(task: "Task", attachment: Attachment, reason: str) -> None:
+def _gone(task: Task, attachment: Attachment, reason: str) -> None:
     if not attachment.leaving and task.node.managed:
         text = f"VIF {attachment.vif_id} is gone. {reason}"
         if attachment.temporary:
@@ -252,21 +248,21 @@ def _gone(task: "Task", attachment: Attachment, reason: str) -> None:
     forget(task, attachment, reason)
 
 
-def _seen(task: "Task", attachment: Attachment, result: results.Seen) -> None:
+def _seen(task: Task, attachment: Attachment, result: results.Seen) -> None:
     if not task.node.managed:
         goal = Goal.WIRED if result.wired else Goal.HELD
         attachment.applied = result.wiring or task.wanted_wiring(attachment, goal)
     lifecycle.copy(attachment, result.state, wired=result.wired, reason=result.reason)
 
 
-def forget(task: "Task", attachment: Attachment, reason: str) -> None:
+def forget(task: Task, attachment: Attachment, reason: str) -> None:
     """Delete a record without an unbind, as there is nothing of ours to unbind."""
     lifecycle.vanish(attachment, task.now())
     switch_ports.release(task, attachment.vif_id)
     _remove(task, attachment, reason)
 
 
-def _remove(task: "Task", attachment: Attachment, reason: str | None) -> None:
+def _remove(task: Task, attachment: Attachment, reason: str | None) -> None:
     if attachment.via_extra or attachment.portgroup_uuid:
         _vacate(task, task.nic(attachment), attachment)
     task.attachments.remove(attachment)
@@ -279,7 +275,7 @@ def _remove(task: "Task", attachment: Attachment, reason: str | None) -> None:
         task.note(Action.VIF_STATE, attachment, reason="The attach was undone.")
 
 
-def _vacate(task: "Task", nic: Nic, attachment: Attachment) -> None:
+def _vacate(task: Task, nic: Nic, attachment: Attachment) -> None:
     """Take from the NIC what came with the attachment."""
     if attachment.via_extra:
         nic.extra = without_legacy_key(nic.extra)

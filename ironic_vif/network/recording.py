@@ -7,17 +7,15 @@ from typing import ClassVar
 
 from ironic_vif.db import snapshot
 from ironic_vif.model import declared, errors, plan, selection, vif_keys
-from ironic_vif.model.declared import Difference, Step
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Goal, Target, VifState
-from ironic_vif.network import nic_choice, nic_rules, progress, replacing
-from ironic_vif.network.base import NetworkInterface
-from ironic_vif.network.replacing import project_of_new_vif
+from ironic_vif.network import nic_choice, nic_rules, progress
+from ironic_vif.network.replacing import ReplacingInterface, held_elsewhere, project_of_new_vif
 from ironic_vif.network.results import Result, Seen
 from ironic_vif.network.task import Task
 
 
-class RecordingInterface(NetworkInterface):
+class RecordingInterface(ReplacingInterface):
     """Keeps the promises of the manual for a subclass that only talks to the wire.
 
     It chooses the NIC and keeps the record. The conductor sets each record's goal, follows
@@ -81,7 +79,7 @@ class RecordingInterface(NetworkInterface):
         return self.requirements(task, vif)
 
     def requirements(self, task: Task, vif: Json) -> selection.Requirements:
-        """What the VIF asks of its NIC. Raises Invalid if it can go on none."""
+        """Its physical networks, the NIC that it names, and its tag."""
         port_uuid, portgroup_uuid = (
             str(vif[key]).lower() if vif.get(key) else None
             for key in ("port_uuid", "portgroup_uuid")
@@ -106,24 +104,6 @@ class RecordingInterface(NetworkInterface):
             progress.detach(task, each, task.caller)
         if attachment.leaving:
             task.awaited.append(attachment)
-
-    def compare_vifs(self, task: Task, vifs: list[Json]) -> Difference:
-        """A VIF stays if the wire needs no change, and its NIC still suits it."""
-        return replacing.compare(self, task, vifs)
-
-    def replace_vifs(self, task: Task, difference: Difference) -> list[Step]:
-        """Store the new VIFs now. They go on the wire once the old ones are off it."""
-        return replacing.carry_out(self, task, difference)
-
-    def on_the_wire(self, vif: Json) -> Json:
-        """The keys that cannot change while the VIF is bound."""
-        return vif_keys.on_the_wire(vif)
-
-    def vif_changed(self, task: Task, attachment: Attachment) -> None:
-        """Other keys of `attachment.vif` have changed, and no step will follow."""
-
-    def check_arrival(self, task: Task, attachment: Attachment) -> None:
-        """Raise an error if a declared VIF is known to fail, before old ones leave for it."""
 
     def vif_list(self, task: Task) -> list[Json]:
         """Each VIF from its successful attach until its confirmed detach."""
@@ -181,9 +161,6 @@ class RecordingInterface(NetworkInterface):
     def check_address(self, task: Task, attachment: Attachment, nic: Nic) -> None:
         """Raise an error if the VIF cannot take the NIC's new MAC address."""
 
-    def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
-        """Raise an error if a VIF cannot go on this NIC, or stay on it as it is now cabled."""
-
     def purpose_for(self, target: str) -> str:
         """At a service target, service ports are on the wire and the tenant's VIFs are not."""
         return target
@@ -234,4 +211,4 @@ def _refuse_if_attached(task: Task, vif_id: str) -> None:
     if elsewhere := task.elsewhere.vif(vif_id, project_of_new_vif(task)):
         if elsewhere.node_uuid == task.node.uuid:
             raise snapshot.Stale
-        raise replacing.held_elsewhere(task, elsewhere)
+        raise held_elsewhere(task, elsewhere)

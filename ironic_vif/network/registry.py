@@ -1,17 +1,16 @@
 """The installed network interfaces, loaded by stevedore."""
 
 import functools
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import stevedore
 
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
+from ironic_vif.model.records import Node
+from ironic_vif.network.base import NetworkInterface
 from ironic_vif.neutron import session
 from ironic_vif.switch import registry as switches
-
-if TYPE_CHECKING:
-    from ironic_vif.network.base import NetworkInterface
 
 NAMESPACE = "ironic_vif.network_interfaces"
 
@@ -21,7 +20,7 @@ class Misconfigured(Exception):
 
 
 @functools.cache
-def _installed() -> dict[str, "NetworkInterface"]:
+def _installed() -> dict[str, NetworkInterface]:
     manager: stevedore.ExtensionManager[Any] = stevedore.ExtensionManager(
         NAMESPACE, invoke_on_load=True
     )
@@ -29,7 +28,7 @@ def _installed() -> dict[str, "NetworkInterface"]:
 
 
 @functools.cache
-def enabled() -> dict[str, "NetworkInterface"]:
+def enabled() -> dict[str, NetworkInterface]:
     """The interfaces that a node may be given."""
     usable = {
         name: interface
@@ -64,9 +63,13 @@ def that_drive_switches() -> set[str]:
     return {name for name, each in _installed().items() if each.drives_switches}
 
 
-def get(name: str) -> "NetworkInterface":
+def get(name: str) -> NetworkInterface:
     """A node's interface, enabled or not: its VIFs must still be able to leave."""
     try:
         return _installed()[name]
     except KeyError:
         raise errors.Unavailable(f"The network interface {name} is not installed.") from None
+
+
+def interface_of(node: Node) -> NetworkInterface:
+    return get(node.network_interface)

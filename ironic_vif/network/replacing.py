@@ -4,59 +4,99 @@ An old VIF gives up its NIC at once, though its record stays until it is off the
 is stored with its NIC, and waits for that. `progress.let_in` ends the wait.
 """
 
-from typing import TYPE_CHECKING
+import abc
 
-from ironic_vif.model import declared, errors, lifecycle, search, selection
+from ironic_vif.model import declared, errors, lifecycle, search, selection, vif_keys
 from ironic_vif.model.declared import Difference, Kind, Step
-from ironic_vif.model.records import Attachment, Json
+from ironic_vif.model.records import Attachment, Json, Nic
 from ironic_vif.model.states import Action
 from ironic_vif.network import nic_choice, progress
+from ironic_vif.network.base import NetworkInterface
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 
-if TYPE_CHECKING:
-    from ironic_vif.network.recording import RecordingInterface
 
+class ReplacingInterface(NetworkInterface):
+    """The part of `RecordingInterface` that serves a request for a node's whole network."""
 
-def compare(interface: "RecordingInterface", task: Task, vifs: list[Json]) -> Difference:
-    present = {each.name: each for each in declared.staying(task.attachments)}
-    found = Difference([], [], [])
-    for vif in vifs:
-        old = present.get(vif["id"])
-        if old and old.vif == vif:
-            del present[old.name]
-        elif old and _can_stay(interface, task, old, vif):
-            del present[old.name]
-            found.changing.append(vif)
-        else:
-            found.coming.append(vif)
-    return found._replace(going=list(present))
+    @abc.abstractmethod
+    def requirements(self, task: Task, vif: Json) -> selection.Requirements:
+        """What the VIF asks of its NIC. Raises Invalid if it can go on none."""
 
+    def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
+        """Raise an error if a VIF cannot go on this NIC, or stay on it as it is now cabled."""
 
-def _can_stay(interface: "RecordingInterface", task: Task, old: Attachment, vif: Json) -> bool:
-    if interface.on_the_wire(old.vif) != interface.on_the_wire(vif):
-        return False
-    with errors.about(vif["id"]):
-        required = interface.requirements(task, vif)
-    cables = selection.members(task.nic(old), task.ports)
-    named = required.port_uuid or required.portgroup_uuid
-    return named in (None, old.nic_uuid) and not any(
-        selection.physnet_problem(port, required) for port in cables
-    )
+    def check_arrival(self, task: Task, attachment: Attachment) -> None:
+        """Raise an error if a declared VIF is known to fail, before old ones leave for it."""
 
+    def on_the_wire(self, vif: Json) -> Json:
+        """The keys that cannot change while the VIF is bound."""
+        return vif_keys.on_the_wire(vif)
 
-def carry_out(interface: "RecordingInterface", task: Task, difference: Difference) -> list[Step]:
-    present = {each.name: each for each in declared.staying(task.attachments)}
-    steps = [_detach(task, present[vif_id]) for vif_id in difference.going]
-    if difference.coming:
-        progress.clear_the_way(task)
-    steps += [_change(interface, task, present[vif["id"]], vif) for vif in difference.changing]
-    for vif in sorted(difference.coming, key=_freedom):
+    def vif_changed(self, task: Task, attachment: Attachment) -> None:
+        """Other keys of `attachment.vif` have changed, and no step will follow."""
+
+    def compare_vifs(self, task: Task, vifs: list[Json]) -> Difference:
+        """A VIF stays if the wire needs no change, and its NIC still suits it."""
+        present = {each.name: each for each in declared.staying(task.attachments)}
+        found = Difference([], [], [])
+        for vif in vifs:
+            old = present.get(vif["id"])
+            if old and old.vif == vif:
+                del present[old.name]
+            elif old and self._can_stay(task, old, vif):
+                del present[old.name]
+                found.changing.append(vif)
+            else:
+                found.coming.append(vif)
+        return found._replace(going=list(present))
+
+    def _can_stay(self, task: Task, old: Attachment, vif: Json) -> bool:
+        if self.on_the_wire(old.vif) != self.on_the_wire(vif):
+            return False
         with errors.about(vif["id"]):
-            steps.append(_attach(interface, task, vif))
-    return steps
+            required = self.requirements(task, vif)
+        cables = selection.members(task.nic(old), task.ports)
+        named = required.port_uuid or required.portgroup_uuid
+        return named in (None, old.nic_uuid) and not any(
+            selection.physnet_problem(port, required) for port in cables
+        )
+
+    def replace_vifs(self, task: Task, difference: Difference) -> list[Step]:
+        """Store the new VIFs now. They go on the wire once the old ones are off it."""
+        present = {each.name: each for each in declared.staying(task.attachments)}
+        steps = [_detach(task, present[vif_id]) for vif_id in difference.going]
+        if difference.coming:
+            progress.clear_the_way(task)
+        steps += [self._change(task, present[vif["id"]], vif) for vif in difference.changing]
+        for vif in sorted(difference.coming, key=_choosiest_first):
+            with errors.about(vif["id"]):
+                steps.append(self._declare(task, vif))
+        return steps
+
+    def _change(self, task: Task, kept: Attachment, vif: Json) -> Step:
+        changed = (key for key in {*vif, *kept.vif} if vif.get(key, ...) != kept.vif.get(key, ...))
+        keys = " and ".join(sorted(changed))
+        kept.vif = vif
+        if kept.accepted:
+            self.vif_changed(task, kept)
+            task.note(Action.VIF_STATE, kept, task.caller, reason=f"Its {keys} changed in place.")
+        return Step(Kind.CHANGE, f"change the {keys} of {kept.name}", vif=kept.name)
+
+    def _declare(self, task: Task, vif: Json) -> Step:
+        project = claim_id(task, vif["id"])
+        required = self.requirements(task, vif)
+        nic = nic_choice.choose(task, vif, required)
+        self.check_nic(task, nic, vif)
+        added = progress.add_waiting(task, nic, vif, required.tag)
+        added.project = project
+        self.check_arrival(task, added)
+        what = f"{added.name} ({vlan})" if (vlan := _vlan(vif)) else added.name
+        text = f"attach {what} to {selection.label(nic)}"
+        return Step(Kind.ATTACH, text, vif=added.name, address=nic.address)
 
 
-def _freedom(vif: Json) -> tuple[bool, ...]:
+def _choosiest_first(vif: Json) -> tuple[bool, ...]:
     """A tagged VIF follows the untagged one, and one that fits any NIC must not take another's."""
     named = vif.get("port_uuid") or vif.get("portgroup_uuid")
     return vif.get("tagged") is True, not named, not vif.get("physical_network")
@@ -78,35 +118,9 @@ def _vlan(vif: Json) -> str | None:
     return f"VLAN {vif['vlan']}{', tagged' if vif.get('tagged') is True else ''}"
 
 
-def _change(interface: "RecordingInterface", task: Task, kept: Attachment, vif: Json) -> Step:
-    keys = " and ".join(sorted(key for key in {*vif, *kept.vif} if _differs(key, vif, kept.vif)))
-    kept.vif = vif
-    if kept.accepted:
-        interface.vif_changed(task, kept)
-        task.note(Action.VIF_STATE, kept, task.caller, reason=f"Its {keys} changed in place.")
-    return Step(Kind.CHANGE, f"change the {keys} of {kept.name}", vif=kept.name)
-
-
-def _differs(key: str, one: Json, other: Json) -> bool:
-    return (key in one, one.get(key)) != (key in other, other.get(key))
-
-
-def _attach(interface: "RecordingInterface", task: Task, vif: Json) -> Step:
-    project = claim_id(task, vif["id"])
-    required = interface.requirements(task, vif)
-    nic = nic_choice.choose(task, vif, required)
-    interface.check_nic(task, nic, vif)
-    added = progress.add_waiting(task, nic, vif, required.tag)
-    added.project = project
-    interface.check_arrival(task, added)
-    what = f"{added.name} ({vlan})" if (vlan := _vlan(vif)) else added.name
-    text = f"attach {what} to {selection.label(nic)}"
-    return Step(Kind.ATTACH, text, vif=added.name, address=nic.address)
-
-
 def project_of_new_vif(task: Task) -> str:
     """Within which its id must be unique. A Neutron port's id is the whole cloud's."""
-    if task.interface.uses_neutron:
+    if interface_of(task.node).uses_neutron:
         return ""
     return task.caller.project or task.node.lessee or task.node.owner or ""
 

@@ -1,17 +1,11 @@
-"""Store tasks, and tell those who wait for them."""
-
-from typing import TYPE_CHECKING
+"""What is derived from a node each time that it is stored: history, usage and timers."""
 
 from ironic_vif.db import inventory
-from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import attention, lifecycle
 from ironic_vif.model.records import Caller, Node
 from ironic_vif.network import entries, usage
-
-if TYPE_CHECKING:
-    from ironic_vif.network.task import Task
 
 # These change while work merely goes on, which is no reason to wake those who wait for it.
 _QUIET_FIELDS = frozenset(
@@ -27,27 +21,8 @@ _QUIET_FIELDS = frozenset(
 )
 
 
-def is_needed(task: "Task") -> bool:
-    """Whether saving would change anything."""
-    return bool(task.others) or task.snapshot.dirty or task.node.due_at != _due_at(task.snapshot)
-
-
-def save(tasks: list["Task"]) -> None:
-    """Store these tasks in one transaction, leaving their leases as they are. Raises Stale."""
-    tasks = [each for task in tasks for each in (task, *task.others)]
-    deadlines = [each for task in tasks for each in _complete(task) if each is not None]
-    changes = [
-        (task.node.uuid, task.snapshot.history, bool(task.snapshot.slots_to_free()))
-        for task in tasks
-        if _concerns_waiters(task.snapshot)
-    ]
-    snapshots.save(tasks[0].db, [task.snapshot for task in tasks], min(deadlines, default=None))
-    for task in tasks:
-        task.others, task.store_by, task.stored = [], None, True
-        while task.when_stored:
-            task.when_stored.pop()()
-    for change in changes:
-        tasks[0].services.on_commit(*change)
+def is_needed(snapshot: Snapshot) -> bool:
+    return snapshot.dirty or snapshot.node.due_at != _due_at(snapshot)
 
 
 def create(db: Database, node: Node, caller: Caller) -> None:
@@ -57,15 +32,15 @@ def create(db: Database, node: Node, caller: Caller) -> None:
     inventory.create(db, node, snapshot.history, snapshot.intervals)
 
 
-def _complete(task: "Task") -> list[float | None]:
+def complete(snapshot: Snapshot, caller: Caller) -> list[float | None]:
     """Make the snapshot ready for saving, and return the times by which that must be."""
-    snapshot = task.snapshot
+    node, now = snapshot.node, snapshot.db.now()
     entries.assign_lessees(snapshot)
-    entries.add_state_changes(snapshot, task.caller)
-    usage.record(snapshot, task.caller, task.now())
-    snapshot.node.due_at = _due_at(snapshot)
-    snapshot.node.attention_at = attention.attention_at(task.node, task.attachments, task.now())
-    deadlines = [task.store_by]
+    entries.add_state_changes(snapshot, caller)
+    usage.record(snapshot, caller, now)
+    node.due_at = _due_at(snapshot)
+    node.attention_at = attention.attention_at(node, snapshot.attachments, now)
+    deadlines = []
     for attachment in snapshot.attachments:
         if attachment.settled:
             attachment.has_slot = False
@@ -86,7 +61,8 @@ def _due_at(snapshot: Snapshot) -> float | None:
     return min((each for each in times if each is not None), default=None)
 
 
-def _concerns_waiters(snapshot: Snapshot) -> bool:
+def concerns_waiters(snapshot: Snapshot) -> bool:
+    """Whether a request that waits on the node could be answered after this change."""
     return snapshot.changed_beyond(_QUIET_FIELDS) or any(
         each.settled and snapshot.stored(each, "next_try_at") for each in snapshot.attachments
     )

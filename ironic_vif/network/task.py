@@ -3,7 +3,7 @@
 from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
@@ -18,14 +18,11 @@ from ironic_vif.model.records import (
     Portgroup,
     Wiring,
 )
-from ironic_vif.network import entries, registry, saving
+from ironic_vif.network import entries, saving
 from ironic_vif.network.elsewhere import Elsewhere
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
-
-if TYPE_CHECKING:
-    from ironic_vif.network.base import NetworkInterface
 
 # VIFs to read now, due or not, each with the sender and name of the event that asked for it.
 Hints = dict[str, tuple[Caller, str] | None]
@@ -119,17 +116,17 @@ class Task:
         return self.services.db
 
     @property
-    def interface(self) -> "NetworkInterface":
-        """The node's network interface."""
-        return registry.get(self.node.network_interface)
-
-    @property
     def neutron(self) -> NeutronClient:
         """The conductor's Neutron client."""
         assert self.thread is not Thread.BATCH, "A step in a batch must return Blocked instead."
         if self.services.neutron is None:
             raise errors.NeutronUnavailable("This conductor has no [neutron] configuration.")
         return self.services.neutron
+
+    @property
+    def needs_saving(self) -> bool:
+        """Whether saving would change anything."""
+        return bool(self.others) or saving.is_needed(self.snapshot)
 
     def now(self) -> float:
         """The time on the database's clock, which all deadlines use."""
@@ -195,4 +192,25 @@ class Task:
         """Store what has changed. Call it before each outside write, and let its errors pass."""
         assert self.thread is not Thread.BATCH, "A step in a batch must return Blocked instead."
         self.node.lease_holder = self.services.conductor_uuid if keep_lease else None
-        saving.save([self])
+        save_tasks([self])
+
+
+def save_tasks(tasks: list[Task]) -> None:
+    """Store these tasks in one transaction, leaving their leases as they are. Raises Stale."""
+    tasks = [each for task in tasks for each in (task, *task.others)]
+    deadlines = [task.store_by for task in tasks]
+    for task in tasks:
+        deadlines += saving.complete(task.snapshot, task.caller)
+    changes = [
+        (task.node.uuid, task.snapshot.history, bool(task.snapshot.slots_to_free()))
+        for task in tasks
+        if saving.concerns_waiters(task.snapshot)
+    ]
+    not_after = min((each for each in deadlines if each is not None), default=None)
+    snapshots.save(tasks[0].db, [task.snapshot for task in tasks], not_after)
+    for task in tasks:
+        task.others, task.store_by, task.stored = [], None, True
+        while task.when_stored:
+            task.when_stored.pop()()
+    for change in changes:
+        tasks[0].services.on_commit(*change)

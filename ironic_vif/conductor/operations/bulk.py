@@ -15,7 +15,7 @@ from ironic_vif.conductor.operations import (
     nics,
 )
 from ironic_vif.conductor.operations.nodes import node_update, traits_set
-from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
@@ -23,8 +23,7 @@ from ironic_vif.model import errors, links
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
 from ironic_vif.model.states import Goal
-from ironic_vif.network import saving
-from ironic_vif.network.task import Services, Task, Thread
+from ironic_vif.network.task import Services, Task, Thread, save_tasks
 from ironic_vif.policy.access import NotAllowed
 from ironic_vif.rpc.messages import Context
 
@@ -50,7 +49,7 @@ def run(services: Services, context: Context, request: Json) -> Json:
             batch.tasks[0].store_by = context.deadline
             try:
                 # Whatever needs binding again is due, and the dispatcher finds it.
-                saving.save(batch.tasks)
+                save_tasks(batch.tasks)
             except (snapshot.Stale, ConstraintBroken):
                 continue
         found = {"problems": batch.problems, "changes": batch.changes, "kept": batch.kept}
@@ -115,10 +114,10 @@ def _changes(record: Node | Port | Portgroup, values: Json) -> Json:
     return {field: value for field, value in values.items() if getattr(record, field) != value}
 
 
-def _at_once(task: Task, postponed: Postponed | None) -> None:
+def _at_once(task: Task, wait: WaitFor | None) -> None:
     """An import is one transaction, so it cannot wait for one of its nodes."""
-    if postponed:
-        raise postponed.answer(task)
+    if wait:
+        raise wait.as_error(task)
 
 
 class _Batch:

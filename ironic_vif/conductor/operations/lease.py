@@ -6,6 +6,7 @@ from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Action
 from ironic_vif.network import progress, replacing
 from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 
 
@@ -25,11 +26,11 @@ def require_vacated(task: Task, lessee: str | None) -> None:
 
 def require_none_of_others(task: Task, lessee: str | None) -> None:
     node = task.node
-    if isinstance(task.interface, RecordingInterface):
+    if isinstance(interface_of(task.node), RecordingInterface):
         left = [each.name for each in of_others(task, lessee)]
     else:
         is_taken = node.lessee not in (None, "", lessee)
-        left = [each["id"] for each in task.interface.vif_list(task)] if is_taken else []
+        left = [each["id"] for each in interface_of(task.node).vif_list(task)] if is_taken else []
     if left:
         raise errors.LesseeHasVifs(
             f"Node {node.name or node.uuid} still has its lessee's VIFs: {', '.join(left)}. "

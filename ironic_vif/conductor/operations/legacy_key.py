@@ -1,7 +1,7 @@
 """Setting or removing a NIC's extra.vif_port_id attaches or detaches on that very NIC."""
 
 from ironic_vif.conductor.operations import vifs
-from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.model.keys import LEGACY_KEY, without_legacy_key
 from ironic_vif.model.records import Attachment, Json, Nic, Port
 from ironic_vif.network.task import Task
@@ -35,7 +35,7 @@ def still_expected(nic: Nic, changes: Json, expected: Json) -> Json:
     return expected
 
 
-def follow(task: Task, nic: Nic, old_vif: str | None) -> Postponed | None:
+def follow(task: Task, nic: Nic, old_vif: str | None) -> WaitFor | None:
     """Attach or detach, now that the key has gone from `old_vif` to its present value."""
     new_vif = nic.extra.get(LEGACY_KEY)
     if new_vif == old_vif:
@@ -46,9 +46,7 @@ def follow(task: Task, nic: Nic, old_vif: str | None) -> Postponed | None:
             vifs.vif_detach(task, old_vif)
         return None
     selector = "port_uuid" if isinstance(nic, Port) else "portgroup_uuid"
-    postponed = (
-        None if new_vif in here else vifs.vif_attach(task, {"id": new_vif, selector: nic.uuid})
-    )
-    if not postponed and (attachment := task.attachment(new_vif)):
+    wait = None if new_vif in here else vifs.vif_attach(task, {"id": new_vif, selector: nic.uuid})
+    if not wait and (attachment := task.attachment(new_vif)):
         attachment.via_extra = True
-    return postponed
+    return wait

@@ -4,21 +4,22 @@ from collections import Counter
 from typing import Any
 
 from ironic_vif.conductor.operations import lease, observed
-from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conductor.operations.vifs import require_right_to
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.model import declared, errors, selection
 from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState
 from ironic_vif.network import progress
 from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 from ironic_vif.policy import changes as allowed
 
 RULE = "node:network:set"
 
 
-def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) -> Json | Postponed:
+def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) -> Json | WaitFor:
     """What is not among the settings stays. Returns the steps."""
     node = task.node
     if if_match is not None and declared.etag(node, task.attachments) not in if_match:
@@ -34,7 +35,7 @@ def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) 
         steps = _set(task, lessee, vifs, target, dhcp_options)
     else:
         steps = _follow(task, lessee, vifs, target, managed)
-    return steps if isinstance(steps, Postponed) else {"steps": [s._asdict() for s in steps]}
+    return steps if isinstance(steps, WaitFor) else {"steps": [s._asdict() for s in steps]}
 
 
 def _check(
@@ -45,7 +46,9 @@ def _check(
         # These write records unchecked against Neutron, or stop a node from being unbound.
         task.access.require("node:network:set_managed", node)
     if wanted := target or (node.network_target if managed and not node.managed else None):
-        allowed.target(task.access, node, wanted, drives_switches=task.interface.drives_switches)
+        allowed.target(
+            task.access, node, wanted, drives_switches=interface_of(task.node).drives_switches
+        )
     if lessee != (node.lessee or None):
         allowed.node_fields(task.access, node, ["lessee"], {"lessee": lessee})
         # A request that gives `managed` tells what the node's manager has decided.
@@ -60,7 +63,7 @@ def _check(
 def _check_dhcp_options(task: Task, target: str | None, dhcp_options: list[Json]) -> None:
     if dhcp_options and target not in SERVICE_TARGETS:
         raise errors.Invalid("dhcp_options need a service network as the target.")
-    if dhcp_options and target and task.interface.purpose_for(target) == Target.TENANT:
+    if dhcp_options and target and interface_of(task.node).purpose_for(target) == Target.TENANT:
         raise errors.Invalid(
             f"On {task.node.network_interface}, {target} uses the tenant's VIFs, so it makes no "
             "port for dhcp_options. Set them on the Neutron port."
@@ -73,22 +76,24 @@ def _set(
     vifs: list[Json] | None,
     target: str | None,
     dhcp_options: list[Json],
-) -> list[Step] | Postponed:
+) -> list[Step] | WaitFor:
     named = {vif["id"] for vif in vifs or ()}
     # Such an attach may yet be undone, and the node would be ready without the VIF.
     if unsure := [each for each in task.attachments if each.pending_attach and each.name in named]:
-        return Postponed(unsure)
+        return WaitFor(unsure)
     node, last_lessee = task.node, task.node.lessee
     if target and node.restored:
         progress.resume(task)
     if vifs is None:
         lease.require_vacated(task, lessee)
-    difference = Difference([], [], []) if vifs is None else task.interface.compare_vifs(task, vifs)
+    difference = (
+        Difference([], [], []) if vifs is None else interface_of(task.node).compare_vifs(task, vifs)
+    )
     _require_rights(task, difference)
     steps = _lease(task, lessee)
     if steps:
         progress.refuse_if_restored(task)
-    steps += task.interface.replace_vifs(task, difference)
+    steps += interface_of(task.node).replace_vifs(task, difference)
     if vifs is not None and node.lessee != last_lessee:
         steps += lease.pass_on_vifs(task)
         progress.clear_the_way(task)
@@ -131,7 +136,7 @@ def _lease(task: Task, lessee: str | None) -> list[Step]:
 def _move(task: Task, target: str, dhcp_options: list[Json]) -> list[Step]:
     node, live = task.node, list(filter(declared.is_live, task.attachments))
     elsewhere, other_options = target != node.network_target, dhcp_options != node.dhcp_options
-    purpose = task.interface.purpose_for(target)
+    purpose = interface_of(task.node).purpose_for(target)
     cut = any(
         each.purpose != purpose
         or each.state == VifState.ERROR
@@ -150,14 +155,14 @@ def _follow(
     vifs: list[Json] | None,
     target: str | None,
     managed: bool | None,
-) -> list[Step] | Postponed:
+) -> list[Step] | WaitFor:
     """For a node that is observed, or is to be. Only a hand-over can lead to a write."""
     node, steps = task.node, []
     if node.managed:
         if vifs is None:
             lease.require_vacated(task, lessee)
-        if postponed := observed.hand_back(task):
-            return postponed
+        if wait := observed.hand_back(task):
+            return wait
         steps.append(Step(Kind.MANAGED, "only observe the node"))
     # The policy is asked about the node as it was, so the lessee changes last.
     old_target, old = node.network_target, {a.uuid: a.name for a in task.attachments}
@@ -207,9 +212,9 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> bool:
     node.move_is_repair = same and any(a.wired and a.goal == Goal.WIRED for a in task.attachments)
     node.network_target, node.dhcp_options = target, dhcp_options
     node.network_failure = node.withdrawn_ports = None
-    if (purpose := task.interface.purpose_for(target)) in SERVICE_TARGETS:
+    if (purpose := interface_of(task.node).purpose_for(target)) in SERVICE_TARGETS:
         # Refuse now what could only fail.
-        task.interface.service_vifs(task, purpose)
+        interface_of(task.node).service_vifs(task, purpose)
     node.network_state, node.moved_by = NetworkState.CHANGING, task.caller
     task.note(Action.TARGET, state=target)
     for attachment in task.attachments:
@@ -228,7 +233,7 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> bool:
 
 def network_validate(task: Task) -> Json:
     """Whether the node could be put on the tenant network."""
-    interface = task.interface
+    interface = interface_of(task.node)
     if isinstance(interface, RecordingInterface) and interface.needs_link:
         required = selection.Requirements(needs_link=True)
         candidates = selection.rank(task.ports, task.portgroups, {}, required)

@@ -5,14 +5,15 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ironic_vif.conductor.operations import legacy_key, nic_history
-from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operations.waiting import WaitFor, detach_first
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Nic, Port, Portgroup
 from ironic_vif.model.states import SERVICE_TARGETS
 from ironic_vif.model.states import ProvisionState as State
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 from ironic_vif.policy import changes as allowed
 
@@ -28,12 +29,12 @@ _WIRING = {
 }
 
 
-def port_create(task: Task, values: Json) -> Postponed | None:
+def port_create(task: Task, values: Json) -> WaitFor | None:
     inventory.refuse_duplicate(task.db, Port(**values), values)
     return add_port(task, values)
 
 
-def add_port(task: Task, values: Json) -> Postponed | None:
+def add_port(task: Task, values: Json) -> WaitFor | None:
     port = Port(**values)
     _require_right_to(task, Port(node_uuid=port.node_uuid), port)
     _check_smart_nic(port)
@@ -43,11 +44,11 @@ def add_port(task: Task, values: Json) -> Postponed | None:
         _share_physnet(task, port, group)
     task.ports.append(port)
     nic_history.added(task, port)
-    task.interface.port_changed(task, port)
+    interface_of(task.node).port_changed(task, port)
     return legacy_key.follow(task, port, None)
 
 
-def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
+def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> WaitFor | None:
     node, port = task.node, _find(task.ports, uuid)
     require_unchanged(port, legacy_key.still_expected(port, changes, expected))
     _require_right_to(task, port, replace(port, **changes))
@@ -60,46 +61,46 @@ def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postpon
     if wiring := sorted(changes.keys() & _WIRING):
         require_state(node, _REWIRABLE, f"change a port's {' or '.join(wiring)}")
     old_vif = port.extra.get(LEGACY_KEY)
-    if postponed := _clear_the_way(task, port, changes):
-        return postponed
+    if wait := _clear_the_way(task, port, changes):
+        return wait
     home = _change(task, port, changes)
     _check_smart_nic(port)
     group = _group_of(home, port)
     if group and changes.keys() & {"portgroup_uuid", "physical_network"}:
         _share_physnet(home, port, group)
     for each in dict.fromkeys((task, home)):
-        each.interface.port_changed(each, port)
+        interface_of(each.node).port_changed(each, port)
     return legacy_key.follow(task, port, old_vif)
 
 
-def port_delete(task: Task, uuid: str) -> Postponed | None:
+def port_delete(task: Task, uuid: str) -> WaitFor | None:
     port = _find(task.ports, uuid)
     group = _group_of(task, port)
     last_member = group is not None and _members(task, group) == [port]
     nics: list[Nic] = [port, group] if group and last_member else [port]
-    if postponed := _free(task, nics, "delete the port"):
-        return postponed
+    if wait := _free(task, nics, "delete the port"):
+        return wait
     task.ports.remove(port)
     nic_history.deleted(task, port)
-    task.interface.port_changed(task, port)
+    interface_of(task.node).port_changed(task, port)
     return None
 
 
-def portgroup_create(task: Task, values: Json) -> Postponed | None:
+def portgroup_create(task: Task, values: Json) -> WaitFor | None:
     inventory.refuse_duplicate(task.db, Portgroup(**values), values)
     return add_portgroup(task, values)
 
 
-def add_portgroup(task: Task, values: Json) -> Postponed | None:
+def add_portgroup(task: Task, values: Json) -> WaitFor | None:
     group = Portgroup(**values)
     _require_right_to(task, Portgroup(node_uuid=group.node_uuid), group)
     task.portgroups.append(group)
     nic_history.added(task, group)
-    task.interface.portgroup_changed(task, group)
+    interface_of(task.node).portgroup_changed(task, group)
     return legacy_key.follow(task, group, None)
 
 
-def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> Postponed | None:
+def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> WaitFor | None:
     group = _find(task.portgroups, uuid)
     require_unchanged(group, legacy_key.still_expected(group, changes, expected))
     _require_right_to(task, group, replace(group, **changes))
@@ -107,25 +108,25 @@ def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> Po
         require_state(task.node, _REWIRABLE, "move a portgroup")
         _require_empty(task, group)
     old_vif = group.extra.get(LEGACY_KEY)
-    if postponed := _clear_the_way(task, group, changes):
-        return postponed
+    if wait := _clear_the_way(task, group, changes):
+        return wait
     _change(task, group, changes)
     if "physical_network" in changes:
         for port in _members(task, group):
             port.physical_network = group.physical_network
-            task.interface.port_changed(task, port)
-    task.interface.portgroup_changed(task, group)
+            interface_of(task.node).port_changed(task, port)
+    interface_of(task.node).portgroup_changed(task, group)
     return legacy_key.follow(task, group, old_vif)
 
 
-def portgroup_delete(task: Task, uuid: str) -> Postponed | None:
+def portgroup_delete(task: Task, uuid: str) -> WaitFor | None:
     group = _find(task.portgroups, uuid)
     _require_empty(task, group)
-    if postponed := _free(task, [group], "delete the portgroup"):
-        return postponed
+    if wait := _free(task, [group], "delete the portgroup"):
+        return wait
     task.portgroups.remove(group)
     nic_history.deleted(task, group)
-    task.interface.portgroup_changed(task, group)
+    interface_of(task.node).portgroup_changed(task, group)
     return None
 
 
@@ -190,12 +191,14 @@ def _share_physnet(task: Task, port: Port, group: Portgroup) -> None:
         )
 
 
-def _free(task: Task, nics: Sequence[Nic], action: str) -> Postponed | None:
+def _free(task: Task, nics: Sequence[Nic], action: str) -> WaitFor | None:
     """None once these NICs carry nothing. Only maintenance lets their VIFs be detached."""
     held = [attachment for nic in nics for attachment in task.attachments_on(nic)]
     staying = [attachment.vif_id for attachment in held if not attachment.leaving]
     # An interface may keep VIFs in its own way, and then only it can free them.
-    unrecorded = [] if held else [task.interface.get_current_vif(task, nic) for nic in nics]
+    unrecorded = (
+        [] if held else [interface_of(task.node).get_current_vif(task, nic) for nic in nics]
+    )
     in_use = staying or [vif_id for vif_id in unrecorded if vif_id]
     if in_use and task.node.managed and not task.node.maintenance:
         what = f"VIF {in_use[0]}" if in_use[0] else "a service port"
@@ -203,29 +206,29 @@ def _free(task: Task, nics: Sequence[Nic], action: str) -> Postponed | None:
             f"Cannot {action} while {what} uses it. Detach that, or put the node in maintenance."
         )
     for vif_id in filter(None, unrecorded):
-        task.interface.vif_detach(task, vif_id)
-    postponed = until_detached(task, held)
-    if _withdraw(task, nics, for_now=postponed is not None) and postponed:
-        return Postponed(held, begun=True)
-    return postponed
+        interface_of(task.node).vif_detach(task, vif_id)
+    wait = detach_first(task, held)
+    if _withdraw(task, nics, for_now=wait is not None) and wait:
+        return WaitFor(held, started=True)
+    return wait
 
 
 def _withdraw(task: Task, nics: Sequence[Nic], *, for_now: bool) -> bool:
     """Keep new service ports off these NICs until the request runs again. True if that is news."""
     node, uuids = task.node, {nic.uuid for nic in nics}
     withdrawn = set(node.withdrawn_ports or ()) - uuids
-    if for_now and task.interface.purpose_for(node.network_target) in SERVICE_TARGETS:
+    if for_now and interface_of(task.node).purpose_for(node.network_target) in SERVICE_TARGETS:
         withdrawn |= uuids
     before, node.withdrawn_ports = node.withdrawn_ports, sorted(withdrawn) or None
     return node.withdrawn_ports != before
 
 
-def _clear_the_way(task: Task, nic: Nic, changes: Json) -> Postponed | None:
+def _clear_the_way(task: Task, nic: Nic, changes: Json) -> WaitFor | None:
     """Detach what cannot stay on the NIC through these changes."""
     inventory.refuse_duplicate(task.db, type(nic)(id=nic.id, **changes), changes)
     replaced = legacy_key.is_replaced(nic, changes)
     if "node_uuid" not in changes:
-        return until_detached(task, legacy_key.attached(task, nic)) if replaced else None
+        return detach_first(task, legacy_key.attached(task, nic)) if replaced else None
     if replaced:
         raise errors.Invalid(f"Move the NIC first, and set extra.{LEGACY_KEY} afterwards.")
     return _free(task, [nic], "move the NIC")

@@ -1,14 +1,15 @@
 """Change and delete nodes, under Ironic's state rules."""
 
 from ironic_vif.conductor.operations import lease, network
-from ironic_vif.conductor.operations.postponed import Postponed, until_detached
 from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operations.waiting import WaitFor, detach_first
 from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import Action, Target
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network import registry
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 from ironic_vif.policy import changes as allowed
 
@@ -81,7 +82,7 @@ def _check_update(task: Task, changes: Json) -> None:
     if ("network_interface" in changes or relabelled) and not changes.get("maintenance"):
         require_state(node, _UNUSED, "change an interface")
     if "network_interface" in changes and (
-        task.attachments or node.moved_by or task.interface.vif_list(task)
+        task.attachments or node.moved_by or interface_of(task.node).vif_list(task)
     ):
         raise errors.Conflict(
             f"Node {node.uuid} keeps its network_interface while it has VIFs or service ports. "
@@ -97,7 +98,7 @@ def node_maintenance(task: Task, on: bool, reason: str | None) -> None:
     task.node.maintenance, task.node.maintenance_reason = on, reason
 
 
-def node_delete(task: Task) -> Postponed | None:
+def node_delete(task: Task) -> WaitFor | None:
     node = task.node
     if node.protected:
         raise errors.NodeProtected(f"Node {node.uuid} is protected.")
@@ -107,9 +108,9 @@ def node_delete(task: Task) -> Postponed | None:
     if node.managed and task.attachments and node.network_target != Target.NONE:
         # Otherwise new service ports could take the place of those that are released.
         network.move(task, Target.NONE, [])
-        return Postponed(task.attachments, begun=True)
-    if postponed := until_detached(task, task.attachments):
-        return postponed
+        return WaitFor(task.attachments, started=True)
+    if wait := detach_first(task, task.attachments):
+        return wait
     for child in inventory.find_all(task.db, Node, "parent_node", node.uuid):
         try:
             task.include_node(child.uuid).node.parent_node = None

@@ -1,13 +1,14 @@
 """Nodes that something else manages: follow their manager, and hand them over or back."""
 
-from ironic_vif.conductor.operations.postponed import Postponed
 from ironic_vif.conductor.operations.vifs import require_right_to
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.db import attachments
 from ironic_vif.model import errors, lifecycle, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, Target, VifState
 from ironic_vif.network import progress
 from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.replacing import project_of_new_vif
 from ironic_vif.network.task import Task
 
@@ -20,17 +21,17 @@ def follow_manager(task: Task, target: str | None, vifs: list[Json] | None) -> N
         node.network_target, node.network_failure, node.dhcp_options = target, None, []
         node.lost_vifs = None
         task.note(Action.TARGET, state=target)
-    purpose = task.interface.purpose_for(node.network_target)
+    purpose = interface_of(task.node).purpose_for(node.network_target)
     for attachment in task.attachments:
         goal = Goal.WIRED if attachment.purpose == purpose else Goal.HELD
         seconds = progress.time_allowed(task, goal)
         lifecycle.expect(attachment, goal, task.now(), seconds, task.caller)
 
 
-def hand_back(task: Task) -> Postponed | None:
+def hand_back(task: Task) -> WaitFor | None:
     # A write that is in flight could not be called back once the node is only observed.
     if at_work := [each for each in task.attachments if each.pending_attach or not each.settled]:
-        return Postponed(at_work)
+        return WaitFor(at_work)
     task.node.managed = False
     task.note(Action.MANAGED, state="observed")
     return None
@@ -39,10 +40,10 @@ def hand_back(task: Task) -> Postponed | None:
 def hand_over(task: Task) -> None:
     """Take the bindings as they are, so that a live server stays bound."""
     for attachment in list(task.attachments):
-        progress.act(task, attachment, task.interface.observe(task, attachment))
+        progress.act(task, attachment, interface_of(task.node).observe(task, attachment))
     task.node.managed = True
     task.note(Action.MANAGED, state="managed")
-    if task.interface.purpose_for(task.node.network_target) in SERVICE_TARGETS:
+    if interface_of(task.node).purpose_for(task.node.network_target) in SERVICE_TARGETS:
         task.node.moved_by = task.caller
     for attachment in task.attachments:
         if attachment.goal == Goal.HELD and attachment.wired:
@@ -62,7 +63,7 @@ def _fault(task: Task, attachment: Attachment) -> str | None:
 
 def _replace_vifs(task: Task, vifs: list[Json]) -> None:
     """Make an observed node's records say what its manager says."""
-    if vifs and not isinstance(task.interface, RecordingInterface):
+    if vifs and not isinstance(interface_of(task.node), RecordingInterface):
         raise errors.Invalid(f"The {task.node.network_interface} interface keeps no VIFs.")
     given = ({key for key, value in vif.items() if value is not None} for vif in vifs)
     if any(keys not in ({"id", "port_uuid"}, {"id", "portgroup_uuid"}) for keys in given):

@@ -7,6 +7,7 @@ from ironic_vif.model.states import Action, NetworkState, Target
 from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.network import progress
 from ironic_vif.network.recording import RecordingInterface
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 
 _SYNONYMS = {"deploy": "active", "undeploy": "deleted"}
@@ -79,7 +80,7 @@ def follow_network(task: Task) -> None:
 
 
 def _lacks_vif(task: Task) -> bool:
-    return isinstance(task.interface, RecordingInterface) and not any(
+    return isinstance(interface_of(task.node), RecordingInterface) and not any(
         not attachment.temporary and not attachment.leaving for attachment in task.attachments
     )
 

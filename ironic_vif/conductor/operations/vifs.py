@@ -1,7 +1,8 @@
 """Attach, detach and list: if the caller may, each is the node's network interface's to decide."""
 
-from ironic_vif.conductor.operations.postponed import Postponed
+from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.model.records import Json
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 from ironic_vif.neutron.client import unknown_vif
 from ironic_vif.policy import changes as allowed
@@ -14,7 +15,7 @@ def require_right_to(task: Task, vif: Json) -> None:
     project, credentials = task.caller.project, task.caller.credentials or {}
     if (
         project
-        and task.interface.uses_neutron
+        and interface_of(task.node).uses_neutron
         and vif["id"] not in credentials.get(READABLE_PORTS, ())
     ):
         port = task.neutron_port(vif["id"])
@@ -22,23 +23,23 @@ def require_right_to(task: Task, vif: Json) -> None:
             raise unknown_vif(vif["id"])
 
 
-def vif_attach(task: Task, vif: Json) -> Postponed | None:
+def vif_attach(task: Task, vif: Json) -> WaitFor | None:
     require_right_to(task, vif)
-    if earlier := task.interface.attach_waits_for(task, vif):
-        return Postponed(earlier)
-    task.interface.vif_attach(task, vif)
+    if earlier := interface_of(task.node).attach_waits_for(task, vif):
+        return WaitFor(earlier)
+    interface_of(task.node).vif_attach(task, vif)
     return None
 
 
 def vif_detach(task: Task, vif_id: str) -> None:
-    task.interface.vif_detach(task, vif_id)
+    interface_of(task.node).vif_detach(task, vif_id)
 
 
 def vif_list(task: Task) -> list[Json]:
-    return task.interface.vif_list(task)
+    return interface_of(task.node).vif_list(task)
 
 
 def vif_dry_run(task: Task, vif: Json) -> Json:
     require_right_to(task, vif)
-    nics = task.interface.dry_run(task, vif)
+    nics = interface_of(task.node).dry_run(task, vif)
     return {"chosen": next((nic for nic in nics if nic["chosen"]), None), "nics": nics}

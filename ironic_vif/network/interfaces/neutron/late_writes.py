@@ -18,6 +18,7 @@ from ironic_vif.model import errors, wiring
 from ironic_vif.model.links import digest, port_keys
 from ironic_vif.model.records import Attachment, Hold, Json, SwitchWrite, new_uuid
 from ironic_vif.model.states import Goal
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.results import Failed, Result, Retry, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import session
@@ -201,7 +202,7 @@ def may_still_land(task: Task, attachment: Attachment, *, only_binds: bool) -> R
     An unbind must not overtake a bind, as Neutron would never unplug that port again.
     """
     lost = [w for w in attachment.switch_writes or () if w.holds and (w.binds or not only_binds)]
-    if not (lost and task.interface.wires_ports):
+    if not (lost and interface_of(task.node).wires_ports):
         return None
     attachment.has_slot = False
     reason = (

@@ -19,6 +19,7 @@ from ironic_vif.network.interfaces.neutron import (
     writes,
 )
 from ironic_vif.network.interfaces.neutron.conditions import Expect
+from ironic_vif.network.registry import interface_of
 from ironic_vif.network.results import Blocked, Done, Drifted, Failed, Result, Waiting
 from ironic_vif.network.task import Task, Thread
 from ironic_vif.neutron import binding
@@ -117,7 +118,7 @@ def _must_yield_mac(task: Task, attachment: Attachment, port: NeutronPort) -> bo
     if any(a.temporary and a.vif.get("network_id") == port.network_id for a in task.attachments):
         return True
     target = task.node.network_target
-    if task.interface.purpose_for(target) not in SERVICE_TARGETS:
+    if interface_of(task.node).purpose_for(target) not in SERVICE_TARGETS:
         return False
     try:
         name = service_ports.network_name(task.node, target)

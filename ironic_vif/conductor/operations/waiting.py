@@ -10,16 +10,16 @@ from ironic_vif.network.task import Task
 
 
 @dataclass(frozen=True)
-class Postponed:
+class WaitFor:
     """The operation runs again when the work on these attachments has gone further."""
 
-    behind: Sequence[Attachment]
-    # It has begun that work itself, so its changes are stored. Otherwise they are dropped.
-    begun: bool = False
+    attachments: Sequence[Attachment]
+    # It has started that work itself, so its changes are stored. Otherwise they are dropped.
+    started: bool = False
 
-    def answer(self, task: Task) -> errors.Unavailable:
+    def as_error(self, task: Task) -> errors.Unavailable:
         """The API waits and asks again after `node_busy`, but not behind a detach that is stuck."""
-        for each in self.behind:
+        for each in self.attachments:
             if each.leaving and (each.failed_tries or lifecycle.overdue(each, task.now())):
                 if not declared.is_shown(task.caller.project, task.node, each):
                     return errors.DetachPending(declared.STILL_LEAVING)
@@ -31,8 +31,8 @@ class Postponed:
         return errors.NodeBusy(f"Node {task.node.uuid} is still busy with earlier work.")
 
 
-def until_detached(task: Task, attachments: Iterable[Attachment]) -> Postponed | None:
-    """None once these are gone. Call it before changing anything else."""
+def detach_first(task: Task, attachments: Iterable[Attachment]) -> WaitFor | None:
+    """Detach these, and wait for that. None once they are gone. Call it before any other change."""
     remaining = list(attachments)
     if not task.node.managed:
         for attachment in remaining:
@@ -41,4 +41,4 @@ def until_detached(task: Task, attachments: Iterable[Attachment]) -> Postponed |
     staying = [attachment for attachment in remaining if not attachment.leaving]
     for attachment in staying:
         progress.detach(task, attachment, task.caller)
-    return Postponed(remaining, begun=bool(staying)) if remaining else None
+    return WaitFor(remaining, started=bool(staying)) if remaining else None
