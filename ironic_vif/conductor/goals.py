@@ -3,7 +3,7 @@
 It runs after every change to a node, whatever the change was. It calls nothing outside.
 """
 
-from ironic_vif.conductor.operations import provision
+from ironic_vif.conductor import provision_state
 from ironic_vif.model import errors, lifecycle, plan
 from ironic_vif.model.plan import Plan
 from ironic_vif.model.records import Attachment
@@ -30,7 +30,7 @@ def update(task: Task) -> None:
         _add_service_ports(task, wanted)
         _accept(task, wanted)
     _sum_up(task, wanted)
-    provision.follow_network(task)
+    provision_state.follow_network(task)
 
 
 def _show_restored(task: Task) -> None:
