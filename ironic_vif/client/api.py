@@ -7,7 +7,7 @@ from urllib.parse import quote
 from keystoneauth1 import exceptions
 from keystoneauth1.session import Session
 
-from ironic_vif.client import answers
+from ironic_vif.client import responses
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
@@ -36,7 +36,7 @@ class Api:
         return self.send("GET", where, **query)
 
     def each(self, where: str, kind: str, /, **query: Any) -> Iterator[Json]:
-        return answers.each(self.get, where, kind, query)
+        return responses.each(self.get, where, kind, query)
 
     def send(
         self,
@@ -74,7 +74,7 @@ class Api:
 
     def _failure(self, status: int, body: str) -> Failure:
         foreign = f"{self.root} answered {status}, and not as the bare-metal API does."
-        message, code = answers.fault(body) or (foreign, None)
+        message, code = responses.fault(body) or (foreign, None)
         if code == errors.BindingTimedOut.code:
             return Failure(message, Exit.TIMED_OUT, code)
         return Failure(message, Exit.UNAVAILABLE if status == 503 else Exit.FAILED, code)

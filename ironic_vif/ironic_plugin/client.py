@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from keystoneauth1 import adapter, exceptions, loading, noauth
 from oslo_config import cfg
 
-from ironic_vif.client import answers
+from ironic_vif.client import responses
 from ironic_vif.ironic_plugin.options import GROUP, OPTIONS
 from ironic_vif.model.records import Json
 
@@ -48,7 +48,7 @@ def _root() -> str:
 
 
 def _failure(status: int, body: str) -> Failure:
-    text, code = answers.fault(body) or (f"The endpoint of ironic-vif answered {status}.", None)
+    text, code = responses.fault(body) or (f"The endpoint of ironic-vif answered {status}.", None)
     # A gateway's 502 or 504 has no code, and says nothing of the outcome.
     if status == 503 or (status >= 500 and code is None):
         return Unavailable(text)
@@ -79,7 +79,7 @@ class Service:
             raise
 
     def each(self, kind: str, **query: Any) -> Iterator[Json]:
-        return answers.each(self.get, kind, kind, query)
+        return responses.each(self.get, kind, kind, query)
 
     def patch(self, path: str, values: Json, version: str = VERSION) -> None:
         """Each key is a JSON pointer without its first slash."""

@@ -11,7 +11,7 @@ from ironic.conductor import periodics
 from ironic.drivers.modules.network.neutron import NeutronNetwork
 from oslo_config import cfg
 
-from ironic_vif.ironic_plugin import mirror, neutron, sweep
+from ironic_vif.ironic_plugin import internal_info, neutron, sweep
 from ironic_vif.ironic_plugin.client import Failure, Refused
 from ironic_vif.ironic_plugin.node import Node
 from ironic_vif.ironic_plugin.options import OPTIONS
@@ -43,7 +43,7 @@ _DETACH_ERROR = exception.TemporaryFailure
 
 
 class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
-    """Lists VIFs from the mirror, as its base class does."""
+    """Lists VIFs from internal_info, as its base class does."""
 
     def get_properties(self) -> dict[str, str]:
         return {
@@ -82,11 +82,11 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
 
     def vif_detach(self, task: Any, vif_id: str) -> None:
         in_teardown = task.node.provision_state == states.DELETING
-        listed = vif_id in mirror.tenant_vifs(task)
+        listed = vif_id in internal_info.tenant_vifs(task)
         with _raising(_DETACH_ERROR):
             node = Node(task, OPTIONS.move_timeout if in_teardown else OPTIONS.change_timeout)
             node.catch_up(leaving=True)
-            if not listed and vif_id not in mirror.tenant_vifs(task):
+            if not listed and vif_id not in internal_info.tenant_vifs(task):
                 raise exception.VifNotAttached(vif=vif_id, node=task.node.uuid)
             node.detach(vif_id)
 
@@ -94,7 +94,7 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
         # Teardown detaches what is listed, and not every deploy interface has called us before.
         if task.node.provision_state == states.DELETING and not task.shared:
             self._leave(task, Target.TENANT)
-        return [{"id": vif_id} for vif_id in mirror.tenant_vifs(task)]
+        return [{"id": vif_id} for vif_id in internal_info.tenant_vifs(task)]
 
     def get_node_network_data(self, task: Any) -> Json:
         """For a ramdisk that is booted from virtual media. The node's own field comes first."""
@@ -128,7 +128,7 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
             if flat and target in _FLAT_ON_TENANT:
                 target = Target.TENANT
             needs_vif = target == Target.TENANT or (flat and target == Target.PROVISIONING)
-            if needs_vif and not mirror.tenant_vifs(task):
+            if needs_vif and not internal_info.tenant_vifs(task):
                 raise Refused(f"Node {task.node.uuid} has no VIF to bind.")
             node.move(target)
         key = f"{target}_vif_port_id"
@@ -212,7 +212,7 @@ def _for_caller(task: Any, vif_id: str, refusal: Refused) -> Refused:
     """The service speaks to Ironic, which may know of other projects' nodes and ports."""
     if not task.context.project_id or "service" in task.context.roles:
         return refusal
-    own = {vif_id, task.node.uuid, *mirror.tenant_vifs(task)}
+    own = {vif_id, task.node.uuid, *internal_info.tenant_vifs(task)}
     own.update(nic.uuid for nic in (*task.ports, *task.portgroups))
     text = _UUID.sub(lambda found: found[0] if found[0] in own else "(hidden)", str(refusal))
     return Refused(text, refusal.status, refusal.code)

@@ -7,7 +7,7 @@ from typing import Any
 from ironic.common import states
 from oslo_log import log
 
-from ironic_vif.ironic_plugin import inventory, mirror, neutron, settings
+from ironic_vif.ironic_plugin import internal_info, inventory, neutron, settings
 from ironic_vif.ironic_plugin.client import NO_WAIT, Failure, Refused, Service, Unavailable
 from ironic_vif.ironic_plugin.options import OPTIONS
 from ironic_vif.model.keys import INTERFACE_KEY
@@ -60,7 +60,7 @@ class Node:
             return True
         return bool(network["managed"]) and bool(
             self._noted(_ABANDONED)
-            or mirror.changes(task, network["vifs"] + network["service_ports"])
+            or internal_info.changes(task, network["vifs"] + network["service_ports"])
             or inventory.Inventory(self._service, task).differs()
         )
 
@@ -72,12 +72,12 @@ class Node:
         task = self._task
         network = self._service.find(self._network_path)
         if network is None:
-            if mirror.has_service_ports(task):
+            if internal_info.has_service_ports(task):
                 raise Refused(
                     f"Node {self._uuid} still has a temporary port that ironic-vif did not make. "
                     "Finish or undo that work on the node's former network interface."
                 )
-            self._note(_ADOPTING, bool(mirror.tenant_vifs(task)))
+            self._note(_ADOPTING, bool(internal_info.tenant_vifs(task)))
             inventory.create_node(self._service, task.node)
         elif not network["managed"] and not self._noted(_ADOPTING):
             raise Refused(
@@ -96,7 +96,7 @@ class Node:
     def _agree_on_vifs(self) -> None:
         """A VIF that only one side has is kept if its Neutron port names this node."""
         task = self._task
-        listed = mirror.tenant_vifs(task)
+        listed = internal_info.tenant_vifs(task)
         held = {vif["id"]: vif for vif in self._network["vifs"]}
         adopting, abandoned = self._noted(_ADOPTING), self._noted(_ABANDONED) or []
         if unknown := [
@@ -116,7 +116,7 @@ class Node:
             else:
                 self._release(self._service, vif_id, NO_WAIT)
         self._note(_ABANDONED, None)
-        self._mirror(found)
+        self._write_internal_info(found)
 
     def _adopt(self, vifs: list[Json]) -> None:
         """Give the service VIFs that Ironic attached, with their bindings as they are."""
@@ -140,7 +140,7 @@ class Node:
     def attach(self, vif: Json) -> None:
         """Either the VIF ends attached and mirrored, or the attach is undone."""
         vif_id = vif["id"]
-        listed = vif_id in mirror.tenant_vifs(self._task)
+        listed = vif_id in internal_info.tenant_vifs(self._task)
         if self.target == Target.TENANT:
             self._wait_for_agents(self._ports_that_may_take(vif))
         try:
@@ -158,7 +158,7 @@ class Node:
         if self.target == Target.TENANT and not wired:
             self._abandon(vif_id)
             raise Refused(f"VIF {vif_id} was not bound. {self._network['reason'] or ''}".strip())
-        self._mirror([vif_id])
+        self._write_internal_info([vif_id])
 
     def _abandon(self, vif_id: str) -> None:
         self._note(_ABANDONED, [vif_id])
@@ -170,7 +170,7 @@ class Node:
     def detach(self, vif_id: str) -> None:
         self._release(self._service, vif_id)
         self._read()
-        self._mirror()
+        self._write_internal_info()
 
     def _release(self, service: Service, vif_id: str, headers: Json | None = None) -> None:
         try:
@@ -189,7 +189,7 @@ class Node:
             self._read(wait=NetworkState.READY, timeout=round(seconds, 2))
             if self._network["state"] != NetworkState.CHANGING or not seconds:
                 break
-        self._mirror()
+        self._write_internal_info()
         if self.target != target:
             raise Refused(f"The target of node {self._uuid} became {self.target}, not {target}.")
         if self._network["state"] != NetworkState.READY:
@@ -222,10 +222,10 @@ class Node:
     def _vifs(self) -> list[Json]:
         return list(self._network["vifs"])
 
-    def _mirror(self, new: Collection[str] = ()) -> None:
-        known = {*mirror.tenant_vifs(self._task), *new}
+    def _write_internal_info(self, new: Collection[str] = ()) -> None:
+        known = {*internal_info.tenant_vifs(self._task), *new}
         vifs = [vif for vif in self._vifs() if vif["id"] in known]
-        mirror.write(self._task, vifs + self._network["service_ports"])
+        internal_info.write(self._task, vifs + self._network["service_ports"])
 
     def _noted(self, key: str) -> Any:
         return self._task.node.driver_internal_info.get(key)

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from ironic_vif.client.inventory import waves
+from ironic_vif.client.inventory import rewiring
 from tests.api.common import every_page
 from tests.client.test_files import HEADER, SAMPLES
 from tests.support import processes
@@ -261,10 +261,12 @@ def test_on_a_terminal_it_asks_first(cli, lab, tmp_path):
 def test_a_node_is_rewired_no_earlier_than_the_one_whose_port_it_takes():
     def live(name, old, new):
         cables = [{"switch_info": "sw1", "port_id": port} for port in (old, new)]
-        return waves.Live({"ports": [{"local_link_connection": cables[1]}]}, "", name, cables[:1])
+        return rewiring.LiveNode(
+            {"ports": [{"local_link_connection": cables[1]}]}, "", name, cables[:1]
+        )
 
     moves = ["a12", "b23", "c34", "x78", "y87"]
 
-    found = waves.of([live(*move) for move in moves], 1)
+    found = rewiring.groups([live(*move) for move in moves], 1)
 
-    assert ["".join(node.label for node in wave) for wave in found] == ["c", "b", "xy", "a"]
+    assert ["".join(node.label for node in group) for group in found] == ["c", "b", "xy", "a"]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from ironic_vif.client import many
+from ironic_vif.client import parallel
 from ironic_vif.client.api import Api, path
 from ironic_vif.client.apply.neutron_vifs import PortWork
 from ironic_vif.client.failure import Exit, Failure
@@ -159,7 +159,7 @@ def _ready(network: Json, remarks: Sequence[str] = ()) -> str:
 
 def check(api: Api, plans: Sequence[Plan]) -> None:
     """Give each plan its steps or its refusal, by the service's dry run."""
-    with many.progress("Checking", len(plans)) as bar:
+    with parallel.progress("Checking", len(plans)) as bar:
         for part in _parts(plans):
             body = {"nodes": [plan.as_dry_run() for plan in part]}
             verdicts = api.send("POST", "fleet/dry_run", body)["nodes"]

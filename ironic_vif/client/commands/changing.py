@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ironic_vif.client import many, text
+from ironic_vif.client import parallel, text
 from ironic_vif.client.apply.plan import Plan, Stage
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
@@ -33,9 +33,9 @@ def add_parallel(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--parallel",
         type=base.positive,
-        default=many.AT_ONCE,
+        default=parallel.AT_ONCE,
         metavar="N",
-        help=f"nodes to work on at once (default: {many.AT_ONCE})",
+        help=f"nodes to work on at once (default: {parallel.AT_ONCE})",
     )
     base.add_timeout(parser, "seconds to wait for each node")
 
@@ -95,7 +95,7 @@ class Changing(base.Lister):
         self._begun = True
         left = [plan for plan in plans if plan.label not in self.outcomes]
         try:
-            many.attempt_each(verb, note, [] if self._stop.is_set() else left, at_once)
+            parallel.attempt_each(verb, note, [] if self._stop.is_set() else left, at_once)
         except KeyboardInterrupt:
             self._stop.set()
             give_up = time.monotonic() + GRACE_SECONDS

@@ -7,7 +7,7 @@ from ironic_vif.client import clouds
 from ironic_vif.client.api import path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
-from ironic_vif.client.inventory import mirror
+from ironic_vif.client.inventory import from_ironic
 
 
 class _OnNodes(base.Command):
@@ -43,7 +43,7 @@ class HandOver(_OnNodes):
         ironic = clouds.ironic(cloud)
         everyone = (node["name"] or node["uuid"] for node in ironic.each("nodes", "nodes"))
         self.each(
-            parsed_args, everyone, lambda node: mirror.hand_over(self.api, ironic, cloud, node)
+            parsed_args, everyone, lambda node: from_ironic.hand_over(self.api, ironic, cloud, node)
         )
 
 

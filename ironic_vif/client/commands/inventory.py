@@ -7,7 +7,7 @@ from collections import Counter
 from ironic_vif.client import clouds, text
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
-from ironic_vif.client.inventory import changes, export, files, mirror, upload
+from ironic_vif.client.inventory import changes, export, files, from_ironic, upload
 from ironic_vif.client.inventory.entries import Inventory, Notes
 
 
@@ -54,7 +54,7 @@ class Import(base.Command):
         args, name = parsed_args, parsed_args.file or parsed_args.from_cloud
         counts: Counter[str] = Counter()
         if args.from_cloud:
-            inventory = mirror.read(clouds.ironic(args.from_cloud), args.from_cloud)
+            inventory = from_ironic.read(clouds.ironic(args.from_cloud), args.from_cloud)
         else:
             inventory = files.read(base.content(args.file), args.sheet)
         if args.overwrite:
@@ -63,7 +63,7 @@ class Import(base.Command):
         sending = upload.Upload(self.api, inventory, defaults, interrupt=not args.no_interrupt)
         try:
             if args.from_cloud:
-                for removed in mirror.prune(self.api, inventory, name, dry_run=args.dry_run):
+                for removed in from_ironic.prune(self.api, inventory, name, dry_run=args.dry_run):
                     counts += removed
             counts += self._send(args, name, inventory, sending)
         except KeyboardInterrupt:

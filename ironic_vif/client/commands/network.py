@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from ironic_vif.client import many
+from ironic_vif.client import parallel
 from ironic_vif.client.apply import plan as plans_module
 from ironic_vif.client.apply.plan import Plan
 from ironic_vif.client.commands import base, changing
@@ -57,9 +57,9 @@ class Move(changing.Changing):
         if args.dry_run:
             return self.foresee(args, plans)
         self.get_consent(args, plans)
-        self.work_on("Moving", lambda plan: self._move(args, plan), plans, many.AT_ONCE)
+        self.work_on("Moving", lambda plan: self._move(args, plan), plans, parallel.AT_ONCE)
         waiter = Waiter(api, args.timeout)
-        self.work_on("Waiting", lambda plan: plan.arrive(api, waiter), plans, many.AT_ONCE)
+        self.work_on("Waiting", lambda plan: plan.arrive(api, waiter), plans, parallel.AT_ONCE)
         for plan in plans:
             if isinstance(outcome := self.outcomes.get(plan.label), Failure):
                 _fail(self, plan.label, outcome)
@@ -123,7 +123,7 @@ class Wait(base.Command):
     def _for_nodes(self, args: base.Args, waiter: Waiter) -> None:
         chosen = base.required_selector(args)
         nodes = [chosen.single] if chosen.single else list(map(label, chosen.nodes(self.api)))
-        ended = many.attempt_each(
+        ended = parallel.attempt_each(
             "Waiting", lambda node: waiter.network(node, args.target, args.vifs), nodes
         )
         for node, network in zip(nodes, ended, strict=True):

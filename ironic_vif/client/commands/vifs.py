@@ -9,7 +9,7 @@ from typing import Any
 
 from oslo_utils import uuidutils
 
-from ironic_vif.client import many, neutron, vif_facts, waiting
+from ironic_vif.client import neutron, parallel, vif_facts, waiting
 from ironic_vif.client.api import NO_WAIT, path
 from ironic_vif.client.apply import vlan_vifs
 from ironic_vif.client.commands import base
@@ -218,5 +218,5 @@ class List(base.Lister):
         if chosen.single or chosen.is_empty:
             found = [of(chosen.single)]
         else:
-            found = many.each("Reading", of, [node["uuid"] for node in chosen.nodes(api)])
+            found = parallel.each("Reading", of, [node["uuid"] for node in chosen.nodes(api)])
         return self.rows(args, _COLUMNS, map(_row, itertools.chain.from_iterable(found)), _TABLE)

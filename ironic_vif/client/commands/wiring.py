@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ironic_vif.client import many, vif_facts
+from ironic_vif.client import parallel, vif_facts
 from ironic_vif.client.api import Api, path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit
@@ -183,6 +183,6 @@ class Find(base.Lister):
         if not nodes:
             self.warn(f"Nothing matches {wanted!r}.")
             self.status = Exit.FAILED
-        found = many.each("Reading", functools.partial(_matching_rows, api), nodes)
+        found = parallel.each("Reading", functools.partial(_matching_rows, api), nodes)
         rows = itertools.chain.from_iterable(found)
         return self.rows(parsed_args, _COLUMNS, rows, (*_TABLE, "matched"))

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ironic_vif.client import lease, many, text
+from ironic_vif.client import lease, parallel, text
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Failure
-from ironic_vif.client.inventory import changes, entries, waves
+from ironic_vif.client.inventory import changes, entries, rewiring
 from ironic_vif.client.inventory.entries import Entry, Inventory
-from ironic_vif.client.inventory.waves import Live
+from ironic_vif.client.inventory.rewiring import LiveNode
 from ironic_vif.client.selector import Selector, label
 from ironic_vif.client.waiting import DEFAULT_SECONDS, Waiter
 from ironic_vif.model.records import Json
@@ -51,7 +51,7 @@ class Upload:
     ) -> None:
         self._api, self._inventory = api, inventory
         self._defaults, self._interrupt = defaults, interrupt
-        self.live: list[Live] = []
+        self.live: list[LiveNode] = []
         # A line for each value that would change, and the nodes that would change hands unguarded.
         self.changes: list[str] = []
         self.taken: list[str] = []
@@ -62,7 +62,7 @@ class Upload:
     def check(self) -> Counter[str]:
         """What would change. It also finds the live nodes."""
         counts: Counter[str] = Counter()
-        with many.progress("Checking", len(self._inventory.nodes)) as bar:
+        with parallel.progress("Checking", len(self._inventory.nodes)) as bar:
             for batch in _batches(self._inventory.nodes):
                 result = self._post(batch, dry_run=True, interrupt=self._interrupt)
                 if self._replace_drivers(batch, result["problems"]):
@@ -76,7 +76,7 @@ class Upload:
                         self.taken.append(change["node"])
                 self._warn_of_withheld(batch, result.get("changes", ()))
                 self.live += (
-                    Live(batch[each["place"]], each["uuid"], label(each), each["links"])
+                    LiveNode(batch[each["place"]], each["uuid"], label(each), each["links"])
                     for each in result["interrupted"]
                 )
                 bar.update(len(batch))
@@ -99,9 +99,9 @@ class Upload:
     def store(
         self, at_once: int = REWIRED_AT_ONCE, seconds: float = DEFAULT_SECONDS
     ) -> Counter[str]:
-        """Live nodes come last, each wave when the one before it is on the wire again."""
+        """Live nodes come last, each group when the one before it is on the wire again."""
         live = {id(each.entry) for each in self.live}
-        with many.progress("Importing", len(self._inventory.nodes)) as bar:
+        with parallel.progress("Importing", len(self._inventory.nodes)) as bar:
 
             def send(nodes: list[Entry], *, interrupt: bool) -> None:
                 for batch in _batches(nodes):
@@ -114,16 +114,16 @@ class Upload:
             # Nobody has agreed to interrupt one that went live after the check.
             send([node for node in self._inventory.nodes if id(node) not in live], interrupt=False)
             left = len(self.live)
-            for wave in waves.of(self.live, at_once):
-                send([each.entry for each in wave], interrupt=True)
-                if left := left - len(wave):
-                    self._wait(wave, seconds, left)
+            for group in rewiring.groups(self.live, at_once):
+                send([each.entry for each in group], interrupt=True)
+                if left := left - len(group):
+                    self._wait(group, seconds, left)
         return self.stored
 
-    def _wait(self, wave: list[Live], seconds: float, left: int) -> None:
+    def _wait(self, group: list[LiveNode], seconds: float, left: int) -> None:
         waiter = Waiter(self._api, seconds)
         try:
-            many.each("Rewiring", lambda node: waiter.network(node.label), wave)
+            parallel.each("Rewiring", lambda node: waiter.network(node.label), group)
         except Failure as failure:
             rest = f"The import stopped before {text.count(left, 'live node')}"
             raise Failure(f"{failure} {rest}.", failure.status) from None

@@ -9,7 +9,7 @@ from ironic_vif.conductor import goals, recabling
 from ironic_vif.conductor.operations import (
     import_cables,
     import_changes,
-    importer,
+    import_policy,
     lease,
     network,
     nics,
@@ -214,7 +214,7 @@ class _Batch:
         task = Task(self._services, loaded, self._caller, Thread.REQUEST)
         task.imported_with = self._known
         changes = _changes(task.node, values)
-        importer.require_right_to(task, entry, changes)
+        import_policy.require_right_to(task, entry, changes)
         if mirror and task.node.managed:
             self.counts["nodes_skipped"] += 1
             return task

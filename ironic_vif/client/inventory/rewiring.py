@@ -9,7 +9,7 @@ from ironic_vif.model import links
 from ironic_vif.model.records import Json
 
 
-class Live(NamedTuple):
+class LiveNode(NamedTuple):
     """A node whose traffic the import interrupts."""
 
     entry: Entry
@@ -19,23 +19,24 @@ class Live(NamedTuple):
     links: list[Json]
 
 
-def of(nodes: Sequence[Live], size: int) -> Iterator[list[Live]]:
-    """A node goes no earlier than those whose switch ports it takes, so a wave may be larger."""
+def groups(nodes: Sequence[LiveNode], size: int) -> Iterator[list[LiveNode]]:
+    """A node goes no earlier than those whose switch ports it takes, so a group may be larger."""
     before = _predecessors(nodes)
     done: set[int] = set()
-    wave: list[int] = []
-    for group in sorted((_closure(place, before) for place in range(len(nodes))), key=len):
-        new = sorted(group - done)
-        if wave and len(wave) + len(new) > size:
-            yield [nodes[place] for place in wave]
-            wave = []
-        wave += new
-        done |= group
-    if wave:
-        yield [nodes[place] for place in wave]
+    group: list[LiveNode] = []
+    for needed in sorted((_closure(place, before) for place in range(len(nodes))), key=len):
+        new = sorted(needed - done)
+        if group and len(group) + len(new) > size:
+            yield group
+            group = []
+        group += (nodes[place] for place in new)
+        done |= needed
+    if group:
+        yield group
 
 
-def _predecessors(nodes: Sequence[Live]) -> list[set[int]]:
+def _predecessors(nodes: Sequence[LiveNode]) -> list[set[int]]:
+    """For each node, those that leave a switch port which it takes."""
     left: dict[str | None, list[tuple[int, Json]]] = defaultdict(list)
     for place, node in enumerate(nodes):
         for link in node.links:
