@@ -2,6 +2,7 @@
 
 import datetime
 import io
+import json
 import pathlib
 
 import hypothesis
@@ -9,11 +10,13 @@ import openpyxl
 import pytest
 from hypothesis import strategies as st
 
+from ironic_vif.client.apply import declaration
 from ironic_vif.client.inventory import dates, export, files
 
 SAMPLES = pathlib.Path(__file__).with_name("samples")
 SHEET = (SAMPLES / "cabling.csv").read_text()
 HEADER, _, ROWS = SHEET.partition("\n")
+MAC = "52:54:00:00:06:04"
 SYNONYMS = "Host Name,MAC Address,Physnet,Switch MAC,Switch Name,Switch Port,Bond,PXE"
 
 
@@ -102,6 +105,9 @@ def test_yaml_keeps_the_spelling_of_what_looks_like_a_number():
         ("Name,MAC\neno1,52:54:00:00:05:01", 1, "names NICs"),
         ("nodes:\n- name: a\n  name: b\n", 3, "already given on line 2"),
         ('{"nodes": [{"name": "a"}\n{"name": "b"}]}', 2, "not valid JSON"),
+        ('[{"name": "a"}]\n[{\n\t"name": "b",\n\t"name": "c"}]', 4, "already given on line 3"),
+        ("baseDomain: example.org\nmetadata: {name: edge}", 1, "install-config.yaml is not read"),
+        ('[{"system_id": "q7w3xk", "hostname": "a"}]', 1, "MAAS's machines is not read"),
     ],
 )
 def test_a_problem_has_its_line_and_cause(content, line, cause):
@@ -162,7 +168,7 @@ def test_the_node_is_told_from_the_name_of_its_nic(header, cells):
 DATES = (
     "1/1/1949|01.01.1949|1949/1/1|2026-01-04 00:00:00|01.01.49|04. Mrz|04-janv|4 févr.|04-ene|"
     "04.янв|04/jan|Jan-49|Mrz 49|janv.-49|ene-49|sty.49|04.jan|1月4日|1949年1月1日|01월 04일|"
-    "01:04:00|1:04|1:04 AM|25:01:00|4-Jan-49|4 de enero"
+    "01:04:00|1:04|1:04 AM|25:01:00|4-Jan-49|4 de enero|Jan 4|květen-49|tammi.49|окт.49|May 4, 2026"
 )
 PORTS = (
     "1/1/49|1/4|1:4|1:12|1/1/1:2|1/g1|1/A1|49|10101|1.1|Eth 1|eth-12|port 12|Port-1|swp1|Gi 1|"
@@ -237,8 +243,36 @@ def test_metal3_hosts():
     assert (inventory.problems, inventory.secrets_dropped) == ([], 1)
 
 
-def test_windows_1252_is_read_with_a_warning():
-    inventory = files.read(SHEET.replace("leaf-b", "Zürich").encode("cp1252"))
+def test_the_switch_ports_in_a_metal3_spec():
+    nic = {"macAddress": MAC, "switchPort": {"switchSystemName": "leaf-a", "portID": "Ethernet2"}}
+    host = {"apiVersion": "v1", "kind": "BareMetalHost", "metadata": {"name": "m-1"}}
 
-    assert inventory.nodes == nodes_in(SHEET.replace("leaf-b", "Zürich"))
-    assert "Windows-1252" in inventory.warnings[0][1]
+    (node,) = nodes_in(json.dumps({**host, "spec": {"networkInterfaces": [nic]}}))
+
+    cable = {"switch_info": "leaf-a", "port_id": "Ethernet2"}
+    assert node["ports"] == [{"address": MAC, "local_link_connection": cable}]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp850", "mac-roman"])
+def test_a_legacy_code_page_is_not_guessed_at(encoding):
+    ((line, message),) = files.read(SHEET.replace("leaf-b", "Zürich").encode(encoding)).problems
+
+    assert (line, "Save the file as UTF-8" in message) == (4, True)
+
+
+@hypothesis.given(TEXT, st.booleans(), st.sampled_from([None, "\t"]))
+def test_json_is_read_as_its_own_library_reads_it(text, in_ascii, indent):
+    hypothesis.assume("@" not in text)
+    nodes = [{"name": name, "extra": {"k": [text, 1e-7, -3, True, None]}} for name in "ab"]
+    documents = (json.dumps([node], ensure_ascii=in_ascii, indent=indent) for node in nodes)
+
+    read = nodes_in(" // and\n".join(documents))
+
+    assert [node["extra"] for node in read] == [node["extra"] for node in nodes]
+
+
+def test_a_file_for_apply_that_was_pasted():
+    pasted = declaration.read("```yaml\ngroups:\n- rack: r1\n  target:\u00a0none\n```\n".encode())
+
+    assert [group.given for group in pasted.groups] == [{"rack": "r1", "target": "none"}]
+    assert pasted.problems == []

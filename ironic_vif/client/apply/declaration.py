@@ -128,7 +128,7 @@ _VIF = {"network": _word, "id": _word, **SETTINGS}
 def read(data: bytes) -> Declaration:
     declaration = Declaration()
     try:
-        for document in documents.read_yaml(declaration, decoding.text(declaration, data)):
+        for document in documents.read_yaml(declaration, decoding.text(data)):
             top = _checked(declaration, 1, "The file", document, {"groups": _items})
             for line, item in _with_lines(top.get("groups", [])):
                 declaration.groups.append(_group(declaration, line, item))

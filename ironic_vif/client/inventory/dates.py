@@ -1,15 +1,7 @@
 """Recognise a switch port, such as 1/4 or 1:4, that a spreadsheet has made a date or a time."""
 
-import functools
 import re
 
-import babel
-
-# Those that Excel is sold in. More would only make a port's name a month by chance.
-_LANGUAGES = (
-    "ar bg ca cs da de el en es et eu fi fr gl he hi hr hu id it kk lt lv ms nb nl pl pt ro ru "
-    "sk sl sr sr_Latn sv th tr uk vi"
-)
 _LONGEST = 100
 _TIME = r"\d+:\d\d:\d\d(?:[.,]\d+)?|\d+:0\d|0\d:\d\d"
 _IN_NUMBERS = re.compile(
@@ -23,27 +15,15 @@ _IN_NUMBERS = re.compile(
 _WORD = r"[^\d\s/-]"
 # No switch calls a port by a number and then a word, so this needs no list of months.
 _DAY_FIRST = re.compile(rf"\d\d?[-./ ]+(?:de )?(?![.:]){_WORD}{{3,}}(?:[-/ ]+(?:de )?\d{{2,4}})?")
-_MONTH_FIRST = re.compile(rf"({_WORD}{{3,}}?)[-./ ]+\d\d?(?:\d\d|,? \d{{4}})?\.?")
-
-
-@functools.cache
-def _months() -> frozenset[str]:
-    """With the start of each, as spreadsheets shorten them in their own ways."""
-    locales = map(babel.Locale.parse, _LANGUAGES.split())
-    names = {
-        name.casefold().rstrip(".")
-        for locale in locales
-        for context in ("format", "stand-alone")
-        for width in ("abbreviated", "wide")
-        for name in locale.months[context][width].values()
-    }
-    return frozenset({"mrz", *names, *(name[:end] for name in names for end in (3, 4))})
+# Each language has its own months, such as ene-49, so it is the ports' words that are listed.
+_MONTH_FIRST = re.compile(
+    rf"(?!ten|v?lan|.*(?:eth|port|порт|int|gig|sfp|lag|swp|bond|link|nic|slot|xge))"
+    rf"{_WORD}{{3,}}[-./ ]+(?:\d\d|\d{{4}}|\d\d?,? \d{{4}})\.?"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-./ ]+\d",
+    re.IGNORECASE,
+)
 
 
 def is_date(text: str) -> bool:
-    if len(text) > _LONGEST:
-        return False
-    if _IN_NUMBERS.fullmatch(text) or _DAY_FIRST.fullmatch(text):
-        return True
-    found = _MONTH_FIRST.fullmatch(text)
-    return found is not None and found[1].casefold() in _months()
+    forms = _IN_NUMBERS, _DAY_FIRST, _MONTH_FIRST
+    return len(text) <= _LONGEST and any(form.fullmatch(text) for form in forms)

@@ -34,15 +34,14 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
 _COMMENT = re.compile(rf"({_STRING})|//[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[\]}}])")
-_JSON_TOKEN = re.compile(rf"{_STRING}|[\[\]{{}}\n]|[^\s,:\[\]{{}}]+")
-
-# A line, a kind ("{", "[", "end", "value" or "alias"), a value and an anchor.
-Event = tuple[int, str, Any, str | None]
+# A no-break space after a key comes along when a file is pasted from a web page.
+_PASTED_SPACE = re.compile(r"^([ -]*+[\w.-]++:)\u00a0", re.MULTILINE)
 
 
 def read_yaml(notes: Notes, text: str) -> list[Any]:
+    events = yaml.parse(_PASTED_SPACE.sub(r"\1 ", text), _LOADER)
     try:
-        return _build(notes, _yaml_events(text), ALIASED_FREELY + ALIASED_TIMES * len(text))
+        return _build(notes, events, ALIASED_FREELY + ALIASED_TIMES * len(text))
     except yaml.MarkedYAMLError as error:
         # The error's own text quotes the line, which may hold a password.
         line = error.problem_mark.line + 1 if error.problem_mark else 0
@@ -59,10 +58,11 @@ def read_json(notes: Notes, text: str) -> list[Any]:
     for noise in (_COMMENT, _LAST_COMMA):
         text = noise.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     decoder, start = json.JSONDecoder(parse_int=str), re.compile(r"\S")
-    end = 0
+    documents, end = [], 0
     try:
         while more := start.search(text, end):
-            end = decoder.raw_decode(text, more.start())[1]
+            begin, end = end, decoder.raw_decode(text, more.start())[1]
+            documents.append(text[begin:end])
     except json.JSONDecodeError as error:
         message = (
             f"This is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
@@ -70,14 +70,26 @@ def read_json(notes: Notes, text: str) -> list[Any]:
         raise Unreadable(error.lineno, message) from None
     except RecursionError:
         raise _too_deep(0) from None
-    return _build(notes, _json_events(text))
+    # Only YAML's parser tells the lines. It takes JSON, but for tabs and some of its characters.
+    as_yaml = re.sub(_STRING, _in_ascii, ",".join(documents)).replace("\t", " ")
+    return list(read_yaml(notes, f"[{as_yaml}]")[0])
+
+
+def _in_ascii(string: re.Match[str]) -> str:
+    escaped = json.loads(string[0]).encode("unicode_escape").decode().replace('"', r"\"")
+    return f'"{escaped}"'
 
 
 def _too_deep(line: int) -> Unreadable:
     return Unreadable(line, f"The file is nested more than {MAX_DEPTH} levels deep.")
 
 
-def _unquoted(text: str) -> str | None:
+def _scalar(event: yaml.ScalarEvent) -> str | None:
+    text = event.value
+    if event.tag == "!vault":
+        return None
+    if event.style or (event.tag or "").endswith(":str"):
+        return text
     if text in _NULLS:
         return None
     value = _BOOLEANS[text] if text in _BOOLEANS else _NUMBER.fullmatch(text) and json.loads(text)
@@ -86,39 +98,6 @@ def _unquoted(text: str) -> str | None:
     typed = Typed(text)
     typed.value = value
     return typed
-
-
-def _yaml_events(text: str) -> Iterator[Event]:
-    for event in yaml.parse(text, _LOADER):
-        line = event.start_mark.line + 1 if event.start_mark else 0
-        if isinstance(event, yaml.ScalarEvent):
-            if event.tag == "!vault":
-                yield line, "value", None, event.anchor
-            else:
-                quoted = event.style or (event.tag or "").endswith(":str")
-                yield line, "value", event.value if quoted else _unquoted(event.value), event.anchor
-        elif isinstance(event, yaml.CollectionStartEvent):
-            kind = "{" if isinstance(event, yaml.MappingStartEvent) else "["
-            yield line, kind, None, event.anchor
-        elif isinstance(event, yaml.CollectionEndEvent):
-            yield line, "end", None, None
-        elif isinstance(event, yaml.AliasEvent):
-            yield line, "alias", event.anchor, None
-
-
-def _json_events(text: str) -> Iterator[Event]:
-    line = 1
-    for token in _JSON_TOKEN.findall(text):
-        if token == "\n":
-            line += 1
-        elif token[0] == '"':
-            yield line, "value", json.loads(token) if "\\" in token else token[1:-1], None
-        elif token in "{[":
-            yield line, token, None, None
-        elif token in "]}":
-            yield line, "end", None, None
-        else:
-            yield line, "value", _unquoted(token), None
 
 
 class Items(list[Any]):
@@ -130,35 +109,40 @@ class Items(list[Any]):
         self.lines: list[int] = []
 
 
-def _build(notes: Notes, events: Iterator[Event], most_aliased: int = 0) -> list[Any]:
+def _build(notes: Notes, events: Iterator[Any], most_aliased: int) -> list[Any]:
     anchors: dict[str, tuple[Any, int]] = {}
     size = aliased = 0
 
     def items(depth: int) -> Items:
         nonlocal size, aliased
         found = Items()
-        for line, kind, value, anchor in events:
-            if kind == "end":
+        for event in events:
+            if isinstance(event, yaml.CollectionEndEvent):
                 break
-            before, size = size, size + VALUE_SIZE + len(value or "")
-            if kind == "alias":
-                if value not in anchors:
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            line, before, size = event.start_mark.line + 1, size, size + VALUE_SIZE  # type: ignore[union-attr]
+            if isinstance(event, yaml.ScalarEvent):
+                value: Any = _scalar(event)
+                size += len(event.value)
+            elif isinstance(event, yaml.AliasEvent):
+                if event.anchor not in anchors:
                     raise Unreadable(line, "An alias (*) names no anchor. Quote the value.")
-                value, weight = anchors[value]
+                value, weight = anchors[event.anchor]
                 size, aliased = size + weight, aliased + weight
                 if aliased > most_aliased:
                     limit = f"more than {ALIASED_TIMES} times its size"
                     raise Unreadable(line, f"The file's aliases (*) stand for {limit}.")
                 if depth + _depth(value) > MAX_DEPTH:
                     raise _too_deep(line)
-            elif kind != "value":
+            else:
                 if depth == MAX_DEPTH:
                     raise _too_deep(line)
                 value = items(depth + 1)
-                if kind == "{":
+                if isinstance(event, yaml.MappingStartEvent):
                     value = _mapping(notes, line, value)
-            if anchor:
-                anchors[anchor] = value, size - before
+            if event.anchor and not isinstance(event, yaml.AliasEvent):
+                anchors[event.anchor] = value, size - before
             found.append(value)
             found.lines.append(line)
         return found

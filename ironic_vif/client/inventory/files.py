@@ -9,9 +9,6 @@ from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
 _REMARKS = r"(?:\s|//[^\n]*+|#[^\n]*+|/\*.*?\*/)*+"
 _JSON_START = re.compile(rf'{_REMARKS}(?:\[{_REMARKS})?\{{{_REMARKS}["}}]', re.DOTALL)
 _YAML_LINE = re.compile(r"^(?:---|[ \t]*(?:- |[\[{])|[^,;|#\n]+:[ \t]*$|\w+: +[\[{])", re.MULTILINE)
-# What comes along when a file is pasted from a wiki or a chat.
-_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
-_PASTED_SPACE = re.compile(r"^([ -]*+[\w.-]++:)\u00a0", re.MULTILINE)
 
 
 def read(data: bytes, sheet_name: str | None = None) -> Inventory:
@@ -22,7 +19,7 @@ def read(data: bytes, sheet_name: str | None = None) -> Inventory:
         elif sheet_name is not None:
             raise Unreadable(0, "This is no workbook, so it has no sheets to choose from.")
         else:
-            _parse(inventory, decoding.text(inventory, data))
+            _parse(inventory, decoding.text(data))
     except Unreadable as error:
         inventory.problem(error.line, str(error))
         inventory.nodes.clear()
@@ -34,8 +31,6 @@ def read(data: bytes, sheet_name: str | None = None) -> Inventory:
 
 
 def _parse(inventory: Inventory, text: str) -> None:
-    if _FENCE.match(text):
-        text = _FENCE.sub("", text)
     # Only a sheet keeps its line ends, as a quoted cell may hold one.
     nested_text = re.sub(r"\r\n?", "\n", text)
     if _JSON_START.match(nested_text):
@@ -44,7 +39,7 @@ def _parse(inventory: Inventory, text: str) -> None:
         sheet.read(inventory, text, layout)
         return
     elif _YAML_LINE.search(nested_text):
-        found = documents.read_yaml(inventory, _PASTED_SPACE.sub(r"\1 ", nested_text))
+        found = documents.read_yaml(inventory, nested_text)
     else:
         raise sheet.explain_no_header(text)
     for document in found:

@@ -44,16 +44,18 @@ def _renamed(source: Entry, names: dict[str, str]) -> Entry:
 
 
 def _read_host(inventory: Inventory, host: Entry) -> None:
-    """Its NICs are the one that it boots from, and those that inspection has found."""
+    """Its NICs are the one that it boots from, those that inspection has found, and its spec's."""
     metadata, spec = _renamed(_below(host, "metadata"), {"name": "name"}), _below(host, "spec")
     if not metadata:
         inventory.problem(host.line, "This BareMetalHost has no metadata.name.")
         return
     node = inventory.add_node(fields.fill(inventory, Entry(host.line), fields.NODE, metadata))
     sources = [_renamed(spec, {"bootMACAddress": "address"})]
-    for nic in _entries(_below(_below(host, "status"), "hardware"), "nics"):
-        sources.append(_renamed(nic, {"mac": "address"}))
-        if "port_id" in (link := _renamed(_below(nic, "lldp"), _LLDP)) and len(link) > 1:
+    inspected = _entries(_below(_below(host, "status"), "hardware"), "nics")
+    for nic in (*inspected, *_entries(spec, "networkInterfaces")):
+        sources.append(_renamed(nic, {"mac": "address", "macAddress": "address"}))
+        link = _renamed(_below(nic, "switchPort") or _below(nic, "lldp"), _LLDP)
+        if "port_id" in link and len(link) > 1:
             sources[-1].put("local_link_connection", link, link.line)
     # Inspection lists a NIC once for each of its IP addresses and VLANs.
     ports: dict[str, Entry] = {}

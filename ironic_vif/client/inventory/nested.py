@@ -14,10 +14,18 @@ _NODE_SYNONYMS = {"pm_type": "driver", "port_groups": "portgroups", "macs": "mac
 _PORT_SYNONYMS = {"mac": "address", "mac_address": "address", "physnet": "physical_network"}
 _NIC_LISTS = ("ports", "nics", "mac")
 _SIGNS_OF_A_NODE = {*_NIC_LISTS, "portgroups", "driver", "driver_info", "uuid", "name"}
+_NOT_READ = {"baseDomain": "OpenShift's install-config.yaml", "system_id": "MAAS's machines"}
+_NOT_AN_INVENTORY = (
+    "This is no inventory: it has neither a 'nodes' list, nor names that map to nodes, "
+    "nor a header row with the columns node and mac."
+)
 
 
 def read(inventory: Inventory, document: Any) -> None:
     objects = document if isinstance(document, list) else [document]
+    for key, kind in _NOT_READ.items():
+        if any(isinstance(each, Entry) and key in each and not _is_node(each) for each in objects):
+            raise Unreadable(1, f"The format of {kind} is not read. Make a cabling sheet.")
     if all(map(metal3.is_object, objects)):
         for each in objects:
             metal3.read(inventory, each)
@@ -44,12 +52,6 @@ def read(inventory: Inventory, document: Any) -> None:
         _read_node(inventory, document)
     else:
         raise Unreadable(document.line, _NOT_AN_INVENTORY)
-
-
-_NOT_AN_INVENTORY = (
-    "This is no inventory: it has neither a 'nodes' list, nor names that map to nodes, "
-    "nor a header row with the columns node and mac."
-)
 
 
 def _is_node(value: Any) -> bool:
