@@ -95,7 +95,8 @@ class Admission:
     def _try(self, request: Request) -> Reply[Any] | None:
         """None if the request has begun to clear its way, and must run again."""
         with self._lock:
-            node_lock = self._node_locks.setdefault(request.node_ident, threading.Lock())
+            new_lock = self._services.runtime.lock()
+            node_lock = self._node_locks.setdefault(request.node_ident, new_lock)
         if not node_lock.acquire(timeout=LOCK_SECONDS):
             busy = errors.NodeBusy("The node is busy with other requests.")
             return Reply(error=busy, node=self._load(request).node.uuid)

@@ -1,7 +1,6 @@
 """Gather the nodes that events hint at, or whose timers fall due, into batches."""
 
 import threading
-import time
 from collections import deque
 
 from ironic_vif.conductor.batch import Batch
@@ -25,11 +24,12 @@ LATER_SECONDS = 0.5
 class Dispatcher:
     def __init__(self, services: Services, queue: WorkQueue, membership: Membership) -> None:
         self._services = services
+        self._now = services.runtime.monotonic
         self._queue = queue
         self._batch = Batch(services, queue, membership)
         self._membership = membership
         self._lock = threading.Lock()
-        self._wake = threading.Event()
+        self._wake = services.runtime.event()
         # Bounded by the number of attachments, however many events arrive.
         self._hinted: dict[str, Hints] = {}
         self._later = deque[tuple[float, dict[str, Hints]]]()
@@ -41,7 +41,7 @@ class Dispatcher:
         self._wake.set()
 
     def hint_later(self, hints_by_node: dict[str, Hints]) -> None:
-        self._later.append((time.monotonic() + LATER_SECONDS, hints_by_node))
+        self._later.append((self._now() + LATER_SECONDS, hints_by_node))
 
     def slots_freed(self) -> None:
         self._slots_were_freed = True
@@ -52,9 +52,9 @@ class Dispatcher:
             _merge(self._hinted, hints_by_node)
 
     def _tick(self) -> None:
-        self._next_tick = time.monotonic() + TICK_SECONDS
+        self._next_tick = self._now() + TICK_SECONDS
         waited: dict[str, Hints] = {}
-        while self._later and self._later[0][0] <= time.monotonic():
+        while self._later and self._later[0][0] <= self._now():
             _merge(waited, self._later.popleft()[1])
         with self._lock:
             self._hinted = _merge(waited, self._hinted)
@@ -64,14 +64,14 @@ class Dispatcher:
 
     def step(self) -> None:
         """Wait for a hint or the next tick, then look at whatever is waiting."""
-        pause = RETRY_SECONDS if self._hinted else self._next_tick - time.monotonic()
+        pause = RETRY_SECONDS if self._hinted else self._next_tick - self._now()
         self._wake.wait(max(pause, 0))
         self._wake.clear()
         if self._slots_were_freed:
             self._slots_were_freed = False
             for each in switches.next_in_queue(self._services.db):
                 self._remember({each.node_uuid: {each.vif_id: None}})
-        if time.monotonic() >= self._next_tick:
+        if self._now() >= self._next_tick:
             self._tick()
         with self._lock:
             waiting, self._hinted = list(self._hinted.items()), {}

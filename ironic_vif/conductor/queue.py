@@ -1,9 +1,6 @@
 """The nodes that this conductor works on: one pass at a time for each, on a worker's thread."""
 
-import random
 import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
 
 from oslo_log import log
 
@@ -29,7 +26,8 @@ class WorkQueue:
     def __init__(self, services: Services, membership: Membership) -> None:
         self._services = services
         self._membership = membership
-        self._pool = ThreadPoolExecutor(CONF.conductor.workers_pool_size, "reconcile")
+        self._runtime = services.runtime
+        self._pool = self._runtime.thread_pool(CONF.conductor.workers_pool_size, "reconcile")
         self._changed = threading.Condition()
         # The nodes being reconciled here, each with the hints for a further pass, if one is owed.
         self._claimed: dict[str, Hints | None] = {}
@@ -85,14 +83,15 @@ class WorkQueue:
                     return
                 except (snapshot.Stale, ConstraintBroken):
                     task = None
-                    time.sleep(tries * PAUSE_SECONDS_PER_TRY * random.random())
+                    longest = tries * PAUSE_SECONDS_PER_TRY
+                    self._runtime.sleep(self._runtime.chance.uniform(0, longest))
             LOG.info("Node %s keeps changing, so its work is put off", node_uuid)
         except errors.NodeNotFound:
             pass
         except (errors.DatabaseUnavailable, errors.OutcomeUnknown):
             # Stored work is still due when the database is back, but a hint is only here.
             if hints:
-                time.sleep(AFTER_OUTAGE_SECONDS)
+                self._runtime.sleep(AFTER_OUTAGE_SECONDS)
                 self._services.hint({node_uuid: hints})
         except Exception:
             LOG.exception("Reconciling node %s failed", node_uuid)

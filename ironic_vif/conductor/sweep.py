@@ -1,7 +1,5 @@
 """Compare settled VIFs with Neutron, a batch at a time, to cover for lost events."""
 
-import time
-
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
@@ -15,13 +13,14 @@ INTERVALS_OF_REST = 2
 class Sweep:
     def __init__(self, services: Services, dispatcher: Dispatcher) -> None:
         self._services = services
+        self._now = services.runtime.monotonic
         self._dispatcher = dispatcher
         self._after = 0
         self._rest_until = 0.0
 
     def step(self) -> None:
         db, neutron = self._services.db, self._services.neutron
-        if neutron is None or time.monotonic() < self._rest_until:
+        if neutron is None or self._now() < self._rest_until:
             return
         rest = INTERVALS_OF_REST * CONF.conductor.sweep_interval
         batch = attachments.settled(db, self._after, db.now() - rest, IDS_PER_REQUEST)
@@ -32,4 +31,4 @@ class Sweep:
         if len(batch) == IDS_PER_REQUEST:
             self._after = batch[-1].id
         else:
-            self._after, self._rest_until = 0, time.monotonic() + rest
+            self._after, self._rest_until = 0, self._now() + rest

@@ -23,6 +23,7 @@ from ironic_vif.network.elsewhere import Elsewhere
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
+from ironic_vif.runtime import REAL, Runtime
 
 # VIFs to read now, due or not, each with the sender and name of the event that asked for it.
 Hints = dict[str, tuple[Caller, str] | None]
@@ -51,6 +52,7 @@ class Services:
     hint_later: Callable[[dict[str, Hints]], None]
     # Tells the writers of these switches, if they are here, that work has been queued.
     wake_writers: Callable[[Iterable[str]], None] = lambda switches: None
+    runtime: Runtime = REAL
 
 
 class Task:

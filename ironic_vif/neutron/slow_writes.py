@@ -14,6 +14,7 @@ from oslo_context import context
 
 from ironic_vif.neutron import session
 from ironic_vif.neutron.failures import NeutronTimedOut
+from ironic_vif.runtime import REAL, Runtime
 
 T = TypeVar("T")
 
@@ -21,9 +22,10 @@ MOST_KEPT = 100_000
 
 
 class SlowWrites:
-    def __init__(self) -> None:
+    def __init__(self, runtime: Runtime = REAL) -> None:
+        self._runtime = runtime
         self._replies = cachetools.TTLCache[str, Future[Any]](
-            MOST_KEPT, session.late_write_timeout()
+            MOST_KEPT, session.late_write_timeout(), runtime.monotonic
         )
         self._lock = threading.Lock()
 
@@ -31,7 +33,7 @@ class SlowWrites:
         self, write_id: str, write: Callable[[], T], seconds: float, when_late: Callable[[], None]
     ) -> T:
         """After `seconds` this raises NeutronTimedOut, and `when_late` is called at the end."""
-        reply = Future[T]()
+        reply: Future[T] = self._runtime.future()
         with self._lock:
             self._replies[write_id] = reply
         request = context.get_current()
@@ -44,8 +46,7 @@ class SlowWrites:
             except Exception as failure:
                 reply.set_exception(failure)
 
-        # Not an executor's thread, for which a process that stops would wait.
-        threading.Thread(target=run, name="switch-write", daemon=True).start()
+        self._runtime.start_thread("switch-write", run)
         try:
             return reply.result(seconds)
         except TimeoutError:

@@ -40,6 +40,7 @@ class Conductor(Process):
             self._hint,
             self._hint_later,
             self._wake,
+            site.runtime,
         )
         self._writers = switch_writers.SwitchWriters(services, self._membership)
         queue = WorkQueue(services, self._membership)

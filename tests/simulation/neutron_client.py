@@ -41,7 +41,7 @@ class Networks:
 class Client(NeutronClient):
     def __init__(self, neutron):
         self._neutron, self._clock = neutron, neutron.clock
-        self.networks, self.slow_writes = Networks(), SlowWrites()
+        self.networks, self.slow_writes = Networks(), SlowWrites(neutron.site.runtime)
         self.notifier = NotifierWatch()
 
     def port(self, port_id):

@@ -7,15 +7,12 @@ import random
 import types
 from unittest import mock
 
-from ironic_vif.api.waiting import outcomes, waiters
 from ironic_vif.conductor import (
-    admission,
     callers,
     dispatcher,
     endpoint,
     events,
     queue,
-    sweep,
     switch_writer,
     switch_writers,
 )
@@ -34,7 +31,7 @@ from ironic_vif.db import (
 from ironic_vif.db import switches as switch_tables
 from ironic_vif.model import placement, records
 from ironic_vif.network import progress, switches
-from ironic_vif.neutron import slow_writes
+from ironic_vif.runtime import Runtime as Given
 from ironic_vif.switch import base, device, registry
 from tests.simulation import clock as virtual
 from tests.simulation.store import Store
@@ -86,6 +83,16 @@ class Runtime(logging.Handler):
         self.monotonic, self.sleep = clock.monotonic, clock.sleep
         self.chance.seed(0)
         switches._picked_at.clear()
+        return Given(
+            clock.monotonic,
+            clock.sleep,
+            self.Event,
+            self.Lock,
+            self,
+            lambda name, job: self.submit(job),
+            lambda size, name: self,
+            self.chance,
+        )
 
     def configure_switches(self, backend):
         self._backend, self._switches = backend, placement.Switches(backend.switch_settings())
@@ -155,21 +162,18 @@ def _replacements(runtime):
     yield snapshot, "_load_list", lambda kind, loaded: loaded[0].db.load_list(kind, loaded)
     yield holds, "on", Store.holds_on
     yield inventory, "holders", Store.inventory_holders
-    for module in (dispatcher, outcomes, queue, sweep, switches, waiters):
-        yield module, "time", runtime
     for module in (base, switch_writer, switch_writers):
         yield module, "time", runtime
-    for module in (admission, device, dispatcher, slow_writes, switch_writers, waiters):
+    for module in (device, switch_writers):
         yield module, "threading", runtime
-    for module in (progress, queue, switches, waiters):
+    yield device, "Future", runtime
+    yield switches, "time", runtime
+    for module in (progress, switches):
         yield module, "random", runtime.chance
-    for module in (device, slow_writes):
-        yield module, "Future", runtime
     yield device, "wait", _wait
     yield switch_writers._Writer, "start", lambda writer: runtime.start(writer)
     yield registry, "configured", runtime.configured
     yield registry, "new_driver", runtime.new_driver
-    yield queue, "ThreadPoolExecutor", lambda *_: runtime
     yield records, "uuid4", runtime.new_id
     yield callers, "generate_request_id", runtime.new_id
     # The rest only saves time.

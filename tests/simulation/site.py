@@ -30,8 +30,10 @@ class Site:
     def __init__(self, runtime, backend, conductors, trace=None):
         """`trace` is called with a line for each thing that happens."""
         self.clock, self.counts, self._trace = Clock(), collections.Counter(), trace
-        runtime.begin(self.clock, lambda text: self.checker.fail("logged an error", text))
-        self.store, self.waiters = Store(self.clock), Waiters()
+        self.runtime = runtime.begin(
+            self.clock, lambda text: self.checker.fail("logged an error", text)
+        )
+        self.store, self.waiters = Store(self.clock), Waiters(self.runtime)
         self.switch = Switch(self.clock, self._switch_changed)
         self.switch_ports, self._macs = {}, itertools.count()
         interface = BACKENDS[backend].INTERFACE

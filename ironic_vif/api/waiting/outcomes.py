@@ -1,7 +1,6 @@
 """Learn from the store how an attach, a detach or a rebind ended."""
 
 import contextlib
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -89,7 +88,7 @@ class Outcomes:
                     raise errors.ConductorUnavailable("No conductor answered. Nothing was changed.")
             if now > context.deadline + CONF.conductor.bind_timeout:
                 raise errors.OutcomeUnknown("The database failed. List the node's VIFs later.")
-            time.sleep(LOST_REPLY_POLL_SECONDS)
+            self._waiters.runtime.sleep(LOST_REPLY_POLL_SECONDS)
 
 
 def _judge_detach(pending: Pending, record: Progress | None) -> WaitLimit:

@@ -1,15 +1,14 @@
 """Park a request until a node changes. It holds a thread, and nothing else."""
 
 import contextlib
-import random
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from ironic_vif.api.waiting.limiter import Limiter
 from ironic_vif.conf import CONF
+from ironic_vif.runtime import REAL, Runtime
 
 T = TypeVar("T")
 
@@ -21,7 +20,8 @@ ANY_NODE_REST_SECONDS = 0.05
 
 
 class Waiters:
-    def __init__(self) -> None:
+    def __init__(self, runtime: Runtime = REAL) -> None:
+        self.runtime = runtime
         self._lock = threading.Lock()
         self._events: dict[str, set[threading.Event]] = defaultdict(set)
         self._draining = False
@@ -50,24 +50,24 @@ class Waiters:
         drains: bool = True,
     ) -> T:
         """Call check now and at each change, until it says done or time is up."""
-        give_up = time.monotonic() + timeout
+        give_up = self.runtime.monotonic() + timeout
         with self.listening(key) as pause:
             while True:
                 done, value = check()
-                left = give_up - time.monotonic()
+                left = give_up - self.runtime.monotonic()
                 if done or left <= 0 or (drains and self._draining):
                     return value
                 if key == ANY_NODE:
-                    time.sleep(min(left, ANY_NODE_REST_SECONDS))
+                    self.runtime.sleep(min(left, ANY_NODE_REST_SECONDS))
                 pause(left)
 
     @contextlib.contextmanager
     def listening(self, key: str) -> Iterator[Callable[[float], None]]:
         """Gives a pause that a change cuts short. Look inside the block, and none is missed."""
-        event = threading.Event()
+        event = self.runtime.event()
 
         def pause(seconds: float) -> None:
-            event.wait(min(seconds, POLL_SECONDS * random.uniform(0.6, 1)))
+            event.wait(min(seconds, POLL_SECONDS * self.runtime.chance.uniform(0.6, 1)))
             event.clear()
 
         with self._lock:
