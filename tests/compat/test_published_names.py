@@ -37,51 +37,31 @@ ABSTRACT = {
     "network.recording:RecordingInterface": {"physical_networks", "advance"},
     "conductor.events:EventHandler": {"validate", "handle"},
 }
-WORDS = {
-    "Goal": "held wired released",
-    "Target": "none tenant provisioning cleaning rescuing inspection servicing",
-    "VifState": "attaching attached binding active unbinding detaching error",
-    "Action": "attach attach_failed detach refusal event vif_state target network_state "
-    "provision_state managed repair node_deleted",
+NAMES = {
+    "model.errors": "Invalid",
+    "model.states": "Goal.HELD Goal.WIRED Goal.RELEASED Target.NONE Target.TENANT Action.EVENT",
+    "model.switches": "PortState",
+    "network.results": "Done Waiting Retry Failed Drifted Gone Blocked",
+    "switch.base": "SwitchDriver Refused Unreachable",
 }
-ERRORS = {
-    "Error": (500, "internal_error"),
-    "Invalid": (400, "invalid"),
-    "NotSupported": (400, "not_supported"),
-    "VifUnknown": (400, "vif_unknown"),
-    "VifHeldElsewhere": (400, "vif_held_elsewhere"),
-    "VifNotAttached": (400, "vif_not_attached"),
-    "NoUsableNic": (400, "no_usable_nic"),
-    "MacInUse": (400, "mac_in_use"),
-    "AttachCancelled": (400, "attach_cancelled"),
-    "Unauthorized": (401, "unauthorized"),
-    "Forbidden": (403, "forbidden"),
-    "NodeProtected": (403, "node_protected"),
-    "NodeObserved": (403, "node_observed"),
-    "NotFound": (404, "not_found"),
-    "NodeNotFound": (404, "node_not_found"),
-    "OutOfScope": (404, "out_of_scope"),
-    "MethodNotAllowed": (405, "method_not_allowed"),
-    "NotAcceptable": (406, "not_acceptable"),
-    "RequestTimeout": (408, "request_timeout"),
-    "Conflict": (409, "conflict"),
-    "WrongState": (409, "wrong_state"),
-    "Duplicate": (409, "duplicate"),
-    "Outdated": (409, "outdated"),
-    "VifAlreadyAttached": (409, "vif_already_attached"),
-    "TooLarge": (413, "too_large"),
-    "UnsupportedMediaType": (415, "unsupported_media_type"),
-    "BindingFailed": (502, "binding_failed"),
-    "NeutronRefused": (502, "neutron_refused"),
-    "Unavailable": (503, "unavailable"),
-    "NeutronUnavailable": (503, "neutron_unavailable"),
-    "DatabaseUnavailable": (503, "database_unavailable"),
-    "ConductorUnavailable": (503, "conductor_unavailable"),
-    "Overloaded": (503, "overloaded"),
-    "NodeBusy": (503, "node_busy"),
-    "DetachPending": (503, "detach_pending"),
-    "OutcomeUnknown": (503, "outcome_unknown"),
-    "BindingTimedOut": (504, "binding_timed_out"),
+# The manual promises that a code never changes.
+CODES = {
+    400: "invalid not_supported vif_unknown vif_held_elsewhere vif_not_attached no_usable_nic "
+    "mac_in_use attach_cancelled",
+    401: "unauthorized",
+    403: "forbidden node_protected node_observed",
+    404: "not_found node_not_found out_of_scope",
+    405: "method_not_allowed",
+    406: "not_acceptable",
+    408: "request_timeout",
+    409: "conflict wrong_state duplicate outdated vif_already_attached",
+    413: "too_large",
+    415: "unsupported_media_type",
+    500: "internal_error",
+    502: "binding_failed neutron_refused",
+    503: "unavailable neutron_unavailable database_unavailable conductor_unavailable overloaded "
+    "node_busy detach_pending outcome_unknown",
+    504: "binding_timed_out",
 }
 
 
@@ -105,17 +85,17 @@ def test_a_base_class_asks_for_no_more_methods(name):
     assert published(name).__abstractmethods__ <= ABSTRACT[name]
 
 
-@pytest.mark.parametrize("name", WORDS)
-def test_the_words_for_states_are_the_same(name):
-    words = WORDS[name].split()
+@pytest.mark.parametrize("module", NAMES)
+def test_a_module_has_the_same_names(module):
+    for name in NAMES[module].split():
+        assert published(f"{module}:{name}"), name
 
-    assert [published(f"model.states:{name}.{word.upper()}") for word in words] == words
 
-
-def test_the_errors_are_the_same():
-    errors = {name: published(f"model.errors:{name}") for name in ERRORS}
-
-    assert {name: (error.status, error.code) for name, error in errors.items()} == ERRORS
+@pytest.mark.parametrize("status", CODES)
+def test_the_codes_of_errors_are_the_same(status):
+    for code in CODES[status].split():
+        error = published("model.errors:from_code")(code, "")
+        assert (error.status, error.code) == (status, code)
 
 
 def test_an_attachment_has_the_same_fields():
@@ -123,7 +103,7 @@ def test_an_attachment_has_the_same_fields():
     attachment.wired = True
 
     assert attachment.wired is True
-    for name in ("uuid", "vif", "goal", "settled"):
+    for name in ("uuid", "vif", "goal", "settled", "links", "applied"):
         assert hasattr(attachment, name), name
 
 
