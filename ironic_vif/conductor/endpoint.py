@@ -1,10 +1,11 @@
 """The conductor's RPC methods. They mirror rpc/rpcapi.py, one for one.
 
-A method on a node takes its values in `arguments`, and names the policy rule that it needs there.
+A method on a node names the policy rule that the caller needs on that node.
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, TypeVarTuple
 
 import oslo_messaging
 from oslo_log import log
@@ -22,9 +23,10 @@ from ironic_vif.model.records import Json
 from ironic_vif.network.task import Services, Task
 from ironic_vif.policy.access import Rules
 from ironic_vif.rpc import rpcapi
-from ironic_vif.rpc.messages import Context, Reply
+from ironic_vif.rpc.messages import Context, NicKind, Reply
 
 LOG = log.getLogger(__name__)
+Arguments = TypeVarTuple("Arguments")
 
 
 class Endpoint:
@@ -43,27 +45,21 @@ class Endpoint:
         self._dispatcher = dispatcher
         self._router = EventRouter()
 
-    def vif_attach(self, context: Json, node: str, arguments: Json) -> Json:
-        vif_id = arguments["vif"]["id"]
-        return self._change(context, node, "node:vif:attach", vifs.vif_attach, arguments, vif_id)
+    def vif_attach(self, context: Json, node: str, vif: Json) -> Json:
+        return self._change(context, node, "node:vif:attach", vifs.vif_attach, vif, vif=vif["id"])
 
-    def vif_detach(self, context: Json, node: str, arguments: Json) -> Json:
-        vif_id = arguments["vif_id"]
-        return self._change(context, node, "node:vif:detach", vifs.vif_detach, arguments, vif_id)
+    def vif_detach(self, context: Json, node: str, vif_id: str) -> Json:
+        return self._change(context, node, "node:vif:detach", vifs.vif_detach, vif_id, vif=vif_id)
 
-    def vif_list(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, "node:vif:list", vifs.vif_list, arguments)
+    def vif_list(self, context: Json, node: str) -> Json:
+        return self._read(context, node, "node:vif:list", vifs.vif_list)
 
-    def vif_dry_run(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, "node:vif:attach", vifs.vif_dry_run, arguments)
+    def vif_dry_run(self, context: Json, node: str, vif: Json) -> Json:
+        return self._read(context, node, "node:vif:attach", partial(vifs.vif_dry_run, vif=vif))
 
-    def network_set(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, network.RULE, network.network_set, arguments)
-
-    def network_dry_run(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(
-            context, node, network.RULE, network.network_set, arguments, dry_run=True
-        )
+    def network_set(self, context: Json, node: str, settings: Json, dry_run: bool) -> Json:
+        operation = partial(network.network_set, **settings)
+        return self._change(context, node, network.RULE, operation, dry_run=dry_run)
 
     def networks_dry_run(self, context: Json, requests: list[Json]) -> Json:
         services = self._services
@@ -71,57 +67,51 @@ class Endpoint:
             context, lambda asked: Reply(rehearsal.run(services, asked.caller, requests))
         )
 
-    def network_validate(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._read(context, node, "node:validate", network.network_validate, arguments)
+    def network_validate(self, context: Json, node: str) -> Json:
+        return self._read(context, node, "node:validate", network.network_validate)
 
-    def provision(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(
-            context, node, "node:set_provision_state", provision.provision, arguments
-        )
+    def provision(self, context: Json, node: str, verb: str) -> Json:
+        return self._change(context, node, "node:set_provision_state", provision.provision, verb)
 
-    def audit_repair(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "audit:repair", repair.audit_repair, arguments)
+    def audit_repair(self, context: Json, node: str, findings: list[str]) -> Json:
+        return self._change(context, node, "audit:repair", repair.audit_repair, findings)
 
-    def node_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "node:get", nodes.node_patch, arguments)
+    def node_update(
+        self, context: Json, node: str, fields: list[str], changes: Json, expected: Json
+    ) -> Json:
+        return self._change(context, node, "node:get", nodes.node_patch, fields, changes, expected)
 
-    def node_maintenance(self, context: Json, node: str, arguments: Json) -> Json:
-        rules = "node:set_maintenance" if arguments["on"] else "node:clear_maintenance"
-        return self._change(context, node, rules, nodes.node_maintenance, arguments)
+    def node_maintenance(self, context: Json, node: str, on: bool, reason: str | None) -> Json:
+        rule = "node:set_maintenance" if on else "node:clear_maintenance"
+        return self._change(context, node, rule, nodes.node_maintenance, on, reason)
 
-    def node_delete(self, context: Json, node: str, arguments: Json) -> Json:
+    def node_delete(self, context: Json, node: str) -> Json:
         rules = "node:delete", "node:delete:self_owned_node"
-        return self._change(context, node, rules, nodes.node_delete, arguments)
+        return self._change(context, node, rules, nodes.node_delete)
 
-    def traits_set(self, context: Json, node: str, arguments: Json) -> Json:
-        rules = (
-            "node:traits:set" if arguments["traits"] else ("node:traits:delete", "node:traits:set")
-        )
-        return self._change(context, node, rules, nodes.traits_set, arguments)
+    def traits_set(self, context: Json, node: str, traits: list[str]) -> Json:
+        rules = "node:traits:set" if traits else ("node:traits:delete", "node:traits:set")
+        return self._change(context, node, rules, nodes.traits_set, traits)
 
-    def trait_add(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "node:traits:set", nodes.trait_add, arguments)
+    def trait_add(self, context: Json, node: str, trait: str) -> Json:
+        return self._change(context, node, "node:traits:set", nodes.trait_add, trait)
 
-    def trait_remove(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "node:traits:delete", nodes.trait_remove, arguments)
+    def trait_remove(self, context: Json, node: str, trait: str) -> Json:
+        return self._change(context, node, "node:traits:delete", nodes.trait_remove, trait)
 
-    def port_create(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "port:create", nics.port_create, arguments)
+    def nic_create(self, context: Json, node: str, kind: NicKind, values: Json) -> Json:
+        create = nics.port_create if kind == "port" else nics.portgroup_create
+        return self._change(context, node, f"{kind}:create", create, values)
 
-    def port_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "port:update", nics.port_update, arguments)
+    def nic_update(
+        self, context: Json, node: str, kind: NicKind, uuid: str, changes: Json, expected: Json
+    ) -> Json:
+        update = nics.port_update if kind == "port" else nics.portgroup_update
+        return self._change(context, node, f"{kind}:update", update, uuid, changes, expected)
 
-    def port_delete(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "port:delete", nics.port_delete, arguments)
-
-    def portgroup_create(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "portgroup:create", nics.portgroup_create, arguments)
-
-    def portgroup_update(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "portgroup:update", nics.portgroup_update, arguments)
-
-    def portgroup_delete(self, context: Json, node: str, arguments: Json) -> Json:
-        return self._change(context, node, "portgroup:delete", nics.portgroup_delete, arguments)
+    def nic_delete(self, context: Json, node: str, kind: NicKind, uuid: str) -> Json:
+        delete = nics.port_delete if kind == "port" else nics.portgroup_delete
+        return self._change(context, node, f"{kind}:delete", delete, uuid)
 
     def events(self, context: Json, events: list[Any]) -> Json:
         def route(asked: Context) -> Reply[Any]:
@@ -158,25 +148,22 @@ class Endpoint:
         context: Json,
         node: str,
         rules: Rules,
-        operation: Callable[..., Any],
-        arguments: Json,
-        vif_id: str | None = None,
-        *,
+        operation: Callable[[Task, *Arguments], Any],
+        *arguments: *Arguments,
+        vif: str | None = None,
         dry_run: bool = False,
     ) -> Json:
         def admit(asked: Context) -> Reply[Any]:
-            request = Request(asked, node, rules, lambda task: operation(task, **arguments), vif_id)
+            request = Request(asked, node, rules, lambda task: operation(task, *arguments), vif)
             request.dry_run = dry_run
             return self._admission.admit(request)
 
         return _answer(context, admit)
 
-    def _read(
-        self, context: Json, node: str, rules: Rules, operation: Callable[..., Any], arguments: Json
-    ) -> Json:
+    def _read(self, context: Json, node: str, rule: str, operation: Callable[[Task], Any]) -> Json:
         def read(asked: Context) -> Reply[Any]:
-            task = self._admission.load(node, asked.caller, rules)
-            return Reply(operation(task, **arguments), node=task.node.uuid)
+            task = self._admission.load(node, asked.caller, rule)
+            return Reply(operation(task), node=task.node.uuid)
 
         return _answer(context, read)
 

@@ -17,7 +17,7 @@ from ironic_vif.rpc.transport import API_TOPIC, Transport
 LOG = log.getLogger(__name__)
 
 VERSION = "1.0"
-BEAT_SECONDS = 1.0
+HEARTBEAT_SECONDS = 1.0
 SILENCE_SECONDS = 5.0
 # Changes are gathered to share a message, and for longer the more nodes are changing.
 GATHER_SECONDS_EACH = 0.025
@@ -26,7 +26,7 @@ MOST_GATHER_SECONDS = 0.08
 
 class Announcer:
     def __init__(self, transport: Transport) -> None:
-        self._apis = transport.client(API_TOPIC, fanout=True)
+        self._apis = transport.client(API_TOPIC, VERSION, fanout=True)
         self._lock = threading.Lock()
         self._changed: set[str] = set()
         self._wake = threading.Event()
@@ -45,27 +45,30 @@ class Announcer:
             with self._lock:
                 nodes, self._changed = list(self._changed), set()
             try:
-                self._apis.cast("changed", VERSION, {"nodes": nodes})
+                self._apis.cast({}, "changed", nodes=nodes)
             except Exception as failure:
                 # Waiters also poll, so a lost announcement only delays them.
                 LOG.warning("Could not reach the API processes: %s", failure)
-                time.sleep(BEAT_SECONDS)
+                time.sleep(HEARTBEAT_SECONDS)
             time.sleep(min(len(nodes) * GATHER_SECONDS_EACH, MOST_GATHER_SECONDS))
-            self._wake.wait(BEAT_SECONDS)
+            self._wake.wait(HEARTBEAT_SECONDS)
 
 
 class Listener:
+    target = oslo_messaging.Target(version=VERSION)
+
     def __init__(self, transport: Transport, on_change: Callable[[str], None]) -> None:
         self._on_change = on_change
         self._heard = threading.Event()
         self._heard_at = time.monotonic()
-        self._server = transport.server(API_TOPIC, _Endpoint(self._hear))
+        self._server = transport.server(API_TOPIC, self)
 
     def start(self) -> None:
         # In the background, as the API must answer version discovery without a broker.
         threading.Thread(target=self._server.start, name="listener", daemon=True).start()
 
-    def _hear(self, nodes: list[str]) -> None:
+    def changed(self, context: Json, nodes: list[str]) -> None:
+        """The RPC method that an Announcer casts to."""
         self._heard_at = time.monotonic()
         self._heard.set()
         for node_uuid in nodes:
@@ -75,13 +78,3 @@ class Listener:
         """Just after start, this waits for the first announcement."""
         left = self._heard_at + SILENCE_SECONDS - time.monotonic()
         return left > 0 and self._heard.wait(left)
-
-
-class _Endpoint:
-    target = oslo_messaging.Target(version=VERSION)
-
-    def __init__(self, hear: Callable[[list[str]], None]) -> None:
-        self._hear = hear
-
-    def changed(self, context: Json, nodes: list[str]) -> None:
-        self._hear(nodes)

@@ -1,14 +1,15 @@
 """The shapes that cross RPC. No token is among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
-from typing import Generic, NamedTuple, Self, TypeVar, cast
+from typing import Generic, Literal, NamedTuple, Self, TypeVar, cast
 
 from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Caller, Json
 
 T = TypeVar("T")
+NicKind = Literal["port", "portgroup"]
 
 
 class Work(StrEnum):
@@ -41,18 +42,11 @@ class Context:
     deadline: float
 
     def as_json(self) -> Json:
-        return {
-            "request_id": self.caller.request_id,
-            "user": self.caller.name,
-            "project": self.caller.project,
-            "credentials": self.caller.credentials,
-            "deadline": self.deadline,
-        }
+        return asdict(self)
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        caller = Caller(data["request_id"], data["user"], data["project"], data["credentials"])
-        return cls(caller, data["deadline"])
+        return cls(Caller(**data["caller"]), data["deadline"])
 
 
 @dataclass(frozen=True)
@@ -80,7 +74,5 @@ class Reply(Generic[T]):
     @classmethod
     def from_json(cls, data: Json) -> Self:
         if error := data.get("error"):
-            return cls(
-                error=errors.from_code(error["code"], error["message"]), node=data.get("node")
-            )
-        return cls(data["result"], [Pending(*each) for each in data["pending"]], data.get("node"))
+            return cls(error=errors.from_code(error["code"], error["message"]), node=data["node"])
+        return cls(data["result"], [Pending(*each) for each in data["pending"]], data["node"])

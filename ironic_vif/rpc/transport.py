@@ -1,6 +1,5 @@
-"""A thin, typed face on oslo.messaging."""
+"""The connection to the broker, or to the conductor in this process."""
 
-import functools
 import threading
 from typing import Any
 
@@ -10,14 +9,13 @@ from oslo_messaging import opts
 from oslo_messaging.rpc.server import RPCServer
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors
-from ironic_vif.model.records import Json
 from ironic_vif.rpc.inprocess import SameThreadServer
 
 IN_PROCESS_URL = "inprocess:/"
 CONDUCTOR_TOPIC = "ironic-vif.conductor"
 API_TOPIC = "ironic-vif.api"
-_UNHEARD_TOPIC = "ironic-vif.doctor"
+# Nobody listens here, so a message only tests the broker.
+_TEST_TOPIC = "ironic-vif.doctor"
 STOP_SECONDS = 20
 
 oslo_messaging.set_transport_defaults(control_exchange="ironic-vif")
@@ -55,25 +53,6 @@ class Server:
         thread.join(STOP_SECONDS)
 
 
-class Client:
-    def __init__(self, client: Any) -> None:
-        self._client = client
-        self._at = functools.cache(lambda version: client.prepare(version=version))
-
-    def to(self, host: str, timeout: float) -> "Client":
-        return Client(self._client.prepare(server=host, timeout=timeout))
-
-    def call(self, context: Json, method: str, version: str, arguments: Json) -> Json:
-        try:
-            reply: Json = self._at(version).call(context, method, **arguments)
-        except oslo_messaging.MessagingException as failure:
-            raise errors.OutcomeUnknown("No conductor answered.") from failure
-        return reply
-
-    def cast(self, method: str, version: str, arguments: Json) -> None:
-        self._at(version).cast({}, method, **arguments)
-
-
 class Transport:
     def __init__(self, *, in_process: bool) -> None:
         self.in_process = in_process
@@ -81,17 +60,15 @@ class Transport:
             CONF, IN_PROCESS_URL if in_process else None
         )
 
-    def client(self, topic: str, *, fanout: bool = False) -> Client:
-        target = oslo_messaging.Target(topic=topic, fanout=fanout)
-        return Client(
-            oslo_messaging.get_rpc_client(
-                self._transport, target, timeout=CONF.rpc_call_timeout, retry=1
-            )
+    def client(self, topic: str, version: str, *, fanout: bool = False) -> Any:
+        target = oslo_messaging.Target(topic=topic, version=version, fanout=fanout)
+        return oslo_messaging.get_rpc_client(
+            self._transport, target, timeout=CONF.rpc_call_timeout, retry=1
         )
 
     def problem(self) -> str | None:
         """The library's words for why the broker takes no message. It may block."""
-        target = oslo_messaging.Target(topic=_UNHEARD_TOPIC, fanout=True)
+        target = oslo_messaging.Target(topic=_TEST_TOPIC, fanout=True)
         try:
             oslo_messaging.get_rpc_client(self._transport, target, retry=0).cast({}, "nothing")
         except Exception as failure:
@@ -100,11 +77,8 @@ class Transport:
         return None
 
     def server(self, topic: str, endpoint: object) -> Server:
+        target = oslo_messaging.Target(topic=topic, server=CONF.host)
+        kind = SameThreadServer if self.in_process else RPCServer
         return Server(
-            oslo_messaging.get_rpc_server(
-                self._transport,
-                oslo_messaging.Target(topic=topic, server=CONF.host),
-                [endpoint],
-                server_cls=SameThreadServer if self.in_process else RPCServer,
-            )
+            oslo_messaging.get_rpc_server(self._transport, target, [endpoint], server_cls=kind)
         )

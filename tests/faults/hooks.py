@@ -5,7 +5,9 @@ import pathlib
 import threading
 import time
 
-from ironic_vif.conductor import network_events
+import oslo_messaging
+
+from ironic_vif.conductor import endpoint, network_events
 from ironic_vif.db import snapshot, switches
 from ironic_vif.network import progress
 from ironic_vif.network.interfaces.neutron import late_writes
@@ -19,6 +21,11 @@ SAFEGUARDS = ("if_match", "holding_on", "switch_port_hold", "generation")
 def environment(function, argument=""):
     """Have a process call this function of this module."""
     return {forking.HOOK: f"{__name__}:{function} {argument}"}
+
+
+def speak_rpc(version):
+    """As the conductor of another release would."""
+    endpoint.Endpoint.target = oslo_messaging.Target(version=version)
 
 
 def crash_at_a_step(path):

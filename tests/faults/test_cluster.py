@@ -1,13 +1,14 @@
 """Several processes on real servers, while one of them is away."""
 
 import concurrent.futures
+import configparser
 import select
 
 import pytest
 
 from tests.api.common import connect
 from tests.faults import hooks
-from tests.support import private_servers, processes
+from tests.support import private_servers, processes, servers
 from tests.support.http import Client, eventually
 from tests.support.lab import Lab
 from tests.support.vifs import ASYNC, refusal
@@ -92,9 +93,37 @@ def test_outages_of_the_database_and_the_broker(start_service):
         service.kill()
 
 
+def test_a_conductor_of_another_release_is_named_as_the_cause(start_service):
+    service = start_service(env=hooks.environment("speak_rpc", "1.3"), neutron=False, **SPLIT)
+    node = service.lab.node(network_interface="noop")
+
+    reply = service.lab.attach(node, "web-1")
+
+    assert refusal(reply) == (503, "conductor_unavailable")
+    assert "runs another release" in reply.error["faultstring"]
+    checks = service.lab.api.get("/v1/doctor").ok()["checks"]
+    failed = [each["detail"] for each in checks if each["status"] == "failed"]
+    assert failed == ["It runs another release."]
+
+
+def production_queues():
+    example = configparser.ConfigParser()
+    example.read(processes.PROJECT_ROOT / "etc" / "ironic-vif.conf.production")
+    return {"oslo_messaging_rabbit": dict(example["oslo_messaging_rabbit"])}
+
+
+def test_the_production_example_makes_only_durable_queues(start_service):
+    """RabbitMQ 4.3 refuses a shared queue that is not durable."""
+    service = start_service(production_queues(), **SPLIT)
+
+    assert_works(service.lab)
+
+    broker = service.config["DEFAULT"]["transport_url"]
+    assert set(servers.queues(broker, "durable")) == {"true"}
+
+
 def test_quorum_queues_and_gunicorn(start_service):
-    queues = {"rabbit_quorum_queue": True, "rabbit_transient_quorum_queue": True}
-    service = start_service({"oslo_messaging_rabbit": queues}, **SPLIT)
+    service = start_service(production_queues(), **SPLIT)
     service.apis[0].stop()
     port = processes.free_port()
     argv = [processes.command("gunicorn"), "--bind", f"127.0.0.1:{port}", "--no-control-socket"]

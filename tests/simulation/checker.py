@@ -112,7 +112,7 @@ class Checker:
             self._check_node(stored)
 
     def _check_asked_to_go(self, vif):
-        requests = [(vif.node_uuid, "vif_detach", vif.vif_id), (vif.node_uuid, "port_delete", None)]
+        requests = [(vif.node_uuid, "vif_detach", vif.vif_id), (vif.node_uuid, "nic_delete", None)]
         requests.append((vif.node_uuid, "declare", None))
         if not any(map(self.asked.get, requests)) and self._site.backend.network_of(vif):
             self.fail("lost attach", vif.vif_id)

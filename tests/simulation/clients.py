@@ -66,7 +66,7 @@ class Clients:
     def _declare(self, node_uuid, settings):
         asked = self._site.checker.asked
         asked[node_uuid, "declare", None] += 1
-        self._change("network_set", node_uuid, settings)
+        self._change("network_set", node_uuid, {"settings": settings, "dry_run": False})
         asked[node_uuid, "declare", None] -= 1
 
     def ask_again(self, node, _):
@@ -74,7 +74,8 @@ class Clients:
         self.set_target(node, node.node.network_target)
 
     def set_target(self, node, target):
-        self._start(self._change, "network_set", node.node.uuid, {"target": target})
+        arguments = {"settings": {"target": target}, "dry_run": False}
+        self._start(self._change, "network_set", node.node.uuid, arguments)
 
     def recable(self, node, choice):
         """To a free switch port, which another of the node's NICs may just have left."""
@@ -88,7 +89,9 @@ class Clients:
         [bond] = node.portgroups
         modes = self._site.backend.BOND_MODES
         changes = {"mode": next(mode for mode in modes if mode != bond.mode)}
-        self._edit(node, "portgroup_update", uuid=bond.uuid, changes=changes, expected={})
+        self._edit(
+            node, "nic_update", kind="portgroup", uuid=bond.uuid, changes=changes, expected={}
+        )
 
     def join_or_leave_bond(self, node, choice):
         node = self._site.node(node)
@@ -108,13 +111,17 @@ class Clients:
     def add_or_delete_port(self, node, choice):
         node = self._site.node(node)
         if len(node.ports) < self._site.PORTS:
-            self._edit(node, "port_create", values=self._site.new_port(node))
+            self._edit(node, "nic_create", kind="port", values=self._site.new_port(node))
         else:
-            self._edit(node, "port_delete", uuid=node.ports[choice % len(node.ports)].uuid)
+            self._edit(
+                node, "nic_delete", kind="port", uuid=node.ports[choice % len(node.ports)].uuid
+            )
 
     def _update_port(self, node, choice, changes):
         port = node.ports[choice % len(node.ports)]
-        self._edit(node, "port_update", uuid=port.uuid, changes=changes(port), expected={})
+        self._edit(
+            node, "nic_update", kind="port", uuid=port.uuid, changes=changes(port), expected={}
+        )
 
     def _edit(self, node, method, **arguments):
         def edit(uuid):
@@ -151,7 +158,7 @@ class Clients:
         try:
             for _ in range(BUSY_TRIES):
                 context = self.context(caller)
-                reply = self._site.cluster.call(method, context, node_uuid, arguments)
+                reply = self._site.cluster.call(method, context, node_uuid, *arguments.values())
                 if reply is None and not attaches:
                     raise errors.OutcomeUnknown("No conductor answered.")
                 reply = reply or self._outcomes.find_lost_attach(context, attaches)

@@ -78,8 +78,8 @@ def virtual_host():
         processes.run(*control, "delete_vhost", name)
 
 
-def queues(transport_url):
-    """The names of the queues in a virtual host."""
+def queues(transport_url, column="name"):
+    """The names of the queues in a virtual host, or another of their properties."""
     control = shlex.split(address("rabbitmqctl"))
     name = transport_url.rpartition("/")[2]
-    return processes.run(*control, "list_queues", "-s", "-p", name, "name").split()
+    return processes.run(*control, "list_queues", "-s", "-p", name, column).split()

@@ -14,14 +14,13 @@ from ironic_vif.db import inventory
 from ironic_vif.model import errors
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Json, Node, Port, Portgroup
+from ironic_vif.rpc.messages import NicKind
 from ironic_vif.rpc.rpcapi import ConductorAPI
 
 LOG = log.getLogger(__name__)
 N = TypeVar("N", Port, Portgroup)
 
-_CREATE = {Port: ConductorAPI.port_create, Portgroup: ConductorAPI.portgroup_create}
-_UPDATE = {Port: ConductorAPI.port_update, Portgroup: ConductorAPI.portgroup_update}
-_DELETE = {Port: ConductorAPI.port_delete, Portgroup: ConductorAPI.portgroup_delete}
+_KIND: dict[type, NicKind] = {Port: "port", Portgroup: "portgroup"}
 _NOT_STORED = (errors.Duplicate, errors.Forbidden)
 
 
@@ -31,12 +30,16 @@ def create(context: RequestContext, kind: type[N], node_ident: str, values: Json
     vif_id = _legacy_attach(context, node, {}, values)
     existed = vif_id and inventory.find(context.db, kind, "uuid", values["uuid"])
     try:
-        change(context.caller, _CREATE[kind], node.uuid, values, attaches=vif_id)
+        change(
+            context.caller, ConductorAPI.nic_create, node.uuid, _KIND[kind], values, attaches=vif_id
+        )
     except errors.Error as failure:
         # An attach can fail after the NIC was stored, and an error must leave nothing behind.
         if vif_id and not existed and not isinstance(failure, _NOT_STORED):
             with contextlib.suppress(errors.Error):
-                change(context.caller, _DELETE[kind], node.uuid, values["uuid"])
+                change(
+                    context.caller, ConductorAPI.nic_delete, node.uuid, _KIND[kind], values["uuid"]
+                )
         raise
     return _stored(context, kind, values["uuid"])
 
@@ -59,7 +62,14 @@ def update(
             check(nic, changes)
         before = patch.expected(nic, changes)
         context.conductors.change(
-            context.caller, _UPDATE[kind], node.uuid, nic.uuid, changes, before, attaches=vif_id
+            context.caller,
+            ConductorAPI.nic_update,
+            node.uuid,
+            _KIND[kind],
+            nic.uuid,
+            changes,
+            before,
+            attaches=vif_id,
         )
 
     patch.until_stored(context, attempt)
@@ -69,7 +79,9 @@ def update(
 def delete(context: RequestContext, kind: type[N]) -> None:
     def attempt() -> None:
         nic = lookup.nic(context, kind)
-        context.conductors.change(context.caller, _DELETE[kind], nic.node_uuid, nic.uuid)
+        context.conductors.change(
+            context.caller, ConductorAPI.nic_delete, nic.node_uuid, _KIND[kind], nic.uuid
+        )
 
     patch.until_stored(context, attempt)
 

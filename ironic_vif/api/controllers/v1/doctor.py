@@ -16,7 +16,7 @@ from ironic_vif.doctor import events, monitor
 from ironic_vif.model import errors
 from ironic_vif.model.checks import Check, Status, failed
 from ironic_vif.model.records import Json
-from ironic_vif.rpc.rpcapi import ConductorAPI
+from ironic_vif.rpc.rpcapi import ConductorAPI, OtherRelease
 
 POLL_SECONDS = 0.2
 API = "api"
@@ -95,6 +95,8 @@ def _report(context: RequestContext, probed: list[Check]) -> Json:
 def _of_conductor(context: RequestContext, host: str) -> list[Check]:
     try:
         checks = context.conductors.examine(context.caller, host)
+    except OtherRelease:
+        return [failed("conductor", "It runs another release.", "Install the API's there.", host)]
     except errors.Error:
         remedy = "Read its log, and check that it has the same [DEFAULT] transport_url as the API."
         return [

@@ -128,10 +128,11 @@ class NetworkController(Controller):
         vouch_for_new_vifs(context, node, settings)
         if (etags := context.environ.get("HTTP_IF_MATCH", "*").strip()) != "*":
             settings["if_match"] = _ETAG.findall(etags)
-        conductors, caller = context.conductors, context.caller
-        if context.query.get("dry_run"):
-            plan = conductors.change(caller, ConductorAPI.network_dry_run, node, settings)
+        dry_run = context.query.get("dry_run", False)
+        plan = context.conductors.change(
+            context.caller, ConductorAPI.network_set, node, settings, dry_run, wait=False
+        )
+        if dry_run:
             return Response(plan, 200)
-        conductors.change(caller, ConductorAPI.network_set, node, settings, wait=False)
         context.set_location(f"nodes/{context.path['node']}/network")
         return Response(None, 202)
