@@ -4,7 +4,7 @@ It runs after every change to a node, whatever the change was. It calls nothing 
 """
 
 from ironic_vif.conductor import provision_state
-from ironic_vif.model import errors, lifecycle, plan
+from ironic_vif.model import errors, lifecycle, moves, plan
 from ironic_vif.model.plan import Plan
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target
@@ -36,7 +36,7 @@ def update(task: Task) -> None:
 def _show_restored(task: Task) -> None:
     node = task.node
     if node.network_reason != progress.RESTORED:
-        node.network_state, node.network_reason = NetworkState.FAILED, progress.RESTORED
+        moves.show(node, NetworkState.FAILED, progress.RESTORED)
         task.note(Action.NETWORK_STATE, state=node.network_state, reason=node.network_reason)
 
 
@@ -87,10 +87,9 @@ def _add_service_ports(task: Task, wanted: Plan) -> None:
     missing = plan.missing_service_ports(wanted, task.attachments)
     if not missing:
         return
-    if not task.node.moved_by:
+    if moves.state(task.node) is moves.Move.IDLE:
         # Following the inventory is a move too.
-        task.node.moved_by = task.caller
-        task.node.move_is_repair = len(missing) < len(wanted.service_vifs)
+        moves.start(task.node, task.caller, repair=len(missing) < len(wanted.service_vifs))
     if not plan.old_network_is_gone(task.attachments):
         return
     for port in task.ports:
@@ -113,12 +112,12 @@ def _accept(task: Task, wanted: Plan) -> None:
 def _sum_up(task: Task, wanted: Plan) -> None:
     node = task.node
     before = node.network_state
-    state, node.network_reason = plan.network_state(wanted, node, task.attachments)
-    node.network_state = state
+    state, reason = plan.network_state(wanted, node, task.attachments)
+    moves.show(node, state, reason)
     if state == NetworkState.CHANGING:
         return
     # The passing "changing" of one attach is already told by that attach's own entries.
     was_failed = NetworkState.FAILED in (before, task.snapshot.stored(node, "network_state"))
     if node.moved_by or (state != before and (was_failed or state == NetworkState.FAILED)):
-        task.note(Action.NETWORK_STATE, by=node.moved_by, state=state, reason=node.network_reason)
-    node.moved_by, node.move_is_repair = None, False
+        task.note(Action.NETWORK_STATE, by=node.moved_by, state=state, reason=reason)
+    moves.settle(node)

@@ -7,7 +7,7 @@ import random
 from typing import assert_never
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import errors, lifecycle, plan, selection
+from ironic_vif.model import errors, lifecycle, moves, plan, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Action, Goal, Target, VifState
@@ -105,7 +105,7 @@ def resume(task: Task) -> None:
     """Begin anew the work in which a restored backup caught the node."""
     if task.caller.project:
         refuse_if_restored(task)
-    task.node.restored = False
+    moves.fire(task.node, moves.Trigger.RESUME)
     for attachment in [each for each in task.attachments if not each.settled]:
         if attachment.leaving:
             detach(task, attachment, task.caller)
@@ -208,15 +208,14 @@ def give_up(task: Task, attachment: Attachment, error: errors.Error) -> None:
         lifecycle.fail_attach(attachment, error, now, time_allowed(task, Goal.RELEASED))
         task.note(Action.ATTACH_FAILED, attachment, code=error.code, reason=str(error))
         return
-    node = task.node
-    moving = attachment.goal == Goal.WIRED and node.moved_by is not None and not node.move_is_repair
+    was_binding = attachment.goal == Goal.WIRED
+    moving = was_binding and moves.fire(task.node, moves.Trigger.BIND_FAILED, str(error))
     lifecycle.fail_bind(attachment, error, now, moving=moving)
     if moving:
-        _fail_move(task, str(error))
+        _fail_pending_attaches(task, str(error))
 
 
-def _fail_move(task: Task, reason: str) -> None:
-    task.node.network_failure = task.node.network_failure or reason
+def _fail_pending_attaches(task: Task, reason: str) -> None:
     for other in task.attachments:
         if other.goal == Goal.WIRED and other.pending_attach:
             give_up(task, other, errors.BindingFailed(f"The node's network failed: {reason}"))
@@ -234,7 +233,8 @@ def _gone(task: Task, attachment: Attachment, reason: str) -> None:
     if not attachment.leaving and task.node.managed:
         text = f"VIF {attachment.vif_id} is gone. {reason}"
         if attachment.temporary:
-            _fail_move(task, text)
+            moves.fire(task.node, moves.Trigger.PORT_LOST, text)
+            _fail_pending_attaches(task, text)
         elif attachment.pending_attach:
             give_up(task, attachment, errors.VifUnknown(text))
     if attachment.goal == Goal.WIRED and attachment.accepted and not attachment.temporary:

@@ -1,8 +1,5 @@
 """The state machine, row by row, on a clock that the test moves."""
 
-import ast
-import re
-
 import hypothesis
 import pytest
 from hypothesis import strategies as st
@@ -12,7 +9,7 @@ from ironic_vif.model.lifecycle import TRANSITIONS, Trigger
 from ironic_vif.model.plan import Plan
 from ironic_vif.model.records import Attachment, Bond, Wiring
 from ironic_vif.model.states import DETACHED, Goal, Target, VifState
-from tests.support.processes import PROJECT_ROOT
+from tests.unit import tables
 
 ALLOWED = 100
 HELD = Wiring("52:54:00:00:00:01")
@@ -111,29 +108,17 @@ def test_each_row_of_the_table(row, source, pending):
 
 
 def test_the_manual_draws_the_same_table():
-    text = (PROJECT_ROOT / "doc" / "source" / "lifecycle.rst").read_text()
-    table = text.partition(".. _transitions:")[2].partition("\n\n\n")[0]
-    drawn = []
-    for sources, trigger, to in re.findall(r"\* - (.+)\n +- (``.+)\n +- ``(\w+)``", table):
-        named = set(re.findall(r"``(\w+)``", sources))
-        if sources.startswith("Any"):
-            named = set(VifState) - named
-        pending = {"pending attach": True, "otherwise": False}.get(trigger.partition(", ")[2])
-        drawn.append((named, trigger.split("``")[1], to, pending))
+    pending = {"pending attach": True, "otherwise": False}
+    drawn = [
+        (sources, trigger, to, pending.get(remark))
+        for sources, trigger, to, remark in tables.drawn("transitions", VifState)
+    ]
 
     assert drawn == [(set(row.sources), *row[1:]) for row in TRANSITIONS]
 
 
 def test_nothing_else_assigns_a_state():
-    guarded = {"state", "goal", "accepted", "deadline", "wired"}
-    writers = {
-        path.name
-        for path in (PROJECT_ROOT / "ironic_vif").rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
-        if node.attr in guarded and ast.unparse(node.value) not in ("self", "batch")
-    }
-    assert writers == {"lifecycle.py"}
+    assert tables.writers_of("state", "goal", "accepted", "deadline", "wired") == {"lifecycle.py"}
 
 
 def test_an_attach_off_the_tenant_network_ends_when_the_nic_is_held():

@@ -6,7 +6,7 @@ from typing import Any
 from ironic_vif.conductor.operations import lease, observed
 from ironic_vif.conductor.operations.vifs import require_right_to
 from ironic_vif.conductor.operations.waiting import WaitFor
-from ironic_vif.model import declared, errors, selection
+from ironic_vif.model import declared, errors, moves, selection
 from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState
@@ -209,13 +209,11 @@ def move(task: Task, target: str, dhcp_options: list[Json]) -> bool:
     node.lost_vifs = None
     if same and not (failed or broken or node.withdrawn_ports):
         return False
-    node.move_is_repair = same and any(a.wired and a.goal == Goal.WIRED for a in task.attachments)
-    node.network_target, node.dhcp_options = target, dhcp_options
-    node.network_failure = node.withdrawn_ports = None
+    moves.start(node, task.caller, repair=same and any(map(declared.is_live, task.attachments)))
+    node.network_target, node.dhcp_options, node.withdrawn_ports = target, dhcp_options, None
     if (purpose := interface_of(task.node).purpose_for(target)) in SERVICE_TARGETS:
         # Refuse now what could only fail.
         interface_of(task.node).service_vifs(task, purpose)
-    node.network_state, node.moved_by = NetworkState.CHANGING, task.caller
     task.note(Action.TARGET, state=target)
     for attachment in task.attachments:
         if attachment.leaving:

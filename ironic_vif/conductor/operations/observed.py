@@ -3,7 +3,7 @@
 from ironic_vif.conductor.operations.vifs import require_right_to
 from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.db import attachments
-from ironic_vif.model import errors, lifecycle, wiring
+from ironic_vif.model import errors, lifecycle, moves, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, Target, VifState
 from ironic_vif.network import progress
@@ -18,8 +18,8 @@ def follow_manager(task: Task, target: str | None, vifs: list[Json] | None) -> N
     if vifs is not None:
         _replace_vifs(task, vifs)
     if target is not None and target != node.network_target:
-        node.network_target, node.network_failure, node.dhcp_options = target, None, []
-        node.lost_vifs = None
+        moves.fire(node, moves.Trigger.OBSERVE)
+        node.network_target, node.dhcp_options, node.lost_vifs = target, [], None
         task.note(Action.TARGET, state=target)
     purpose = interface_of(task.node).purpose_for(node.network_target)
     for attachment in task.attachments:
@@ -43,8 +43,9 @@ def hand_over(task: Task) -> None:
         progress.act(task, attachment, interface_of(task.node).observe(task, attachment))
     task.node.managed = True
     task.note(Action.MANAGED, state="managed")
-    if interface_of(task.node).purpose_for(task.node.network_target) in SERVICE_TARGETS:
-        task.node.moved_by = task.caller
+    purpose = interface_of(task.node).purpose_for(task.node.network_target)
+    if purpose in SERVICE_TARGETS and moves.state(task.node) is moves.Move.IDLE:
+        moves.start(task.node, task.caller)
     for attachment in task.attachments:
         if attachment.goal == Goal.HELD and attachment.wired:
             progress.set_goal(task, attachment, Goal.HELD, None)
