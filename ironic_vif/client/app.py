@@ -4,12 +4,12 @@ import argparse
 import functools
 import gc
 import logging
+import sys
 from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
 from cliff import app, commandmanager
-from openstack.connection import Connection
 
 from ironic_vif.client import clouds
 from ironic_vif.client.api import Api
@@ -28,7 +28,7 @@ class _Clients:
         return clouds.service(self._owner.options.os_cloud, self._owner.options.url)
 
     @functools.cached_property
-    def sdk_connection(self) -> Connection:
+    def sdk_connection(self) -> Any:
         return clouds.connection(self._owner.options.os_cloud)
 
 
@@ -37,7 +37,8 @@ class App(app.App):
         package = metadata.distribution("ironic-vif")
         commands = commandmanager.CommandManager()
         for entry in package.entry_points.select(group=COMMANDS):
-            commands.add_command(entry.name.removeprefix("vif_").replace("_", " "), entry.load())
+            # Unlike add_command, this imports a command only when it is run.
+            commands.commands[entry.name.removeprefix("vif_").replace("_", " ")] = entry
         super().__init__(
             "Attach VIFs to bare-metal NICs. `ironic-vif serve` runs the service; "
             "the other commands are its client.",
@@ -65,4 +66,6 @@ class App(app.App):
 def main(argv: Sequence[str]) -> int:
     # A fleet's rows live until the end, and the collector would go through them again and again.
     gc.set_threshold(200_000)
+    # A name that the locale cannot spell must not end a command.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     return App().run(list(argv))

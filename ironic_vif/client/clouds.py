@@ -1,4 +1,7 @@
-"""Find the service as `openstack` would: by clouds.yaml, OS_* variables and the catalog."""
+"""Find the service as `openstack` would: by clouds.yaml, OS_* variables and the catalog.
+
+openstacksdk takes as long to import as all the rest, so only what needs a cloud imports it.
+"""
 
 import contextlib
 import os
@@ -8,10 +11,6 @@ from typing import Any
 import yaml
 from keystoneauth1 import exceptions, noauth
 from keystoneauth1.session import Session
-from openstack import config
-from openstack.config.cloud_region import CloudRegion
-from openstack.connection import Connection
-from openstack.exceptions import SDKException
 
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Exit, Failure
@@ -25,6 +24,8 @@ _PLAIN = {"OS_AUTH_TYPE", "OS_ENDPOINT", "OS_CLIENT_CONFIG_FILE", "OS_NETWORK_EN
 
 @contextlib.contextmanager
 def _explained() -> Iterator[None]:
+    from openstack.exceptions import SDKException
+
     try:
         yield
     except (exceptions.ConnectionError, exceptions.DiscoveryFailure) as error:
@@ -45,28 +46,36 @@ def _is_plain(cloud: str | None) -> bool:
     return not cloud and settings <= _PLAIN and os.environ.get("OS_AUTH_TYPE", "none") == "none"
 
 
-def connection(cloud: str | None) -> Connection:
-    plain: dict[str, Any] = {"auth_type": "none"} if _is_plain(cloud) else {}
+def _region(cloud: str | None, **settings: Any) -> Any:
+    from openstack.config import OpenStackConfig
+
     with _explained():
-        return Connection(config=config.OpenStackConfig().get_one(cloud, **plain))
+        return OpenStackConfig().get_one(cloud, **settings)
+
+
+def connection(cloud: str | None) -> Any:
+    from openstack.connection import Connection
+
+    region = _region(cloud, auth_type="none") if _is_plain(cloud) else _region(cloud)
+    with _explained():
+        return Connection(config=region)
 
 
 def service(cloud: str | None, url: str | None) -> Api:
     if _is_plain(cloud):
         return Api(Session(noauth.NoAuth()), url or os.environ.get("OS_ENDPOINT") or LOCAL)
-    with _explained():
-        return of_region(config.OpenStackConfig().get_one(cloud), url)
+    return of_region(_region(cloud), url)
 
 
 def ironic(cloud: str) -> Api:
-    with _explained():
-        region = config.OpenStackConfig().get_one(cloud)
-    api = of_region(region, None, (IRONIC,))
+    api = of_region(_region(cloud), None, (IRONIC,))
     api.version = "latest"
+    if "vifs" in api.get(""):
+        raise Failure(f"The cloud {cloud} leads to an ironic-vif, not to an Ironic.")
     return api
 
 
-def of_region(region: CloudRegion, url: str | None, types: tuple[str, ...] = SERVICE_TYPES) -> Api:
+def of_region(region: Any, url: str | None, types: tuple[str, ...] = SERVICE_TYPES) -> Api:
     with _explained():
         session = region.get_session()
         for kind in types:

@@ -12,6 +12,6 @@ def with_advice(message: str, advice: str) -> str:
     return f"{cause} {advice}" if found else message
 
 
-def withheld(node: Json) -> str | None:
+def out_of_service(node: Json) -> str | None:
     """Why this row of the fleet, in detail, is not for a new lessee."""
     return "retired" if node["retired"] else "in maintenance" if node["maintenance"] else None

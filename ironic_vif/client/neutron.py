@@ -1,17 +1,15 @@
 """The ports and trunks that the client makes in Neutron, as its caller."""
 
 import contextlib
-import itertools
 import time
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from keystoneauth1 import exceptions as keystone_errors
-from openstack import exceptions
-from openstack.connection import Connection
-from openstack.network.v2.port import Port as SdkPort
 
+from ironic_vif.client import parallel
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.selector import label
 from ironic_vif.model.records import Json
 
 # The network interfaces whose VIFs are Neutron ports.
@@ -54,7 +52,7 @@ class Port(NamedTuple):
     subports: dict[str, int]
 
 
-def _port(port: SdkPort) -> Port:
+def _port(port: Any) -> Port:
     trunk, description = port.trunk_details or {}, port.description or ""
     return Port(
         port.id,
@@ -72,6 +70,9 @@ def _port(port: SdkPort) -> Port:
 
 @contextlib.contextmanager
 def _explained(action: str) -> Iterator[None]:
+    # Imported late, as in `clouds`.
+    from openstack import exceptions
+
     try:
         yield
     except exceptions.HttpException as error:
@@ -83,6 +84,13 @@ def _explained(action: str) -> Iterator[None]:
         raise Failure(f"Neutron did not {action}: {error}") from None
 
 
+def _only(found: list[Any], noun: str, name: str) -> Any:
+    if len(found) != 1:
+        many = f"{len(found)} {noun}s named {name!r}. Give the id"
+        raise Failure(f"Neutron has {many if found else f'no {noun} {name!r}'}.")
+    return found[0]
+
+
 def _subports(vlans: dict[str, int]) -> list[Json]:
     return [
         {"port_id": port, "segmentation_type": "vlan", "segmentation_id": vlan}
@@ -91,16 +99,13 @@ def _subports(vlans: dict[str, int]) -> list[Json]:
 
 
 class Neutron:
-    def __init__(self, connection: Connection) -> None:
-        config = connection.config
-        if config.config.get("auth_type") == "none" and not config.config.get(
-            "network_endpoint_override"
-        ):
+    def __init__(self, connection: Any) -> None:
+        config = connection.config.config
+        if config.get("auth_type") == "none" and not config.get("network_endpoint_override"):
             raise Failure(
                 "This needs Neutron. Without Keystone, give its URL in "
                 "OS_NETWORK_ENDPOINT_OVERRIDE, or in clouds.yaml as network_endpoint_override."
             )
-        self._connection = connection
         with _explained("answer"):
             self._proxy: Any = connection.network
 
@@ -110,11 +115,8 @@ class Neutron:
             found = list(self._proxy.networks(name=name_or_id)) or list(
                 self._proxy.networks(id=name_or_id)
             )
-        found = [each for each in found if each.project_id == project] or found
-        if len(found) != 1:
-            many = f"{len(found)} networks named {name_or_id!r}. Give the id"
-            raise Failure(f"Neutron has {many if found else f'no network {name_or_id!r}'}.")
-        network = found[0].to_dict(original_names=True)
+        own = [each for each in found if each.project_id == project]
+        network = _only(own or found, "network", name_or_id).to_dict(original_names=True)
         segments = {
             each["provider:physical_network"]: each["provider:segmentation_id"]
             for each in network["segments"] or [network]
@@ -126,11 +128,7 @@ class Neutron:
         )
 
     def port_named(self, name: str) -> str:
-        found = list(self._ports("name", [name]))
-        if len(found) != 1:
-            many = f"{len(found)} ports named {name!r}. Give the id"
-            raise Failure(f"Neutron has {many if found else f'no port {name!r}'}.")
-        return found[0]
+        return str(_only(self._listed("ports", "name", [name]), "port", name).id)
 
     def ports(self, ids: Collection[str]) -> dict[str, Port]:
         return self._ports("id", list(ids))
@@ -147,18 +145,18 @@ class Neutron:
         return {trunk.id for trunk in trunks if (trunk.description or "").startswith(MARK)}
 
     def _listed(self, kind: str, key: str, values: Sequence[str]) -> list[Any]:
-        starts = range(0, len(values), VALUES_PER_REQUEST)
-        parts = (values[start : start + VALUES_PER_REQUEST] for start in starts)
+        pieces = parallel.pieces(values, VALUES_PER_REQUEST)
         with _explained(f"list its {kind}"):
-            pages = (getattr(self._proxy, kind)(**{key: part}) for part in parts)
-            return list(itertools.chain.from_iterable(pages))
+            return [each for part in pieces for each in getattr(self._proxy, kind)(**{key: part})]
 
     def create_port(
         self, node: Json, project: str | None, network: Network, mac: str | None, *, tagged: bool
     ) -> str:
+        from openstack import exceptions
+
         values = {
             "network_id": network.id,
-            "name": f"{node['name'] or node['uuid']}-{network.name}"[:255],
+            "name": f"{label(node)}-{network.name}"[:255],
             "description": MARK + node["uuid"],
             "device_owner": DEVICE_OWNER,
             "binding_vnic_type": "baremetal",
@@ -181,7 +179,7 @@ class Neutron:
     ) -> str:
         with _explained("create a trunk"):
             trunk = self._proxy.create_trunk(
-                name=node["name"] or node["uuid"],
+                name=label(node),
                 description=MARK + node["uuid"],
                 port_id=parent_id,
                 sub_ports=_subports(vlans),

@@ -15,6 +15,10 @@ AT_ONCE = 32
 _BAR_AFTER_SECONDS = 0.5
 
 
+def pieces(items: Sequence[T], size: int) -> list[Sequence[T]]:
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def progress(verb: str, nodes: int) -> "tqdm[Any]":
     """A bar, on a terminal only."""
     return tqdm(
@@ -27,21 +31,17 @@ def attempt_each(
 ) -> list[R | Failure]:
     """The outcomes, in order. One item's failure stops no other."""
 
-    def attempt(place: int) -> tuple[int, R | Failure]:
+    def attempt(item: T) -> R | Failure:
         try:
-            return place, work(items[place])
+            return work(item)
         except Failure as failure:
-            return place, failure
+            return failure
+        finally:
+            bar.update()
 
     # Unlike an executor's, these threads do not keep Ctrl-C waiting for their requests.
-    with ThreadPool(max(min(at_once, len(items)), 1)) as pool:
-        ended = pool.imap_unordered(attempt, range(len(items)))
-        outcomes = {}
-        with progress(verb, len(items)) as bar:
-            for place, outcome in ended:
-                outcomes[place] = outcome
-                bar.update()
-    return [outcomes[place] for place in range(len(items))]
+    with ThreadPool(max(min(at_once, len(items)), 1)) as pool, progress(verb, len(items)) as bar:
+        return pool.map(attempt, items, chunksize=1)
 
 
 def each(verb: str, work: Callable[[T], R], items: Sequence[T]) -> list[R]:

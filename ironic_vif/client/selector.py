@@ -1,8 +1,9 @@
 """Select nodes by names, globs, a rack, a switch, a lessee or the lack of one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from ironic_vif.client import parallel
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import NoNodes
 from ironic_vif.model import addresses, search
@@ -37,12 +38,9 @@ class Selector(NamedTuple):
         plain = len(self.names) == 1 and not (self.filters or search.is_glob(self.names[0]))
         return self.names[0] if plain else None
 
-    def queries(self) -> Iterator[Json]:
-        if not self.names:
-            yield self.filters
-        for start in range(0, len(self.names), NAMES_PER_REQUEST):
-            names = ",".join(self.names[start : start + NAMES_PER_REQUEST])
-            yield {**self.filters, "names": names}
+    def queries(self) -> list[Json]:
+        pieces = parallel.pieces(self.names, NAMES_PER_REQUEST)
+        return [{**self.filters, "names": ",".join(each)} for each in pieces] or [self.filters]
 
     def rows(self, api: Api, *, detail: bool = False, state: str | None = None) -> list[Json]:
         """Each node's row of the fleet."""
@@ -79,4 +77,9 @@ class Selector(NamedTuple):
 
 
 def label(node: Json) -> str:
-    return str(node["name"] or node["uuid"])
+    return str(node.get("name") or node.get("uuid") or "without a name")
+
+
+def with_node(item: Json) -> Json:
+    """A VIF, a finding or an entry of the history, with its node's label for a table."""
+    return {**item, "node": item["node_name"] or item["node_uuid"]}

@@ -9,15 +9,8 @@ from ironic_vif.model.records import Json, Node, Port, Portgroup
 FIELDS: dict[type, tuple[str, ...]] = {
     Node: (
         *("name", "driver", "network_interface", "resource_class", "owner", "lessee"),
-        *(
-            "conductor_group",
-            "shard",
-            "description",
-            "traits",
-            "driver_info",
-            "properties",
-            "extra",
-        ),
+        *("conductor_group", "shard", "description", "traits"),
+        *("driver_info", "properties", "extra"),
     ),
     Portgroup: (
         *("name", "address", "mode", "standalone_ports_supported", "category"),

@@ -39,7 +39,7 @@ def test_a_sheet_is_read():
         "switch_info": "leaf-b",
         "port_id": "Eth 1/1/2",
     }
-    assert second["portgroups"] == [{"local_name": "bond0"}]
+    assert second["portgroups"] == [{"name": "a-2-bond0"}]
 
 
 @pytest.mark.parametrize(

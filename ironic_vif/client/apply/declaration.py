@@ -16,6 +16,8 @@ from ironic_vif.model.states import Target
 
 @dataclass
 class Group:
+    # Counted from 1.
+    number: int
     # Its checked keys. One that is left out stays as it is on the nodes.
     given: Entry
     selector: Selector
@@ -164,7 +166,7 @@ def _checked(
     return entry
 
 
-def _group(notes: Notes, line: int, source: Any) -> Group:
+def _group(notes: Declaration, line: int, source: Any) -> Group:
     before = len(notes.problems)
     given = _checked(notes, line, "A group", source, _GROUP)
     filters: dict[str, Any] = {key: given[key] for key in (*FILTERS, "unleased") if key in given}
@@ -173,12 +175,11 @@ def _group(notes: Notes, line: int, source: Any) -> Group:
     # What is missing may be what was just found to be misspelt.
     if len(notes.problems) == before:
         if selector.is_empty:
-            notes.problem(
-                line, f"The group selects nothing. Give nodes, {', '.join(FILTERS)} or unleased."
-            )
+            keys = f"nodes, {', '.join(FILTERS)} or unleased"
+            notes.problem(line, f"The group selects nothing. Give {keys}.")
         if given.keys().isdisjoint({"target", "set_lessee", "vifs"}):
             notes.problem(line, "The group declares nothing. Give target, vifs or set_lessee.")
         for vif in vifs:
             if vif.keys().isdisjoint({"network", "vlan", "id"}):
                 notes.problem(vif.line, "A VIF needs a network or a vlan.")
-    return Group(given, selector, vifs if "vifs" in given else None)
+    return Group(len(notes.groups) + 1, given, selector, vifs if "vifs" in given else None)

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from multiprocessing.pool import ThreadPool
 
 from ironic_vif.client import parallel
 from ironic_vif.client.api import Api, path
@@ -24,7 +25,7 @@ NEUTRON_NODES_PER_CHECK = 100
 
 class Stage(Enum):
     PLANNED = auto()
-    ASKING = auto()
+    SENT = auto()
     STORED = auto()
 
 
@@ -38,12 +39,12 @@ class Plan:
     # The request is refused if another has changed the node since its row was read.
     if_unchanged: bool = True
     steps: list[Step] = field(default_factory=list)
-    # What the dry run answered instead, and the id of the VIF that it blames.
-    refusal: Failure | None = None
+    # Why the dry run refused it or the change failed, and the id of the VIF that is at fault.
+    failure: Failure | None = None
     blamed: str | None = None
+    # What to tell the user, once it has succeeded.
+    success: str | None = None
     stage: Stage = Stage.PLANNED
-    # The number of its group in the file of `apply`.
-    group: int = 0
 
     @property
     def label(self) -> str:
@@ -62,26 +63,25 @@ class Plan:
         return path("nodes", self.node["uuid"], "network")
 
     def as_dry_run(self) -> Json:
-        return {"node": self.node["uuid"], **self.settings} | (
-            self.ports.as_dry_run() if self.ports else {}
-        )
+        vifs = self.ports.as_dry_run() if self.ports else {}
+        return {"node": self.node["uuid"], **self.settings, **vifs}
 
     def take_verdict(self, verdict: Json) -> None:
         named = self.ports.named if self.ports else str
         if error := verdict["error"]:
-            self.refusal = Failure(named(error["message"]), code=error["code"])
+            self.failure = Failure(named(error["message"]), code=error["code"])
             self.blamed = error["vif"]
             return
         self.steps = [Step(**{**each, "text": named(each["text"])}) for each in verdict["steps"]]
         if self.ports:
             self.steps = self.ports.around(self.steps)
 
-    def ask(self, api: Api) -> None:
+    def store(self, api: Api) -> None:
         """Have the change stored. If it is refused, nothing that was made for it is left."""
-        self.stage = Stage.ASKING
+        self.stage = Stage.SENT
         try:
             if self.ports:
-                self._ask_with_ports(api, self.ports)
+                self._store_with_ports(api, self.ports)
             else:
                 self._put(api, self.settings)
         except Failure:
@@ -93,7 +93,7 @@ class Plan:
         headers = {"If-Match": self.node["etag"]} if self.if_unchanged else None
         api.send("PUT", self._path, body, headers)
 
-    def _ask_with_ports(self, api: Api, ports: PortWork) -> None:
+    def _store_with_ports(self, api: Api, ports: PortWork) -> None:
         try:
             self.settings = {**self.settings, "vifs": ports.make()}
             try:
@@ -111,7 +111,7 @@ class Plan:
                     ports.undo(keep=_vif_ids(api.get(self._path)))
             raise
 
-    def arrive(self, api: Api, waiter: Waiter) -> str:
+    def wait(self, api: Api, waiter: Waiter) -> str:
         """Wait until the node is ready as it was asked to be, and say so."""
         try:
             network = self._awaited(waiter)
@@ -139,7 +139,7 @@ class Plan:
         wanted = {vif["id"] for vif in self.settings["vifs"]} if "vifs" in self.settings else ids
         return ids == wanted and self.settings.get("lessee", network["lessee"]) == network["lessee"]
 
-    def as_it_is(self, waiter: Waiter) -> str:
+    def wait_unchanged(self, waiter: Waiter) -> str:
         """For a node that needs no change. Only work that is still under way costs a request."""
         node = self.node
         if node["state"] == NetworkState.CHANGING:
@@ -157,19 +157,18 @@ def _ready(network: Json, remarks: Sequence[str] = ()) -> str:
     return " ".join(filter(None, [f"Ready on {network['target']}.", network["reason"], *remarks]))
 
 
-def check(api: Api, plans: Sequence[Plan]) -> None:
-    """Give each plan its steps or its refusal, by the service's dry run."""
-    with parallel.progress("Checking", len(plans)) as bar:
-        for part in _parts(plans):
-            body = {"nodes": [plan.as_dry_run() for plan in part]}
-            verdicts = api.send("POST", "fleet/dry_run", body)["nodes"]
-            for plan, verdict in zip(part, verdicts, strict=True):
-                plan.take_verdict(verdict)
-            bar.update(len(part))
+def dry_run(api: Api, plans: Sequence[Plan]) -> None:
+    """Give each plan its steps or its refusal."""
 
+    def ask(piece: Sequence[Plan]) -> Json:
+        return api.send("POST", "fleet/dry_run", {"nodes": [plan.as_dry_run() for plan in piece]})
 
-def _parts(plans: Sequence[Plan]) -> list[Sequence[Plan]]:
     most = NEUTRON_NODES_PER_CHECK if any(plan.ports for plan in plans) else NODES_PER_CHECK
     vifs = max((len(plan.settings.get("vifs", ())) for plan in plans), default=0)
-    size = min(most, VIFS_PER_CHECK // (vifs + 1) + 1)
-    return [plans[start : start + size] for start in range(0, len(plans), size)]
+    pieces = parallel.pieces(plans, min(most, VIFS_PER_CHECK // (vifs + 1) + 1))
+    # With two requests under way, the service works on one while we read the other's answer.
+    with ThreadPool(2) as pool, parallel.progress("Checking", len(plans)) as bar:
+        for piece, answer in zip(pieces, pool.imap(ask, pieces), strict=True):
+            for plan, verdict in zip(piece, answer["nodes"], strict=True):
+                plan.take_verdict(verdict)
+            bar.update(len(piece))

@@ -1,20 +1,18 @@
 """Check a declaration against the fleet, Neutron and the service's dry run. It only reads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ironic_vif.client import lease, text
-from ironic_vif.client import neutron as neutron_module
 from ironic_vif.client.api import Api
 from ironic_vif.client.apply import neutron_vifs, vlan_vifs
-from ironic_vif.client.apply import plan as plans_module
 from ironic_vif.client.apply.declaration import Declaration, Group
 from ironic_vif.client.apply.neutron_vifs import Wanted
-from ironic_vif.client.apply.plan import Plan
+from ironic_vif.client.apply.plan import Plan, dry_run
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory.entries import Entry
-from ironic_vif.client.neutron import Network, Neutron
+from ironic_vif.client.neutron import INTERFACES, Network, Neutron
 from ironic_vif.client.selector import Selector, label
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
@@ -29,12 +27,11 @@ _ADD_VIFS = "Add `vifs: []` to the group to detach them, or list the VIFs that i
 Resumed = Mapping[int, Sequence[str]]
 
 
-@dataclass
-class _Selected:
-    # Its row of the fleet, in detail.
-    node: Json
+@dataclass(kw_only=True)
+class GroupPlan(Plan):
+    """The plan of a node that a group of the file selects."""
+
     group: Group
-    number: int
     # None unless its VIFs are declared, and are Neutron's.
     wanted: list[Wanted] | None = None
 
@@ -43,46 +40,49 @@ class _Selected:
         lessee: str | None = self.group.given.get("set_lessee", self.node["lessee"])
         return lessee
 
+    def vifs_with_lines(self) -> Iterator[tuple[Json, Entry]]:
+        """Without Neutron: each VIF of the request, and its entry in the file."""
+        return zip(self.settings.get("vifs", ()), self.group.vifs or (), strict=False)
+
 
 def make(
     api: Api, neutron: Callable[[], Neutron], declaration: Declaration, resumed: Resumed
-) -> list[Plan]:
+) -> list[GroupPlan]:
     """What is wrong with the file is added to its problems, and then there are no plans."""
-    selected = _select(api, declaration, resumed)
+    plans = [] if declaration.problems else _select(api, declaration, resumed)
     checker = _Checker(neutron, declaration)
-    for each in selected:
-        checker.check(each)
+    for plan in plans:
+        checker.check(plan)
     if declaration.problems:
         return []
-    in_neutron = [each.node for each in selected if each.wanted is not None]
+    in_neutron = [plan.node for plan in plans if plan.wanted is not None]
     ports = neutron_vifs.Ports(neutron(), in_neutron) if in_neutron else None
-    plans = [_plan(api, ports, each) for each in selected]
-    _note_shared_ids(declaration, selected, plans)
-    plans_module.check(api, [plan for plan in plans if not plan.refusal])
-    _note_refusals(declaration, selected, plans)
+    for plan in plans:
+        _fill_request(api, ports, plan)
+    _note_shared_ids(declaration, plans)
+    dry_run(api, [plan for plan in plans if not plan.failure])
+    _note_refusals(declaration, plans)
     return [] if declaration.problems else plans
 
 
-def _plan(api: Api, ports: neutron_vifs.Ports | None, selected: _Selected) -> Plan:
-    node, given, vifs = selected.node, selected.group.given, selected.group.vifs
-    plan = Plan(
-        node, {"lessee": selected.lessee} if "set_lessee" in given else {}, group=selected.number
-    )
+def _fill_request(api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan) -> None:
+    node, given, vifs = plan.node, plan.group.given, plan.group.vifs
+    if "set_lessee" in given:
+        plan.settings["lessee"] = plan.lessee
     # A file has no DHCP options, so asking again would take away those of the last move.
     is_there = given.get("target") == node["target"] and node["state"] != NetworkState.FAILED
     if "target" in given and not (is_there and node["target"] in SERVICE_TARGETS):
         plan.settings["target"] = given["target"]
-    if ports and selected.wanted is not None:
+    if ports and plan.wanted is not None:
         plan.ports = neutron_vifs.PortWork(
-            api, ports, node, selected.wanted, selected.lessee, changes_hands="set_lessee" in given
+            api, ports, node, plan.wanted, plan.lessee, changes_hands="set_lessee" in given
         )
     elif vifs is not None:
         # An observed node's VIFs are only compared with the file's.
-        lessee = selected.lessee if node["managed"] else None
+        lessee = plan.lessee if node["managed"] else None
         plan.settings["vifs"] = vlan_vifs.bodies(node, vifs, lessee)
     if not node["managed"]:
         _leave_to_its_manager(plan)
-    return plan
 
 
 def _leave_to_its_manager(plan: Plan) -> None:
@@ -91,75 +91,71 @@ def _leave_to_its_manager(plan: Plan) -> None:
     wanted = plan.as_dry_run().get("vifs", present)
     same = len(wanted) == len(present) and all(each in present for each in wanted)
     if not same or plan.target != plan.node["target"] or (plan.ports and plan.ports.around([])):
-        plan.refusal = Failure("It is only observed. Hand it over first.")
+        plan.failure = Failure("It is only observed. Hand it over first.")
     is_leased = plan.settings.get("lessee") not in (None, plan.node["lessee"])
-    if is_leased and (state := lease.withheld(plan.node)):
+    if is_leased and (state := lease.out_of_service(plan.node)):
         # The service takes the lessee of an observed node for its manager's word.
         message = f"Node {plan.label} is {state}, so it is not given to a new lessee."
-        plan.refusal = Failure(message, code=errors.NodeWithheld.code)
+        plan.failure = Failure(message, code=errors.NodeWithheld.code)
     plan.ports = None
     plan.settings = {key: value for key, value in plan.settings.items() if key == "lessee"}
 
 
-def _note_shared_ids(
-    declaration: Declaration, selected: list[_Selected], plans: list[Plan]
-) -> None:
+def _note_shared_ids(declaration: Declaration, plans: list[GroupPlan]) -> None:
     """The service checks each node as if it were the only one, against the ids that are stored."""
-    claims: dict[tuple[str, str | None], Plan] = {}
-    for each, plan in zip(selected, plans, strict=True):
-        stored = vlan_vifs.kept_for(each.node, each.lessee)
-        for body, vif in zip(plan.settings.get("vifs", ()), each.group.vifs or (), strict=False):
+    claims: dict[tuple[str, str | None], GroupPlan] = {}
+    for plan in plans:
+        stored = vlan_vifs.kept_for(plan.node, plan.lessee)
+        for body, vif in plan.vifs_with_lines():
             vif_id = body["id"]
-            first = plan if vif_id in stored else claims.setdefault((vif_id, each.lessee), plan)
+            first = plan if vif_id in stored else claims.setdefault((vif_id, plan.lessee), plan)
             if first is not plan:
                 message = f"VIF {vif_id} is given to both {first.label} and {plan.label}."
                 declaration.problem(vif.line_of("id"), message)
 
 
-def _note_refusals(declaration: Declaration, selected: list[_Selected], plans: list[Plan]) -> None:
-    by_line: dict[int, list[Plan]] = defaultdict(list)
-    for each, plan in zip(selected, plans, strict=True):
-        if plan.refusal and plan.refusal.code != errors.NodeWithheld.code:
-            by_line[_line(each.group, plan)].append(plan)
+def _note_refusals(declaration: Declaration, plans: list[GroupPlan]) -> None:
+    by_line: dict[int, list[GroupPlan]] = defaultdict(list)
+    for plan in plans:
+        if plan.failure and plan.failure.code != errors.NodeWithheld.code:
+            by_line[_line(plan)].append(plan)
     for line, refused in by_line.items():
         for plan in refused[:NODES_PER_LINE]:
-            message = lease.with_advice(str(plan.refusal), _ADD_VIFS)
+            message = lease.with_advice(str(plan.failure), _ADD_VIFS)
             declaration.problem(line, text.of_node(plan.label, message))
         if more := refused[NODES_PER_LINE:]:
             declaration.problem(line, f"Refused too: {text.some([p.label for p in more])}.")
 
 
-def _line(group: Group, plan: Plan) -> int:
-    given = group.given
-    if plan.refusal and plan.refusal.code == errors.LesseeHasVifs.code:
+def _line(plan: GroupPlan) -> int:
+    """The line of the file at which its refusal is shown."""
+    given = plan.group.given
+    if plan.failure and plan.failure.code == errors.LesseeHasVifs.code:
         return given.line_of("set_lessee")
     if plan.ports:
         return plan.ports.lines.get(plan.blamed or "", given.line)
-    pairs = zip(plan.settings.get("vifs", ()), group.vifs or (), strict=False)
-    return {body["id"]: vif.line for body, vif in pairs}.get(plan.blamed, given.line)
+    lines = {body["id"]: vif.line for body, vif in plan.vifs_with_lines()}
+    return lines.get(plan.blamed, given.line)
 
 
-def _select(api: Api, declaration: Declaration, resumed: Resumed) -> list[_Selected]:
-    found: dict[str, _Selected] = {}
-    for number, group in enumerate(declaration.groups, 1):
-        if resumed and number not in resumed:
-            continue
-        given, names = group.given, resumed.get(number)
+def _select(api: Api, declaration: Declaration, resumed: Resumed) -> list[GroupPlan]:
+    found: dict[str, GroupPlan] = {}
+    for group in (each for each in declaration.groups if each.number in resumed or not resumed):
+        given, names = group.given, resumed.get(group.number)
         rows = _resume(api, declaration, group, names) if names else _rows(api, declaration, group)
         if twice := next((found[row["uuid"]] for row in rows if row["uuid"] in found), None):
             where = f"in the group on line {twice.group.given.line} too"
-            declaration.problem(given.line, f"Node {label(twice.node)} is {where}.")
+            declaration.problem(given.line, f"Node {twice.label} is {where}.")
         for vif in group.vifs if group.vifs and len(rows) > 1 else ():
             for key in sorted(vif.keys() & {"id", "addresses"}):
                 message = f"{key}: this can be only one node's, and the group has {len(rows)}."
                 declaration.problem(vif.line_of(key), message)
-        found |= {
-            row["uuid"]: _Selected(row, group, number) for row in rows if row["uuid"] not in found
-        }
+        for row in rows:
+            found.setdefault(row["uuid"], GroupPlan(row, {}, group=group))
     declaration.selects_nothing = not found
-    for number, group in enumerate(() if resumed else declaration.groups, 1):
+    for group in () if resumed else declaration.groups:
         rows = [row for row in _unfinished(api, group) if row["uuid"] not in found]
-        declaration.unfinished += ((number, label(row)) for row in rows)
+        declaration.unfinished += ((group.number, label(row)) for row in rows)
     return list(found.values())
 
 
@@ -195,9 +191,8 @@ def _unfinished(api: Api, group: Group) -> list[Json]:
     rows = [row for state in states for row in after.rows(api, detail=True, state=state)]
 
     def was_leased(row: Json) -> bool:
-        return bool(
-            api.get("usage", node=row["uuid"], lessee=last, kind=Held.NODE, limit=1)["usage"]
-        )
+        intervals = api.get("usage", node=row["uuid"], lessee=last, kind=Held.NODE, limit=1)
+        return bool(intervals["usage"])
 
     return [row for row in rows if _is_as_declared(row, group) and (not last or was_leased(row))]
 
@@ -229,17 +224,17 @@ class _Checker:
             self._blamed.add(line)
             self._declaration.problem(line, message)
 
-    def check(self, selected: _Selected) -> None:
-        vifs, interface = selected.group.vifs, selected.node["network_interface"]
+    def check(self, plan: GroupPlan) -> None:
+        vifs, interface = plan.group.vifs, plan.node["network_interface"]
         if vifs is None:
             return
-        about = f"Node {label(selected.node)} has the network interface {interface}"
+        about = f"Node {plan.label} has the network interface {interface}"
         if vifs and interface == "noop":
-            self._problem(selected.group.given.line_of("vifs"), f"{about}, which keeps no VIFs.")
-        elif interface in neutron_module.INTERFACES or (
+            self._problem(plan.group.given.line_of("vifs"), f"{about}, which keeps no VIFs.")
+        elif interface in INTERFACES or (
             interface not in _WITHOUT_NEUTRON and any("network" in vif for vif in vifs)
         ):
-            selected.wanted = self._in_neutron(about, vifs, selected.lessee)
+            plan.wanted = self._in_neutron(about, vifs, plan.lessee)
         else:
             for vif in vifs:
                 if "vlan" not in vif and "id" not in vif:

@@ -1,7 +1,7 @@
 """Name the VIFs of a node without Neutron, where a VIF is its own description."""
 
 import itertools
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from ironic_vif.client.apply.declaration import SETTINGS
 from ironic_vif.client.inventory.entries import Entry
@@ -22,7 +22,7 @@ def free_id(node: Json, vlan: int, taken: Collection[str]) -> str:
     return next(each for each in choices if each not in taken)
 
 
-def _lane(vif: Json) -> object:
+def _vlan_and_tag(vif: Json) -> object:
     return vif.get("vlan"), bool(vif.get("tagged"))
 
 
@@ -37,13 +37,12 @@ def bodies(node: Json, wanted: list[Entry], lessee: str | None) -> list[Json]:
     present = kept_for(node, lessee)
     of_others = {each["vif"]["id"] for each in node["vifs"]} - present.keys()
     ids = {place: vif["id"] for place, vif in enumerate(wanted) if "id" in vif}
-    likenesses: tuple[Callable[[Json], object], ...] = (settings, _lane)
-    for likeness in likenesses:
+    for likeness in (settings, _vlan_and_tag):
+        free = {key: likeness(old) for key, old in present.items() if key not in ids.values()}
         for place, vif in enumerate(wanted):
-            for vif_id, old in () if place in ids else present.items():
-                if vif_id not in ids.values() and likeness(old) == likeness(vif):
-                    ids[place] = vif_id
-                    break
+            if place not in ids and (like := likeness(vif)) in free.values():
+                ids[place] = next(key for key in free if free[key] == like)
+                del free[ids[place]]
     for place, vif in enumerate(wanted):
         if place not in ids:
             ids[place] = free_id(node, vif["vlan"], {*ids.values(), *of_others})

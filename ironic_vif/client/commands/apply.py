@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from ironic_vif.client import neutron as neutron_module
-from ironic_vif.client import text
+from ironic_vif.client import neutron, text
 from ironic_vif.client.api import path
-from ironic_vif.client.apply import declaration, neutron_vifs, planning
-from ironic_vif.client.apply import plan as plans_module
-from ironic_vif.client.apply.plan import Plan
+from ironic_vif.client.apply import declaration, planning
+from ironic_vif.client.apply.neutron_vifs import Ports, PortWork
+from ironic_vif.client.apply.plan import Plan, dry_run
 from ironic_vif.client.commands import base, changing
 from ironic_vif.client.failure import Exit, Failure, NoNodes
 from ironic_vif.client.selector import label
@@ -49,20 +48,16 @@ class Apply(changing.Changing):
             metavar="GROUP:NODE,NODE",
             help="only these nodes of the group with this number, even if their lease has passed",
         )
-        base.add_dry_run(parser)
-        changing.add_parallel(parser)
+        changing.add_flags(parser)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         declared = declaration.read(base.content(args.file))
-        self._groups, resumed = declared.groups, defaultdict[int, list[str]](list)
+        resumed = defaultdict[int, list[str]](list)
         for number, names in args.resume:
             resumed[number] += names
             if not 1 <= number <= len(declared.groups):
                 declared.problem(0, f"--resume: The file has no group {number}.")
-        plans = []
-        if not declared.problems:
-            plans = planning.make(self.api, lambda: self.neutron, declared, resumed)
+        plans = planning.make(self.api, lambda: self.neutron, declared, resumed)
         try:
             self.report(args.file, declared, "Nothing was changed")
         except Failure as failure:
@@ -74,12 +69,12 @@ class Apply(changing.Changing):
             )
             self.tell_to_finish(_resuming(args, declared.unfinished))
             self.status = Exit.FAILED
-        return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
+        return self.carry_out(args, plans)
 
-    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
-        if not any(self._groups[plan.group - 1].selector_afterwards for plan in left):
+    def command_to_finish(self, args: base.Args, left: Sequence[Any]) -> list[str] | None:
+        if not any(plan.group.selector_afterwards for plan in left):
             return None
-        return _resuming(args, [(plan.group, plan.label) for plan in left])
+        return _resuming(args, [(plan.group.number, plan.label) for plan in left])
 
 
 class Reclaim(changing.Changing):
@@ -90,54 +85,51 @@ class Reclaim(changing.Changing):
         parser.add_argument(
             "--maintenance", action="store_true", help="keep them from the next lessee"
         )
-        base.add_dry_run(parser)
-        changing.add_parallel(parser)
+        changing.add_flags(parser)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         nodes = base.required_selector(args).nodes(self.api, detail=True)
         if observed := [node for node in nodes if not node["managed"]]:
             names = text.some(list(map(label, observed)))
             raise Failure(f"Nothing was changed, as these nodes are only observed: {names}.")
         plans = [Plan(n, {"lessee": None, "vifs": [], "target": Target.NONE}) for n in nodes]
         self._add_ports(plans)
-        plans_module.check(self.api, plans)
-        if refused := [plan for plan in plans if plan.refusal]:
+        dry_run(self.api, plans)
+        if refused := [plan for plan in plans if plan.failure]:
             for plan in refused:
-                self.warn(f"{plan.label}: {plan.refusal}")
+                self.warn(f"{plan.label}: {plan.failure}")
             raise Failure(f"Nothing was changed, as {text.count(len(refused), 'node')} refused.")
         for plan in plans:
             if args.maintenance and not plan.node["maintenance"]:
                 plan.steps.insert(0, _MAINTENANCE)
-        return self.foresee(args, plans) if args.dry_run else self.carry_out(args, plans)
+        return self.carry_out(args, plans)
 
-    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
+    def command_to_finish(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
         flags = ["--maintenance"] if args.maintenance else []
         return ["reclaim", *(plan.label for plan in left), *flags] if args.lessee else None
 
     def _add_ports(self, plans: list[Plan]) -> None:
         """The ports that `apply` made go too, but the nodes do not wait for a way to Neutron."""
-        wired = [p for p in plans if p.node["network_interface"] in neutron_module.INTERFACES]
+        wired = [p for p in plans if p.node["network_interface"] in neutron.INTERFACES]
+        if not wired:
+            return
         try:
-            ports = neutron_vifs.Ports(self.neutron, [p.node for p in wired]) if wired else None
+            ports = Ports(self.neutron, [plan.node for plan in wired])
         except Failure as failure:
             self.warn(f"Warning: the ports that were made for these nodes will stay. {failure}")
             return
         for plan in wired:
-            assert ports
-            plan.ports = neutron_vifs.PortWork(
-                self.api, ports, plan.node, [], None, changes_hands=True
-            )
+            plan.ports = PortWork(self.api, ports, plan.node, [], None, changes_hands=True)
 
-    def ask(self, plan: Plan) -> None:
+    def store(self, plan: Plan) -> None:
         if _MAINTENANCE not in plan.steps:
-            plan.ask(self.api)
+            plan.store(self.api)
             return
         # First, so that the node is never free for the next lessee.
         where = path("nodes", plan.node["uuid"], "maintenance")
         self.api.send("PUT", where, {"reason": _REASON})
         try:
-            plan.ask(self.api)
+            plan.store(self.api)
         except Failure as failure:
             if failure.status != Exit.UNAVAILABLE:
                 self.api.send("DELETE", where)

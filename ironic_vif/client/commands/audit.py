@@ -6,17 +6,15 @@ from typing import Any
 
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
-from ironic_vif.client.selector import Selector
+from ironic_vif.client.selector import Selector, with_node
 from ironic_vif.model.records import Json
 
 _MENDED = ("repaired", "resolved", "would_repair")
 
 
 def _rows(command: base.Lister, args: base.Args, more: Sequence[str], findings: list[Json]) -> Any:
-    items = [{**each, "node": each["node_name"] or each["node_uuid"]} for each in findings]
-    return command.rows(
-        args, ("id", "kind", "node_uuid", *more), items, ("id", "kind", "node", *more)
-    )
+    names, table = ("id", "kind", "node_uuid", *more), ("id", "kind", "node", *more)
+    return command.rows(args, names, map(with_node, findings), table)
 
 
 class Audit(base.Lister):
@@ -25,8 +23,8 @@ class Audit(base.Lister):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         base.add_selector(parser)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        chosen = base.selector(parsed_args)
+    def take_action(self, args: base.Args) -> Any:
+        chosen = base.selector(args)
         if not (chosen.single or chosen.is_empty):
             # A selector that selects nothing must not pass for a clean audit.
             chosen.nodes(self.api)
@@ -35,7 +33,7 @@ class Audit(base.Lister):
         findings = list({each["id"]: each for each in found}.values())
         if findings:
             self.status = Exit.FINDINGS
-        return _rows(self, parsed_args, ("vif", "detail", "repair"), findings)
+        return _rows(self, args, ("vif", "detail", "repair"), findings)
 
 
 class Repair(base.Lister):
@@ -48,8 +46,7 @@ class Repair(base.Lister):
         parser.add_argument("--all", action="store_true", help="every finding")
         base.add_dry_run(parser)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         chosen = {"findings": args.findings or None, "node": args.node, "kinds": args.kind}
         # A repair may interrupt traffic, so the whole fleet is never the default.
         if not (any(chosen.values()) or args.all or args.dry_run):
@@ -71,9 +68,8 @@ class Repair(base.Lister):
         return _rows(self, args, ("vif", "repair", "result", "reason"), findings)
 
     def _send(self, chosen: Json, *, dry_run: bool) -> list[Json]:
-        return list(
-            self.api.send("POST", "audit/repair", {**chosen, "dry_run": dry_run})["findings"]
-        )
+        body = {**chosen, "dry_run": dry_run}
+        return list(self.api.send("POST", "audit/repair", body)["findings"])
 
     def _interrupted(self, findings: list[Json]) -> list[Json]:
         """The nodes whose repairs say that they may interrupt traffic."""

@@ -35,6 +35,10 @@ class Command(command.Command):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         pass
 
+    def get_epilog(self) -> str:
+        """cliff searches every installed package, only to tell `openstack` whose plug-in it is."""
+        return "" if self.app.__module__.startswith("ironic_vif.") else super().get_epilog()
+
     @property
     def api(self) -> Api:
         api: Api = self.app.client_manager.ironic_vif  # type: ignore[attr-defined]
@@ -55,10 +59,8 @@ class Command(command.Command):
         for kind, found in (("warning: ", notes.warnings), ("", notes.problems)):
             for line, message in sorted(set(found)):
                 self.warn(f"{file}:{f'{line}:' if line else ''} {kind}{message}")
-        if notes.problems:
-            raise Failure(
-                f"{outcome}: {file} has {text.count(len(set(notes.problems)), 'problem')}."
-            )
+        if problems := set(notes.problems):
+            raise Failure(f"{outcome}: {file} has {text.count(len(problems), 'problem')}.")
 
     def tell_whose(self, nodes: Sequence[Json]) -> None:
         """Say whose traffic is interrupted on these rows of the fleet."""
@@ -80,14 +82,14 @@ class Command(command.Command):
         if args.exit_code and would_change and self.status == Exit.OK:
             self.status = Exit.WOULD_CHANGE
 
-    def run(self, parsed_args: Args) -> int:
+    def run(self, args: Args) -> int:
         try:
-            if getattr(parsed_args, "exit_code", False) and not parsed_args.dry_run:
+            if getattr(args, "exit_code", False) and not args.dry_run:
                 raise Failure("--exit-code needs --dry-run.", Exit.USAGE)
-            super().run(parsed_args)
+            super().run(args)
         except Failure as failure:
             self.warn(str(failure))
-            if isinstance(failure, NoNodes) and is_data(parsed_args):
+            if isinstance(failure, NoNodes) and is_data(args):
                 self.say("[]")
             return failure.status
         except BrokenPipeError:
@@ -105,15 +107,16 @@ class Lister(Command, lister.Lister):
         A table has the columns `table` instead. Scripts read CSV and values by position, so
         there these come only with -c.
         """
-        if args.columns or args.sort_columns or is_data(args):
+        as_data = is_data(args)
+        if args.columns or args.sort_columns or as_data:
             names = list(dict.fromkeys([*names, *table]))
         elif args.formatter == "table":
             names = table or names
 
         def cell(value: Any) -> Any:
             if isinstance(value, text.Words):
-                value = value.as_data() if is_data(args) else str(value)
-            if is_data(args):
+                value = value.as_data() if as_data else str(value)
+            if as_data:
                 return value
             if not isinstance(value, str):
                 return "" if value is None else value
@@ -183,10 +186,13 @@ def required_selector(args: Args) -> Selector:
 
 
 def add_timeout(parser: argparse.ArgumentParser, meaning: str = "seconds to wait") -> None:
-    default = waiting.DEFAULT_SECONDS
-    parser.add_argument(
-        "--timeout", type=seconds, default=default, help=f"{meaning} (default: {default})"
-    )
+    meaning += " (default: %(default)s)"
+    parser.add_argument("--timeout", type=seconds, default=waiting.DEFAULT_SECONDS, help=meaning)
+
+
+def add_parallel(parser: argparse.ArgumentParser, default: int, meaning: str) -> None:
+    meaning += " (default: %(default)s)"
+    parser.add_argument("--parallel", type=positive, default=default, metavar="N", help=meaning)
 
 
 def content(file: str) -> bytes:
@@ -207,6 +213,10 @@ def seconds(given: str) -> float:
     if not 0 <= value < float("inf"):
         raise ValueError(given)
     return value
+
+
+def add_pairs(parser: argparse.ArgumentParser, flag: str, metavar: str, meaning: str) -> None:
+    parser.add_argument(flag, type=pair, action="append", default=[], metavar=metavar, help=meaning)
 
 
 def pair(given: str) -> tuple[str, str]:

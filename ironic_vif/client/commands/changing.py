@@ -21,7 +21,7 @@ COLUMNS = ("node", "result", "detail")
 GRACE_SECONDS = 10
 _CUT_SHORT = {
     Stage.PLANNED: ("untouched", "Nothing was changed."),
-    Stage.ASKING: ("unknown", "Its request was not answered. It is stored whole, or not at all."),
+    Stage.SENT: ("unknown", "Its request was not answered. It is stored whole, or not at all."),
     Stage.STORED: ("changing", "The change is stored, and goes on by itself."),
 }
 _IN_NEUTRON = "Its clean-up in Neutron is pending, and needs another run."
@@ -29,14 +29,9 @@ _IN_NEUTRON = "Its clean-up in Neutron is pending, and needs another run."
 _NOT_OURS = (errors.NodeWithheld.code, errors.PreconditionFailed.code)
 
 
-def add_parallel(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--parallel",
-        type=base.positive,
-        default=parallel.AT_ONCE,
-        metavar="N",
-        help=f"nodes to work on at once (default: {parallel.AT_ONCE})",
-    )
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    base.add_dry_run(parser)
+    base.add_parallel(parser, parallel.AT_ONCE, "nodes to work on at once")
     base.add_timeout(parser, "seconds to wait for each node")
 
 
@@ -45,20 +40,19 @@ class Changing(base.Lister):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.outcomes: dict[str, str | Failure] = {}
         self._begun, self._stop = False, threading.Event()
 
-    def run(self, parsed_args: base.Args) -> int:
+    def run(self, args: base.Args) -> int:
         try:
-            return super().run(parsed_args)
+            return super().run(args)
         except KeyboardInterrupt:
             self.warn("Interrupted." if self._begun else "Interrupted. Nothing was changed.")
             return Exit.INTERRUPTED
 
-    def foresee(self, args: base.Args, plans: Sequence[Plan]) -> Any:
+    def preview(self, args: base.Args, plans: Sequence[Plan]) -> Any:
         for plan in plans:
-            if plan.refusal:
-                self.warn(f"{plan.label}: {plan.refusal}")
+            if plan.failure:
+                self.warn(f"{plan.label}: {plan.failure}")
                 self.status = Exit.FAILED
         changing = sum(bool(plan.steps) for plan in plans)
         cut = [plan.node for plan in plans if plan.interrupts]
@@ -76,31 +70,29 @@ class Changing(base.Lister):
         return self.rows(args, ("node", "step", "interrupts"), steps)
 
     def get_consent(self, args: base.Args, plans: Sequence[Plan]) -> None:
-        self.outcomes = {plan.label: plan.refusal for plan in plans if plan.refusal}
         if len(plans) > 1:
             self.confirm(args, [plan.node for plan in plans if plan.interrupts])
 
     def work_on(
         self, verb: str, work: Callable[[Plan], str | None], plans: Sequence[Plan], at_once: int
     ) -> None:
-        """For each node that has no outcome yet. `work` may give one, or raise one."""
+        """For each node that has no outcome yet. `work` may return one, or raise one."""
 
-        def note(plan: Plan) -> None:
+        def attempt(plan: Plan) -> None:
             try:
-                if not self._stop.is_set() and (outcome := work(plan)):
-                    self.outcomes[plan.label] = outcome
+                plan.success = None if self._stop.is_set() else work(plan)
             except Failure as failure:
-                self.outcomes[plan.label] = failure
+                plan.failure = failure
 
         self._begun = True
-        left = [plan for plan in plans if plan.label not in self.outcomes]
+        left = [plan for plan in plans if not (plan.success or plan.failure)]
         try:
-            parallel.attempt_each(verb, note, [] if self._stop.is_set() else left, at_once)
+            parallel.attempt_each(verb, attempt, [] if self._stop.is_set() else left, at_once)
         except KeyboardInterrupt:
             self._stop.set()
             give_up = time.monotonic() + GRACE_SECONDS
             with contextlib.suppress(KeyboardInterrupt):
-                while time.monotonic() < give_up and any(p.stage is Stage.ASKING for p in left):
+                while time.monotonic() < give_up and any(p.stage is Stage.SENT for p in left):
                     time.sleep(0.05)
 
     def carry_out(self, args: base.Args, plans: Sequence[Plan]) -> Any:
@@ -109,10 +101,12 @@ class Changing(base.Lister):
         def work(plan: Plan) -> str:
             waiter = Waiter(self.api, args.timeout)
             if not plan.steps:
-                return plan.as_it_is(waiter)
-            self.ask(plan)
-            return plan.arrive(self.api, waiter)
+                return plan.wait_unchanged(waiter)
+            self.store(plan)
+            return plan.wait(self.api, waiter)
 
+        if args.dry_run:
+            return self.preview(args, plans)
         self.get_consent(args, plans)
         self.work_on("Applying", work, plans, args.parallel)
         rows = self.results(args, plans)
@@ -123,17 +117,17 @@ class Changing(base.Lister):
                 self.status = self.status or Exit.FAILED
         return self.rows(args, COLUMNS, rows)
 
-    def ask(self, plan: Plan) -> None:
-        plan.ask(self.api)
+    def store(self, plan: Plan) -> None:
+        plan.store(self.api)
 
-    def finishing(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
+    def command_to_finish(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
         """The words of the command for these nodes, if the same one would not select them."""
         return None
 
     def results(self, args: base.Args, plans: Sequence[Plan]) -> list[Json]:
-        rows = [dict(zip(COLUMNS, (p.label, *self._result(p)), strict=True)) for p in plans]
-        left = list(filter(self._is_unfinished, plans))
-        words = self.finishing(args, left) if left else None
+        rows = [dict(zip(COLUMNS, (p.label, *_result(p)), strict=True)) for p in plans]
+        left = [p for p in plans if not (p.success or (p.failure and p.failure.code in _NOT_OURS))]
+        words = self.command_to_finish(args, left) if left else None
         if self._stop.is_set():
             results = [row["result"] for row in rows]
             counts = (f"{results.count(each):,} {each}" for each in dict.fromkeys(results))
@@ -147,18 +141,13 @@ class Changing(base.Lister):
     def tell_to_finish(self, words: Sequence[str]) -> None:
         self.warn(f"To finish, run: {shlex.join(['ironic-vif', *words])}")
 
-    def _is_unfinished(self, plan: Plan) -> bool:
-        outcome = self.outcomes.get(plan.label)
-        return outcome.code not in _NOT_OURS if isinstance(outcome, Failure) else outcome is None
 
-    def _result(self, plan: Plan) -> tuple[str, str]:
-        outcome = self.outcomes.get(plan.label)
-        if isinstance(outcome, str):
-            return "changed" if plan.steps else "unchanged", outcome
-        if outcome is None:
-            result, detail = _CUT_SHORT[plan.stage]
-        else:
-            result = "skipped" if outcome.code == errors.NodeWithheld.code else "failed"
-            detail = str(outcome)
-        is_pending = plan.stage is not Stage.PLANNED and plan.ports and plan.ports.has_work_left
-        return result, f"{detail} {_IN_NEUTRON}" if is_pending else detail
+def _result(plan: Plan) -> tuple[str, str]:
+    if plan.success:
+        return "changed" if plan.steps else "unchanged", plan.success
+    result, detail = _CUT_SHORT[plan.stage]
+    if plan.failure:
+        result = "skipped" if plan.failure.code == errors.NodeWithheld.code else "failed"
+        detail = str(plan.failure)
+    is_pending = plan.stage is not Stage.PLANNED and plan.ports and plan.ports.has_work_left
+    return result, f"{detail} {_IN_NEUTRON}" if is_pending else detail

@@ -20,8 +20,7 @@ class NetworkConfig(base.Command):
             help="for the temporary ports on this service network instead",
         )
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> None:
         where = path("nodes", args.node, "network", "config")
         config = self.api.get(
             where, format="netplan" if args.netplan else None, purpose=args.purpose

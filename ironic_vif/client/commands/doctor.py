@@ -21,18 +21,18 @@ class Doctor(base.Lister):
             help="make and delete a Neutron port, to see whether its event arrives",
         )
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        checks = self._ask("POST" if parsed_args.probe else "GET")
+    def take_action(self, args: base.Args) -> Any:
+        checks = self._ask("POST" if args.probe else "GET")
         if any(check["status"] == Status.FAILED for check in checks):
             self.status = Exit.FINDINGS
-        if parsed_args.formatter not in ("json", "yaml"):
+        if not base.is_data(args):
             checks = [{**check, "seen_by": " ".join(check["seen_by"])} for check in checks]
-        return self.rows(parsed_args, _COLUMNS, checks)
+        return self.rows(args, _COLUMNS, checks)
 
-    def produce_output(self, parsed_args: base.Args, column_names: Any, data: Any) -> Any:
+    def produce_output(self, args: base.Args, column_names: Any, data: Any) -> Any:
         """Sentences make a table too wide to read."""
-        if parsed_args.formatter != "table" or parsed_args.columns:
-            return super().produce_output(parsed_args, column_names, data)
+        if args.formatter != "table" or args.columns:
+            return super().produce_output(args, column_names, data)
         rows = [
             (status, f"{check} {subject}".strip(), *rest) for status, check, subject, *rest in data
         ]

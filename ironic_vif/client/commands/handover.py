@@ -8,6 +8,7 @@ from ironic_vif.client.api import path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory import from_ironic
+from ironic_vif.client.selector import label
 
 
 class _OnNodes(base.Command):
@@ -38,19 +39,17 @@ class HandOver(_OnNodes):
             "--from-cloud", metavar="NAME", required=True, help="the Ironic's cloud"
         )
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        cloud = parsed_args.from_cloud
+    def take_action(self, args: base.Args) -> None:
+        cloud = args.from_cloud
         ironic = clouds.ironic(cloud)
-        everyone = (node["name"] or node["uuid"] for node in ironic.each("nodes", "nodes"))
-        self.each(
-            parsed_args, everyone, lambda node: from_ironic.hand_over(self.api, ironic, cloud, node)
-        )
+        everyone = map(label, ironic.each("nodes", "nodes"))
+        self.each(args, everyone, lambda node: from_ironic.hand_over(self.api, ironic, cloud, node))
 
 
 class HandBack(_OnNodes):
     """Only observe these nodes from now on. Nothing is written to Neutron or Ironic."""
 
-    def take_action(self, parsed_args: base.Args) -> None:
+    def take_action(self, args: base.Args) -> None:
         def hand_back(node: str) -> str:
             where = path("nodes", node, "network")
             if self.api.get(where)["service_ports"]:
@@ -59,4 +58,4 @@ class HandBack(_OnNodes):
             return "observed"
 
         nodes = self.api.each("fleet", "nodes")
-        self.each(parsed_args, (n["name"] or n["uuid"] for n in nodes if n["managed"]), hand_back)
+        self.each(args, (label(n) for n in nodes if n["managed"]), hand_back)

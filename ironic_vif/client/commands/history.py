@@ -10,6 +10,7 @@ from typing import Any
 from ironic_vif.client.api import Api, path
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure, NoNodes
+from ironic_vif.client.selector import with_node
 from ironic_vif.model import errors, times
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import Action
@@ -67,12 +68,8 @@ def require_known(api: Api, node: str | None) -> None:
 def row(args: base.Args, item: Json) -> Json:
     """JSON and YAML keep the service's own values, where the other formats need text."""
     network = item["network"] or {}
-    shown = {
-        **item,
-        "node": item["node_name"] or item["node_uuid"],
-        "network_id": network.get("id"),
-    }
-    if args.formatter not in ("json", "yaml"):
+    shown = {**with_node(item), "network_id": network.get("id")}
+    if not base.is_data(args):
         shown["network"] = network.get("name") or network.get("id")
         shown["fixed_ips"] = " ".join(each["ip_address"] for each in item.get("fixed_ips") or ())
     return shown
@@ -101,8 +98,7 @@ class History(base.Lister):
             help="go on, a line for each entry; with -f json, each line is a JSON object",
         )
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         wanted = {**filters(args), "action": args.action}
         if args.after is None:
             is_bounded = args.last is not None or args.since or args.until
@@ -120,7 +116,7 @@ class History(base.Lister):
                 break
         if not entries:
             require_known(self.api, args.node)
-        more = args.columns or args.sort_columns or args.formatter in ("json", "yaml")
+        more = args.columns or args.sort_columns or base.is_data(args)
         names = (*_COLUMNS, *_MORE) if more else _COLUMNS
         table = (*_COLUMNS[:3], "lessee", *_COLUMNS[3:])
         return self.rows(args, names, (row(args, entry) for entry in entries), table)

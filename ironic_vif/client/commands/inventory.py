@@ -41,17 +41,11 @@ class Import(base.Command):
         live.add_argument(
             "--yes", action="store_true", help="interrupt traffic and change lessees without asking"
         )
-        parser.add_argument(
-            "--parallel",
-            type=base.positive,
-            default=upload.REWIRED_AT_ONCE,
-            metavar="N",
-            help=f"live nodes to rewire at once (default: {upload.REWIRED_AT_ONCE})",
-        )
+        base.add_parallel(parser, upload.REWIRED_AT_ONCE, "live nodes to rewire at once")
         base.add_timeout(parser, "seconds to wait for those")
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        args, name = parsed_args, parsed_args.file or parsed_args.from_cloud
+    def take_action(self, args: base.Args) -> None:
+        name = args.file or args.from_cloud
         counts: Counter[str] = Counter()
         if args.from_cloud:
             inventory = from_ironic.read(clouds.ironic(args.from_cloud), args.from_cloud)
@@ -67,10 +61,7 @@ class Import(base.Command):
                     counts += removed
             counts += self._send(args, name, inventory, sending)
         except KeyboardInterrupt:
-            removed = Counter[str]() if args.dry_run else counts
-            self.warn(
-                f"Interrupted. {upload.describe_part(len(inventory.nodes), sending, removed)}"
-            )
+            self.warn(f"Interrupted. {sending.progress(Counter() if args.dry_run else counts)}")
             raise
         if inventory.ignored:
             self.warn(f"Ignored: {', '.join(sorted(inventory.ignored))}.")
@@ -96,7 +87,7 @@ class Import(base.Command):
         except Failure as failure:
             if failure.status != Exit.UNAVAILABLE:
                 sending.in_flight = 0
-            self.warn(upload.describe_part(len(inventory.nodes), sending, Counter()))
+            self.warn(sending.progress(Counter()))
             raise
         self.report(name, Notes(warnings=list(set(inventory.warnings) - told)), "")
         return counts
@@ -126,7 +117,7 @@ class Export(base.Command):
             "-f", "--format", choices=["yaml", "json", "csv", "tsv"], default="yaml"
         )
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        content = export.write(export.read(self.api), parsed_args.format)
+    def take_action(self, args: base.Args) -> None:
+        content = export.write(export.read(self.api), args.format)
         sys.stdout.buffer.write(content.encode())
         sys.stdout.buffer.flush()

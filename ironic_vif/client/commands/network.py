@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ironic_vif.client import parallel
-from ironic_vif.client.apply import plan as plans_module
-from ironic_vif.client.apply.plan import Plan
+from ironic_vif.client.apply.plan import Plan, dry_run
 from ironic_vif.client.commands import base, changing
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.selector import label
@@ -28,48 +27,42 @@ class Move(changing.Changing):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         base.add_selector(parser)
         parser.add_argument("target", choices=[target.value for target in Target])
-        parser.add_argument(
-            "--dhcp-option",
-            type=base.pair,
-            action="append",
-            default=[],
-            metavar="NAME=VALUE",
-            help="a boot option for the temporary ports of a service network",
-        )
+        meaning = "a boot option for the temporary ports of a service network"
+        base.add_pairs(parser, "--dhcp-option", "NAME=VALUE", meaning)
         parser.add_argument("--no-wait", action="store_true", help="return once it is stored")
         base.add_dry_run(parser)
         base.add_timeout(parser)
         parser.set_defaults(formatter=None)
 
-    def run(self, parsed_args: base.Args) -> int:
-        self._in_words = parsed_args.formatter is None and not parsed_args.dry_run
-        parsed_args.formatter = parsed_args.formatter or ("value" if self._in_words else "table")
-        return super().run(parsed_args)
+    def run(self, args: base.Args) -> int:
+        self._in_words = args.formatter is None and not args.dry_run
+        args.formatter = args.formatter or ("value" if self._in_words else "table")
+        return super().run(args)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args, api, chosen = parsed_args, self.api, base.required_selector(parsed_args)
+    def take_action(self, args: base.Args) -> Any:
+        api, chosen = self.api, base.required_selector(args)
         options = [{"opt_name": name, "opt_value": value} for name, value in args.dhcp_option]
         body = {"target": args.target, "dhcp_options": options}
         # A node that was chosen for its lease must not be moved under the next one.
         by_lease = bool(chosen.lessee or chosen.unleased)
         plans = [Plan(node, body, if_unchanged=by_lease) for node in chosen.nodes(api, detail=True)]
-        plans_module.check(api, plans)
+        dry_run(api, plans)
         if args.dry_run:
-            return self.foresee(args, plans)
+            return self.preview(args, plans)
         self.get_consent(args, plans)
         self.work_on("Moving", lambda plan: self._move(args, plan), plans, parallel.AT_ONCE)
         waiter = Waiter(api, args.timeout)
-        self.work_on("Waiting", lambda plan: plan.arrive(api, waiter), plans, parallel.AT_ONCE)
+        self.work_on("Waiting", lambda plan: plan.wait(api, waiter), plans, parallel.AT_ONCE)
         for plan in plans:
-            if isinstance(outcome := self.outcomes.get(plan.label), Failure):
-                _fail(self, plan.label, outcome)
+            if plan.failure:
+                _fail(self, plan.label, plan.failure)
         rows = self.results(args, plans)
         if self._in_words:
             return self.rows(args, ["line"], ({"line": each} for each in _lines(args, rows)))
         return self.rows(args, changing.COLUMNS, rows)
 
     def _move(self, args: base.Args, plan: Plan) -> str | None:
-        plan.ask(self.api)
+        plan.store(self.api)
         return "The move is stored." if args.no_wait else None
 
 
@@ -103,8 +96,7 @@ class Wait(base.Command):
         )
         base.add_timeout(parser)
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> None:
         waiter = Waiter(self.api, args.timeout)
         chosen = base.selector(args)
         if not args.vif:
@@ -130,6 +122,5 @@ class Wait(base.Command):
             if isinstance(network, Failure):
                 _fail(self, node, network)
             else:
-                self.say(
-                    f"{node} is ready on {network['target']}. {network['reason'] or ''}".strip()
-                )
+                remark = network["reason"] or ""
+                self.say(f"{node} is ready on {network['target']}. {remark}".strip())

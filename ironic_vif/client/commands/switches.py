@@ -5,67 +5,61 @@ from typing import Any
 
 from ironic_vif.client.api import path
 from ironic_vif.client.commands import base
+from ironic_vif.client.selector import with_node
 from ironic_vif.model import vlans
 from ironic_vif.model.records import Json
+
+
+class _OnSwitch(base.Command):
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
 
 
 class List(base.Lister):
     """List the switches that the service manages or verifies."""
 
-    def take_action(self, parsed_args: base.Args) -> Any:
+    def take_action(self, args: base.Args) -> Any:
         columns = ("name", "driver", "mode", "reachable", "reads_back", "reason")
-        return self.rows(parsed_args, columns, self.api.get("switches")["switches"])
+        return self.rows(args, columns, self.api.get("switches")["switches"])
 
 
-class Show(base.Lister):
+class Show(_OnSwitch, base.Lister):
     """Show a switch's ports, each with its node and its wanted and seen VLANs."""
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
-
-    def take_action(self, parsed_args: base.Args) -> Any:
-        switch = self.api.get(path("switches", parsed_args.switch))
+    def take_action(self, args: base.Args) -> Any:
+        switch = self.api.get(path("switches", args.switch))
         if switch["reason"]:
             self.warn(f"{switch['reason']} What is shown as seen may be out of date.")
-        as_data = parsed_args.formatter in ("json", "yaml")
-        ports = [
-            {
-                **port,
-                "node": port["node_name"] or port["node_uuid"],
-                **({} if as_data else {key: _words(port[key]) for key in ("wanted", "seen")}),
-            }
-            for port in switch["ports"]
-        ]
+        ports = list(map(with_node, switch["ports"]))
+        if not base.is_data(args):
+            ports = [p | {"wanted": _words(p["wanted"]), "seen": _words(p["seen"])} for p in ports]
         columns = ("port_id", "role", "node", "bond", "wanted", "seen", "drift")
-        return self.rows(parsed_args, columns, ports)
+        return self.rows(args, columns, ports)
 
 
-class Enable(base.Command):
+class Enable(_OnSwitch):
     """Confirm that a switch's device was replaced, and have its VLANs written to the new one."""
 
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
-
-    def take_action(self, parsed_args: base.Args) -> None:
-        where = path("switches", parsed_args.switch)
+    def take_action(self, args: base.Args) -> None:
+        where = path("switches", args.switch)
         old = self.api.get(where)["device"]
         self.api.send("POST", f"{where}/enable")
         new = self.api.get(where)["device"]
         self.say("No other device answers for it." if new == old else f"Its device is now {new}.")
 
 
-class Forget(base.Command):
+class Forget(_OnSwitch):
     """Vouch for a port: its stray VLANs are yours or, if it cannot be read, it is clear."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        parser.add_argument("switch", metavar="SWITCH", help="the switch's name")
+        super().add_arguments(parser)
         parser.add_argument(
             "port", metavar="PORT", nargs="?", help="none for a switch that is out since a restore"
         )
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        body = {"port_id": parsed_args.port} if parsed_args.port else {}
-        self.api.send("POST", path("switches", parsed_args.switch, "forget"), body)
+    def take_action(self, args: base.Args) -> None:
+        body = {"port_id": args.port} if args.port else {}
+        self.api.send("POST", path("switches", args.switch, "forget"), body)
 
 
 def _words(state: Json | None) -> str | None:

@@ -21,8 +21,7 @@ class Usage(base.Lister):
         parser.add_argument("--address", metavar="IP")
         parser.add_argument("--kind", choices=[kind.value for kind in Held])
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         found = list(self.api.each("usage", "usage", **history.filters(args), kind=args.kind))
         if not found:
             history.require_known(self.api, args.node)

@@ -14,6 +14,7 @@ from ironic_vif.client.api import NO_WAIT, path
 from ironic_vif.client.apply import vlan_vifs
 from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
+from ironic_vif.client.selector import with_node
 from ironic_vif.model import addresses
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, VifState
@@ -32,7 +33,7 @@ def _headers(args: base.Args) -> dict[str, str]:
 
 
 def _row(vif: Json) -> Json:
-    return {**vif, "node": vif["node_name"] or vif["node_uuid"], **vif_facts.cells(vif)}
+    return with_node(vif) | vif_facts.cells(vif)
 
 
 def _uses_neutron(node: Json) -> bool:
@@ -67,18 +68,11 @@ class Attach(base.Lister):
         nic = parser.add_mutually_exclusive_group()
         nic.add_argument("--port", help="use this port: a name, UUID or MAC address")
         nic.add_argument("--portgroup", help="use this portgroup: a name, UUID or MAC address")
-        parser.add_argument(
-            "--set",
-            type=base.pair,
-            action="append",
-            default=[],
-            metavar="KEY=VALUE",
-            help="add a field to the VIF; a value that is JSON is taken as JSON",
-        )
+        meaning = "add a field to the VIF; a value that is JSON is taken as JSON"
+        base.add_pairs(parser, "--set", "KEY=VALUE", meaning)
         parser.add_argument("--dry-run", action="store_true", help="change nothing")
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> Any:
         node = self.api.get(path("nodes", args.node))
         vif = {key: _value(value) for key, value in args.set}
         for kind in ("port", "portgroup"):
@@ -168,14 +162,9 @@ class Attach(base.Lister):
         for remark in remarks:
             self.warn(remark)
         network = args.network and {"name": args.network}
-        facts: Json = {
-            "network": network,
-            "vlan": vlan,
-            "tagged": True,
-            "fixed_ips": [],
-            "subports": [],
-        }
-        return self.rows(args, _COLUMNS, [_row({**vifs[0], "id": port_id, **facts})], _TABLE)
+        subport = {**vifs[0], "id": port_id, "network": network, "vlan": vlan, "tagged": True}
+        row = _row({**subport, "fixed_ips": [], "subports": []})
+        return self.rows(args, _COLUMNS, [row], _TABLE)
 
     def _nic_uuid(self, kind: str, ident: str) -> str:
         mac = addresses.parse_mac(ident)
@@ -191,8 +180,7 @@ class Detach(base.Command):
         parser.add_argument("vif", metavar="VIF", help=_VIF_HELP)
         _add_no_wait(parser)
 
-    def take_action(self, parsed_args: base.Args) -> None:
-        args = parsed_args
+    def take_action(self, args: base.Args) -> None:
         vif_id = _vif_id(self, self.api.get(path("nodes", args.node)), args.vif)
         self.api.send("DELETE", path("nodes", args.node, "vifs", vif_id), None, _headers(args))
 
@@ -209,8 +197,8 @@ class List(base.Lister):
             help="list the temporary ports on this service network instead",
         )
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        args, api, chosen = parsed_args, self.api, base.selector(parsed_args)
+    def take_action(self, args: base.Args) -> Any:
+        api, chosen = self.api, base.selector(args)
 
         def of(node: str | None) -> list[Json]:
             return list(api.each("vifs", "vifs", node=node, state=args.state, purpose=args.purpose))

@@ -12,7 +12,7 @@ from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit
 from ironic_vif.client.selector import label
 from ironic_vif.client.text import Words
-from ironic_vif.model import addresses
+from ironic_vif.model import addresses, links
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import VifState
 
@@ -37,19 +37,15 @@ def _words(*parts: object) -> str:
     return " ".join(str(part) for part in parts if part)
 
 
-def _switch(link: Json) -> str | None:
-    return link.get("switch_info") or link.get("switch_id") or link.get("hostname")
-
-
-def _about(vif: Json) -> list[Branch]:
-    """A VIF's subports, and what a VIF that should be on the wire still lacks."""
-    lines = [
-        _words("subport", each["id"], vif_facts.line(each)) for each in vif.get("subports", ())
-    ]
+def _vif_branch(vif: Json) -> Branch:
+    """Below it are its subports, and what it still lacks if it should be on the wire."""
+    lines = [_words("subport", sub["id"], vif_facts.line(sub)) for sub in vif.get("subports", ())]
     if vif["state"] in (VifState.BINDING, VifState.ERROR):
         unmet = [each for each in vif.get("conditions", ()) if each["status"] is False]
         lines += [f"waiting for {each['type']}: {each['reason']}" for each in unmet]
-    return [Branch(line, []) for line in lines]
+    state, reason = f"{vif['purpose']}: {vif['state']}", vif["reason"] and f"({vif['reason']})"
+    title = _words("VIF", vif["id"], state, vif_facts.line(vif), reason)
+    return Branch(title, [Branch(line, []) for line in lines])
 
 
 def _bond_name(group: Json) -> str:
@@ -59,7 +55,7 @@ def _bond_name(group: Json) -> str:
 class Wiring:
     def __init__(self, api: Api, ident: str) -> None:
         self.node = api.get(path("nodes", ident))
-        self.name = self.node["name"] or self.node["uuid"]
+        self.name = label(self.node)
         below = path("nodes", self.node["uuid"])
         self.network = api.get(f"{below}/network")
         self.ports = list(api.each(f"{below}/ports/detail", "ports"))
@@ -81,7 +77,7 @@ class Wiring:
                     "portgroup_uuid": port["portgroup_uuid"],
                     "bond": group and _bond_name(group),
                     "mac": port["address"],
-                    "switch": _switch(link),
+                    "switch": links.switch_name(link),
                     "switch_port": link.get("port_id"),
                     "vif": record.get("id"),
                     "network": record.get("purpose"),
@@ -97,41 +93,23 @@ class Wiring:
             f"on {network['target']}: {network['state']}",
             network["reason"] and f"({network['reason']})",
         )
-        bonds = [
-            Branch(
-                _words("bond", _bond_name(group), group["mode"]),
-                self._vifs(group) + self._ports(uuid),
-            )
-            for uuid, group in self.groups.items()
-        ]
-        yield from _draw(bonds + self._ports(None))
+        yield from _draw([*map(self._bond, self.groups.values()), *self._ports(None)])
+
+    def _bond(self, group: Json) -> Branch:
+        title = _words("bond", _bond_name(group), group["mode"])
+        return Branch(title, self._vifs(group) + self._ports(group["uuid"]))
 
     def _ports(self, group_uuid: str | None) -> list[Branch]:
-        branches = []
-        for port in self.ports:
-            if port["portgroup_uuid"] == group_uuid:
-                link = port["local_link_connection"]
-                about = [port["name"], port["physical_network"], port["pxe_enabled"] and "PXE"]
-                cable = link.get("port_id") and _words("->", _switch(link), link["port_id"])
-                branches.append(
-                    Branch(_words("NIC", port["address"], *about, cable), self._vifs(port))
-                )
-        return branches
+        return [self._port(each) for each in self.ports if each["portgroup_uuid"] == group_uuid]
+
+    def _port(self, port: Json) -> Branch:
+        link = port["local_link_connection"]
+        about = [port["name"], port["physical_network"], port["pxe_enabled"] and "PXE"]
+        cable = link.get("port_id") and _words("->", links.switch_name(link), link["port_id"])
+        return Branch(_words("NIC", port["address"], *about, cable), self._vifs(port))
 
     def _vifs(self, nic: Json) -> list[Branch]:
-        return [
-            Branch(
-                _words(
-                    "VIF",
-                    r["id"],
-                    f"{r['purpose']}: {r['state']}",
-                    vif_facts.line(r),
-                    r["reason"] and f"({r['reason']})",
-                ),
-                _about(r),
-            )
-            for r in self._on(nic["uuid"])
-        ]
+        return list(map(_vif_branch, self._on(nic["uuid"])))
 
 
 class Show(base.Lister):
@@ -141,16 +119,16 @@ class Show(base.Lister):
         base.add_node(parser)
         parser.set_defaults(formatter=None)
 
-    def run(self, parsed_args: base.Args) -> int:
-        self._as_tree = parsed_args.formatter is None
-        parsed_args.formatter = parsed_args.formatter or "value"
-        return super().run(parsed_args)
+    def run(self, args: base.Args) -> int:
+        self._as_tree = args.formatter is None
+        args.formatter = args.formatter or "value"
+        return super().run(args)
 
-    def take_action(self, parsed_args: base.Args) -> Any:
-        wiring = Wiring(self.api, parsed_args.node)
+    def take_action(self, args: base.Args) -> Any:
+        wiring = Wiring(self.api, args.node)
         if self._as_tree:
-            return self.rows(parsed_args, ["line"], ({"line": line} for line in wiring.tree()))
-        return self.rows(parsed_args, _COLUMNS, wiring.rows(), _TABLE)
+            return self.rows(args, ["line"], ({"line": line} for line in wiring.tree()))
+        return self.rows(args, _COLUMNS, wiring.rows(), _TABLE)
 
 
 def _concerns(match: Json, row: Json) -> bool:
@@ -176,13 +154,13 @@ class Find(base.Lister):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("words", nargs="+", metavar="WHAT", help="such as: leaf-a Ethernet1/4")
 
-    def take_action(self, parsed_args: base.Args) -> Any:
+    def take_action(self, args: base.Args) -> Any:
         api = self.api
-        wanted = " ".join(addresses.parse_mac(word) or word for word in parsed_args.words).strip()
+        wanted = " ".join(addresses.parse_mac(word) or word for word in args.words).strip()
         nodes = list(api.each("fleet", "nodes", find=wanted)) if wanted else []
         if not nodes:
             self.warn(f"Nothing matches {wanted!r}.")
             self.status = Exit.FAILED
         found = parallel.each("Reading", functools.partial(_matching_rows, api), nodes)
         rows = itertools.chain.from_iterable(found)
-        return self.rows(parsed_args, _COLUMNS, rows, (*_TABLE, "matched"))
+        return self.rows(args, _COLUMNS, rows, (*_TABLE, "matched"))

@@ -1,6 +1,5 @@
 """Nodes, portgroups and ports in the shape that POST /v1/inventory takes, with their lines."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -58,17 +57,6 @@ class Inventory(Notes):
         node.update(portgroups=[], ports=[])
         self.nodes.append(node)
         return node
-
-
-def label(node: dict[str, Any]) -> str:
-    return str(node.get("name") or node.get("uuid") or "without a name")
-
-
-def stored_name(node: Entry, bond: Entry) -> str | None:
-    """A sheet's bond0 is local to its node, and a portgroup's name is unique in the fleet."""
-    if bond.get("name") or "local_name" not in bond:
-        return bond.get("name")
-    return f"{label(node)}-{re.sub(r'[^A-Za-z0-9._~-]+', '-', bond['local_name'])}"
 
 
 def nics(nodes: Iterable[Entry], kind: str) -> Iterator[Entry]:

@@ -10,8 +10,9 @@ import yaml
 
 from ironic_vif.client import text
 from ironic_vif.client.api import Api
-from ironic_vif.client.inventory import entries, fields, listing, sheet
+from ironic_vif.client.inventory import fields, listing, sheet
 from ironic_vif.client.inventory.columns import COLUMNS
+from ironic_vif.client.selector import label
 from ironic_vif.model import fingerprints
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Json, Node, Port, Portgroup
@@ -80,7 +81,7 @@ def write(nodes: list[Json], form: str) -> str:
 def _rows(node: Json) -> Iterator[dict[str, str]]:
     pairs: list[tuple[Json, Json]] = [({}, port) for port in node["ports"]]
     for group in node["portgroups"]:
-        local = group.get("name", "").removeprefix(f"{entries.label(node)}-")
+        local = group.get("name", "").removeprefix(f"{label(node)}-")
         if local and local != group["name"]:
             group = {**group, "name": None, "local_name": local}
         pairs += [(group, port) for port in group["ports"] or [{}]]

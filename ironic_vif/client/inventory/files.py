@@ -55,23 +55,17 @@ def _check_unique(inventory: Inventory) -> None:
     """The service sees the file in parts, so it cannot find what two parts share."""
     nodes = inventory.nodes
     for key in ("name", "uuid"):
-        _each_once(inventory, f"node {key}", ((node, key, node.get(key)) for node in nodes))
+        _each_once(inventory, f"node {key}", key, nodes)
     for kind in ("portgroups", "ports"):
         for key in ("name", "uuid", "address"):
             noun = "MAC address" if key == "address" else f"{kind[:-1]} {key}"
-            given = ((nic, key, nic.get(key)) for nic in entries.nics(nodes, kind))
-            if (kind, key) == ("portgroups", "name"):
-                given = (
-                    (b, key, entries.stored_name(n, b)) for n in nodes for b in n["portgroups"]
-                )
-            _each_once(inventory, noun, given)
+            _each_once(inventory, noun, key, entries.nics(nodes, kind))
 
 
-def _each_once(
-    inventory: Inventory, noun: str, values: Iterable[tuple[Entry, str, str | None]]
-) -> None:
+def _each_once(inventory: Inventory, noun: str, key: str, given: Iterable[Entry]) -> None:
     first: dict[str, Entry] = {}
-    for entry, key, value in values:
+    for entry in given:
+        value = entry.get(key, "")
         if value in first:
             message = f"The {noun} {value!r} is already on line {first[value].line_of(key)}."
             inventory.problem(entry.line_of(key), message)

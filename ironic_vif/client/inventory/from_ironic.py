@@ -63,8 +63,6 @@ def _entry(node: Json, cloud: str) -> Entry:
 
 
 def read(ironic: Api, cloud: str) -> Inventory:
-    if "vifs" in ironic.get(""):
-        raise Failure(f"The cloud {cloud} leads to an ironic-vif, not to an Ironic.")
     return Inventory([_entry(node, cloud) for node in listing.whole_fleet(ironic)])
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from ironic_vif.client.inventory import dates, fields
 from ironic_vif.client.inventory.columns import COLUMNS, may_be_node, name_columns
-from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable, label
+from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
+from ironic_vif.client.selector import label
 from ironic_vif.client.text import unguard_cell
 from ironic_vif.model import addresses
 
@@ -23,13 +24,13 @@ _NIC_NAME = re.compile(
     r"|ipmi|bmc|idrac|ilo|mgmt\d?",
     re.IGNORECASE,
 )
+_NUMBERED_MAC = re.compile(r"(nic)?\d*mac(address)?\d*")
 _BOND_NAME = re.compile(r"(?=.*[A-Za-z0-9])[ -~]+")
 _ERROR_CELL = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|#+)|=.+")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 # How a cell holds text that has control characters.
 ESCAPED = "json:"
 _RULE = re.compile(r"[-=+:| ]*")
-_UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 # Bifrost's former CSV: MAC, BMC user, password and address, five more cells, UUID, name.
 _OLD_BIFROST: list[str | None] = ["mac", *[None] * 8, "node_uuid", "node"]
 
@@ -113,13 +114,13 @@ def header_among(records: list[Record]) -> int | None:
 
 def read(inventory: Inventory, text: str, layout: Layout) -> None:
     records = _records(text, layout)
-    above = [line.split(layout.separator) for line in _lines(text)[: layout.skip]]
+    above = list(enumerate((row.split(layout.separator) for row in _lines(text)[: layout.skip]), 1))
     if layout.header is not None:
-        read_table(inventory, list(enumerate(above, 1)), records, layout.separator)
+        read_table(inventory, above, records, layout.separator)
         return
     names = _OLD_BIFROST + [None] * max(len(cells) for _, cells in records)
     inventory.secrets_dropped += len(records)
-    _check_above(inventory, list(enumerate(above, 1)))
+    _check_above(inventory, above)
     _read_rows(inventory, names, records, layout.separator)
 
 
@@ -157,6 +158,10 @@ def _read_rows(
         else:
             builder.add(line, {n: cell for n, cell in zip(names, cells, strict=False) if n})
     for node in inventory.nodes:
+        # A sheet's bond0 is local to its node, and a portgroup's name is unique in the fleet.
+        for bond in node["portgroups"]:
+            if local := bond.pop("local_name", None):
+                bond.setdefault("name", f"{label(node)}-{re.sub(r'[^A-Za-z0-9._~-]+', '-', local)}")
         # People mark the NIC that boots, and leave the rest blank. A port's default is to boot.
         if any(port.get("pxe_enabled") for port in node["ports"]):
             for port in node["ports"]:
@@ -205,9 +210,7 @@ def _check_header(
 ) -> None:
     missing = COLUMNS.keys() - set(names)
     for place, (cell, name) in enumerate(zip(header, names, strict=True)):
-        if name is None and re.fullmatch(
-            r"(nic)?\d*mac(address)?\d*", re.sub(r"[\W_]", "", cell.lower())
-        ):
+        if name is None and _NUMBERED_MAC.fullmatch(re.sub(r"[\W_]", "", cell.lower())):
             inventory.problem(line, f"The column {cell!r} holds more NICs. Give each its own row.")
         elif name is None and cell.strip():
             fields.ignore(inventory, line, cell.strip(), missing)
@@ -263,7 +266,7 @@ class _Builder:
         if len(self._inventory.problems) > known:
             return
         about_node, about_bond, port, link = parts.values()
-        if _UUID.fullmatch(about_node.get("name", "")):
+        if addresses.is_uuid(about_node.get("name", "")):
             about_node.setdefault("uuid", about_node.pop("name").lower())
         if "name" not in about_node and "uuid" not in about_node:
             message = "This row names no node. If cells were merged, repeat the name in each row."

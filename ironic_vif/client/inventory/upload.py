@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ironic_vif.client import lease, parallel, text
 from ironic_vif.client.api import Api
 from ironic_vif.client.failure import Failure
-from ironic_vif.client.inventory import changes, entries, rewiring
+from ironic_vif.client.inventory import changes, rewiring
 from ironic_vif.client.inventory.entries import Entry, Inventory
 from ironic_vif.client.inventory.rewiring import LiveNode
 from ironic_vif.client.selector import Selector, label
@@ -32,17 +32,6 @@ def _batches(nodes: list[Entry]) -> Iterator[list[Entry]]:
         yield batch
 
 
-def _as_sent(node: Entry) -> Json:
-    groups = [
-        {
-            **{key: value for key, value in group.items() if key != "local_name"},
-            **({"name": name} if (name := entries.stored_name(node, group)) else {}),
-        }
-        for group in node["portgroups"]
-    ]
-    return {**node, "portgroups": groups}
-
-
 class Upload:
     """The service's objections are added to the inventory's problems."""
 
@@ -52,7 +41,7 @@ class Upload:
         self._api, self._inventory = api, inventory
         self._defaults, self._interrupt = defaults, interrupt
         self.live: list[LiveNode] = []
-        # A line for each value that would change, and the nodes that would change hands unguarded.
+        # A line for each value that would change, and the nodes whose lease an old file may undo.
         self.changes: list[str] = []
         self.taken: list[str] = []
         # What is stored so far, of how many nodes, and how many a request in flight holds.
@@ -69,12 +58,12 @@ class Upload:
                     result = self._post(batch, dry_run=True, interrupt=self._interrupt)
                 counts.update(result["counts"])
                 for problem in result["problems"]:
-                    self._note(batch, problem)
-                for change in result.get("changes", ()):
+                    self._add_problem(batch, problem)
+                for change in result["changes"]:
                     self.changes += changes.made(change)
                     if changes.may_undo_a_lease(batch[change["place"]], change):
                         self.taken.append(change["node"])
-                self._warn_of_withheld(batch, result.get("changes", ()))
+                self._warn_of_new_lessees(batch, result["changes"])
                 self.live += (
                     LiveNode(batch[each["place"]], each["uuid"], label(each), each["links"])
                     for each in result["interrupted"]
@@ -82,7 +71,7 @@ class Upload:
                 bar.update(len(batch))
         return counts
 
-    def _warn_of_withheld(self, batch: list[Entry], changes: list[Json]) -> None:
+    def _warn_of_new_lessees(self, batch: list[Entry], changes: list[Json]) -> None:
         """A copy of an Ironic only tells what was decided there."""
         leased = {
             each["node"]: batch[each["place"]]
@@ -92,7 +81,7 @@ class Upload:
         names = {entry.get("uuid") or name: entry for name, entry in leased.items()}
         for node in Selector(list(names)).rows(self._api, detail=True) if names else ():
             entry = names.get(node["uuid"]) or names.get(node["name"])
-            if entry and (state := lease.withheld(node)):
+            if entry and (state := lease.out_of_service(node)):
                 message = f"Node {label(node)} is {state}, and gets a new lessee all the same."
                 self._inventory.warnings.append((entry.line_of("lessee"), message))
 
@@ -120,6 +109,14 @@ class Upload:
                     self._wait(group, seconds, left)
         return self.stored
 
+    def progress(self, removed: Counter[str]) -> str:
+        """What an import that was cut short has done."""
+        nodes = text.count(len(self._inventory.nodes), "node")
+        sentences = [f"Imported {self.nodes_stored:,} of {nodes}.", *changed(removed + self.stored)]
+        if self.in_flight:
+            sentences.append(f"Sent with no answer, so perhaps stored: {self.in_flight:,} more.")
+        return " ".join([*sentences, "Run it again to go on."])
+
     def _wait(self, group: list[LiveNode], seconds: float, left: int) -> None:
         waiter = Waiter(self._api, seconds)
         try:
@@ -129,9 +126,9 @@ class Upload:
             raise Failure(f"{failure} {rest}.", failure.status) from None
 
     def _post(self, batch: list[Entry], *, dry_run: bool, interrupt: bool) -> Json:
-        body = {"nodes": list(map(_as_sent, batch)), "defaults": self._defaults}
+        body = {"nodes": batch, "defaults": self._defaults}
         result = self._api.send("POST", "inventory", body, dry_run=dry_run, interrupt=interrupt)
-        for change in result.get("kept", ()):
+        for change in result["kept"]:
             line = batch[change["place"]].line
             self._inventory.warnings += ((line, each) for each in changes.kept(change))
         return result
@@ -149,7 +146,7 @@ class Upload:
             self._inventory.warnings.append((line, message))
         return bool(unknown)
 
-    def _note(self, batch: list[Entry], problem: Json) -> None:
+    def _add_problem(self, batch: list[Entry], problem: Json) -> None:
         place, message = problem["place"], problem["message"]
         node = batch[place[0]]
         entry = node[place[1]][place[2]] if len(place) > 1 else node
@@ -159,7 +156,7 @@ class Upload:
         field = _field(entry, message)
         if field and str(entry[field])[:40] not in message:
             message += f" It is {entry[field]!r:.100}."
-        self._inventory.problem(entry.line_of(field), text.of_node(entries.label(node), message))
+        self._inventory.problem(entry.line_of(field), text.of_node(label(node), message))
 
 
 def _field(entry: Entry, message: str) -> str:
@@ -188,12 +185,3 @@ def describe(nodes: int, counts: Counter[str]) -> str:
     if skipped := counts["nodes_skipped"]:
         sentences.append(f"Left alone, as they are managed here: {text.count(skipped, 'node')}.")
     return " ".join(sentences)
-
-
-def describe_part(nodes: int, sending: Upload, removed: Counter[str]) -> str:
-    """Of an import that was cut short."""
-    sentences = [f"Imported {sending.nodes_stored:,} of {text.count(nodes, 'node')}."]
-    sentences += changed(removed + sending.stored)
-    if sending.in_flight:
-        sentences.append(f"Sent with no answer, so perhaps stored: {sending.in_flight:,} more.")
-    return " ".join([*sentences, "Run it again to go on."])
