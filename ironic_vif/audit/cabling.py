@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 
-from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.audit import Cable
-from ironic_vif.model import links
+from ironic_vif.model import links, port_refs
+from ironic_vif.model.findings import Finding, Kind
+from ironic_vif.model.port_refs import UNKNOWN_SWITCH_ID
 
-UNKNOWN_SWITCH_ID = "00:00:00:00:00:00"
 MOST_NAMED = 4
 
 
@@ -15,42 +15,18 @@ def shared_switch_ports(
     cables: Iterable[Cable], audited: Container[str], project: str | None
 ) -> Iterator[Finding]:
     """One finding for each audited node on such a port."""
-    by_port: dict[tuple[str, str], list[Cable]] = defaultdict(list)
-    cables = list(cables)
-    # A link that gives only a switch's name means the switch that others give with that name.
-    ids = {
-        _switch_name(each): each.link["switch_id"] for each in cables if "switch_id" in each.link
-    }
-    for cable in cables:
-        switch = cable.link.get("switch_id") or cable.link.get("hostname")
-        if not switch and (name := _switch_name(cable)):
-            switch = ids.get(name, UNKNOWN_SWITCH_ID)
-        if switch and (port_id := cable.link.get("port_id")):
-            by_port[str(switch), str(port_id).strip().lower()].append(cable)
-    for (switch, port_id), claims in by_port.items():
-        for rivals in _on_one_switch(switch, claims) if len(claims) > 1 else ():
-            for node_uuid, cable in {each.node_uuid: each for each in rivals}.items():
-                if node_uuid in audited:
-                    subject = f"{switch} {_switch_name(cable)} {port_id}"
-                    detail = _describe(cable, rivals, project)
-                    since = max(each.changed_at for each in rivals)
-                    yield Finding(Kind.SHARED_SWITCH_PORT, node_uuid, subject, detail, since=since)
-
-
-def _switch_name(cable: Cable) -> str:
-    return str(cable.link.get("switch_info") or "").strip().lower()
-
-
-def _on_one_switch(switch: str, claims: list[Cable]) -> list[list[Cable]]:
-    """A switch id may be a dummy, so different names mean different switches."""
-    by_name: dict[str, list[Cable]] = defaultdict(list)
-    for cable in claims:
-        by_name[_switch_name(cable)].append(cable)
-    if switch == UNKNOWN_SWITCH_ID:
-        by_name.pop("", None)
-    elif len(by_name.keys() - {""}) <= 1:
-        return [claims]
-    return [rivals for rivals in by_name.values() if len(rivals) > 1]
+    spelt = ((cable, port_refs.spelling(cable.link)) for cable in cables)
+    known = [(c, s) for c, s in spelt if s and s.port_id and s.switch_id != UNKNOWN_SWITCH_ID]
+    by_key: dict[str, list[Cable]] = defaultdict(list)
+    for cable, _ in known:
+        for key in port_refs.index_keys([cable.link]):
+            by_key[key].append(cable)
+    for (node_uuid, words), cable in {(each.node_uuid, s): each for each, s in known}.items():
+        keys = sorted(port_refs.search_keys([cable.link])) if node_uuid in audited else ()
+        rivals = [each for key in keys for each in by_key.get(key, ())]
+        if len(rivals) > 1:
+            detail, since = _describe(cable, rivals, project), max(r.changed_at for r in rivals)
+            yield Finding(Kind.SHARED_SWITCH_PORT, node_uuid, " ".join(words), detail, since=since)
 
 
 def _describe(own: Cable, rivals: list[Cable], project: str | None) -> str:

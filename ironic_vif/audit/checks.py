@@ -6,9 +6,9 @@ from datetime import datetime
 
 from oslo_utils import timeutils
 
-from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import attention, wiring
+from ironic_vif.model import attention, port_refs, wiring
+from ironic_vif.model.findings import Finding, Kind
 from ironic_vif.model.records import Attachment, Nic, Port, moment
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.interfaces.neutron import read_back
@@ -155,7 +155,7 @@ def _as_any_manager_would(port: NeutronPort, full: Binding, wired: bool) -> Bind
     """Another manager writes profiles in its own way; host, MAC and switch ports must agree."""
     if not wired:
         return Binding(port.host, port.profile, mac=full.mac)
-    same_cables = not full.links or wiring.same_switch_ports(port.links, full.links)
+    same_cables = not full.links or port_refs.all_same(port.links, full.links)
     return Binding(full.host, port.profile if same_cables else full.profile, mac=full.mac)
 
 

@@ -7,19 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ironic_vif.audit import cabling, checks
-from ironic_vif.audit.findings import Finding, Kind
-from ironic_vif.audit.switch_survey import SwitchSurvey
 from ironic_vif.db import attachments
 from ironic_vif.db import audit as store
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import declared, errors
+from ironic_vif.model.findings import Finding, Kind
 from ironic_vif.network import registry
 from ironic_vif.network.interfaces.neutron import service_ports
 from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.interfaces.neutron.interface import NeutronInterface
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.switch.survey import SwitchSurvey
 
 # Filters with longer names than "id" must fit Neutron's request line too.
 BATCH = 60
@@ -82,7 +82,8 @@ class Survey:
                 for finding in checks.examine(evidence, self._project)
             ]
             # Of a VIF that has drifted in both, the switch tells more.
-            found = list({f.id: f for f in (*found, *self._switches.findings(snapshots))}.values())
+            found += self._switches.findings(snapshots, registry.that_drive_switches())
+            found = list({each.id: each for each in found}.values())
             found = self._shown(snapshots, found)
             if not found:
                 return sure

@@ -7,14 +7,13 @@ from datetime import timedelta
 
 from oslo_log import log
 
-from ironic_vif.conductor import restore, switch_sections
+from ironic_vif.conductor import restore
 from ironic_vif.conductor.admission import Admission
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.endpoint import Endpoint
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
-from ironic_vif.conductor.switch_writers import TICK_SECONDS, SwitchWriters
 from ironic_vif.conf import CONF
 from ironic_vif.db import history, holds, intervals, switch_settings, switches, watermark
 from ironic_vif.db.engine import ConstraintBroken, Database
@@ -29,6 +28,9 @@ from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.policy import rules
 from ironic_vif.rpc.notifications import Notifications
 from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
+from ironic_vif.switch import registry as switch_registry
+from ironic_vif.switch import sections, sync
+from ironic_vif.switch.writers import TICK_SECONDS, SwitchWriters
 
 LOG = log.getLogger(__name__)
 
@@ -62,7 +64,14 @@ class Manager:
             self._wake,
         )
         self._services = services
-        self._writers = SwitchWriters(services, self._membership)
+        driving, me = registry.that_drive_switches(), self._membership.me.uuid
+        lent = sync.Conductor(db, me, services.runtime, driving, self._wake_vifs)
+        self._writers = SwitchWriters(
+            lent,
+            self._membership.live_others,
+            switch_registry.configured(),
+            switch_registry.new_driver,
+        )
         self._queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services, self._dispatcher)
@@ -73,7 +82,12 @@ class Manager:
 
     def start(self) -> None:
         """Raises ValueError, with nothing changed, if a switch's section has changed unsafely."""
-        changes = switch_sections.changes(self._db, others_run=self._membership.others_run())
+        changes = sections.changes(
+            self._db,
+            switch_registry.configured(),
+            registry.that_drive_switches(),
+            others_run=self._membership.others_run(),
+        )
         if is_restored := watermark.is_ahead_of(self._db):
             switches.withdraw_all(self._db)
         # Two conductors that start together insert the same rows.
@@ -120,6 +134,9 @@ class Manager:
 
     def _hint_later(self, hints_by_node: dict[str, Hints]) -> None:
         self._dispatcher.hint_later(hints_by_node)
+
+    def _wake_vifs(self, vifs_by_node: dict[str, set[str]]) -> None:
+        self._hint({node: dict.fromkeys(vifs) for node, vifs in vifs_by_node.items()})
 
     def _wake(self, names: Iterable[str]) -> None:
         self._writers.wake(names)

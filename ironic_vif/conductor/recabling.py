@@ -6,8 +6,7 @@ That VIF's unbind would clear the port again, and until then the port would have
 from collections.abc import Iterator, Mapping
 
 from ironic_vif.db import snapshot, wired_ports
-from ironic_vif.model import errors, wiring
-from ironic_vif.model.links import port_keys
+from ironic_vif.model import errors, port_refs, wiring
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal
 from ironic_vif.network.registry import interface_of
@@ -32,7 +31,9 @@ def in_the_way(task: Task, attachment: Attachment) -> Waiting | Failed | None:
 
 
 def _behind_another_node(task: Task, links: list[Json]) -> Waiting | Failed | None:
-    others = wired_ports.nodes_on(task.db, port_keys(links), task.node.uuid, disturbed=True)
+    others = wired_ports.nodes_on(
+        task.db, port_refs.search_keys(links), task.node.uuid, disturbed=True
+    )
     for other in snapshot.load_whole(task.db, others) if others else ():
         for record, link in _wired_on(other, links):
             if not _is_cabled(other, link):
@@ -59,7 +60,9 @@ def refuse_taken_ports(task: Task, changed_too: Mapping[str, Task]) -> None:
         if live & {port.uuid, port.portgroup_uuid}
         and "local_link_connection" in task.snapshot.changed_fields(port)
     ]
-    for uuid in wired_ports.nodes_on(task.db, port_keys(links), task.node.uuid, disturbed=False):
+    for uuid in wired_ports.nodes_on(
+        task.db, port_refs.search_keys(links), task.node.uuid, disturbed=False
+    ):
         other = changed_too[uuid].snapshot if uuid in changed_too else snapshot.load(task.db, uuid)
         for record, link in _wired_on(other, links):
             if _is_cabled(other, link) and not record.leaving:
@@ -72,15 +75,15 @@ def refuse_taken_ports(task: Task, changed_too: Mapping[str, Task]) -> None:
 def _wired_on(other: snapshot.Snapshot, links: list[Json]) -> Iterator[tuple[Attachment, Json]]:
     for record in other.attachments:
         if record.wired:
-            yield from ((record, link) for link in links if wiring.is_among(link, record.links))
+            yield from ((record, link) for link in links if port_refs.is_among(link, record.links))
 
 
 def _is_cabled(other: snapshot.Snapshot, link: Json) -> bool:
-    return wiring.is_among(link, [port.local_link_connection for port in other.ports])
+    return port_refs.is_among(link, [port.local_link_connection for port in other.ports])
 
 
 def _to_be_cleared(task: Task, other: Attachment, links: list[Json]) -> list[Json]:
     """Those of these links that the other VIF must leave, as its NIC has changed under it."""
-    shared = [link for link in links if wiring.is_among(link, other.links)]
+    shared = [link for link in links if port_refs.is_among(link, other.links)]
     outdated = shared and wiring.differs(other.applied, task.wanted_wiring(other, Goal.WIRED))
     return shared if outdated else []

@@ -9,6 +9,7 @@ from ironic_vif.conductor import goals
 from ironic_vif.conductor.callers import own_caller
 from ironic_vif.db import cluster, snapshot, switches
 from ironic_vif.network.task import Services, Task, save_tasks
+from ironic_vif.switch import port_lifecycle
 
 LOG = log.getLogger(__name__)
 
@@ -23,7 +24,7 @@ def pause(services: Services) -> None:
         task.node.restored, task.node.lease_holder = True, None
         for port in task.snapshot.switch_ports:
             # What was queued has very likely been written since.
-            port.queued, port.in_effect = None, True
+            port_lifecycle.fire(port, port_lifecycle.Trigger.RESTORE)
         goals.update(task)
         save_tasks([task])
         paused += 1

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import mysql
 
 from ironic_vif.model import records
-from ironic_vif.model.switches import Settings
+from ironic_vif.model.switches import Lag, PortState, Segment, Settings
 
 _MYSQL = ("mysql", "mariadb")
 # Half the cost of json.loads, which also looks for white space that we never write.
@@ -74,6 +74,39 @@ class SettingsText(JsonText):
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
         return value and Settings(**_decode(value)[0])
+
+
+class ReadingText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else json.dumps(value, default=PortState.as_json)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return value and {name: PortState.from_json(s) for name, s in _decode(value)[0].items()}
+
+
+class LagText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return value and json.dumps(value.as_json())
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return value and Lag.from_json(_decode(value)[0])
+
+
+class PortVifsText(JsonText):
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return json.dumps(value, default=dataclasses.asdict)
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return {
+            vif_id: records.PortVif(tuple(Segment(*s) for s in vif["segments"]), vif["leaving"])
+            for vif_id, vif in _decode(value or "{}")[0].items()
+        }
 
 
 def _fields(value: records.Wiring | records.Bond | records.SwitchWrite) -> records.Json:
@@ -277,7 +310,7 @@ switches = sa.Table(
     sa.Column("reachable", sa.Boolean),
     sa.Column("reason", PROSE),
     sa.Column("checked_at", SECONDS),
-    sa.Column("reading", JsonText),
+    sa.Column("reading", ReadingText),
     sa.Column("addresses", JsonText),
     _required("uplink_vlans", JsonText),
     sa.Column("device", NAME, unique=True, index=True),
@@ -298,9 +331,9 @@ switch_ports = _table(
     _required("node_uuid", UUID, index=True),
     _required("switch", string(64)),
     _required("port_id", NAME),
-    _required("vifs", JsonText),
-    sa.Column("bond", JsonText),
-    _required("neighbours", JsonText),
+    _required("vifs", PortVifsText),
+    sa.Column("bond", LagText),
+    _required("siblings", JsonText),
     _required("asked", sa.BigInteger),
     sa.Column("queued", sa.BigInteger, index=True),
     sa.Column("refusal", PROSE),

@@ -20,7 +20,7 @@ from oslo_utils import uuidutils
 from ironic_vif.db import schema, search_index
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import Statements
-from ironic_vif.model import errors, links, search
+from ironic_vif.model import errors, port_refs, search
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
@@ -281,7 +281,7 @@ def _subport_ids(attachment: Attachment) -> set[str]:
 
 
 def _wired_ports(attachment: Attachment) -> set[str]:
-    return links.port_keys(attachment.links) if attachment.wired else set()
+    return port_refs.index_keys(attachment.links) if attachment.wired else set()
 
 
 _INDEXES = {schema.subports: _subport_ids, schema.wired_ports: _wired_ports}

@@ -46,7 +46,7 @@ def uses(db: Database, switch: str, driving: Container[str]) -> list[PortUse]:
     with db.read() as connection:
         rows = connection.execute(statement).all()
     return [
-        PortUse(port_id, uuid, name, vif_id, purpose, vifs[vif_id]["vlan"], interface in driving)
+        PortUse(port_id, uuid, name, vif_id, purpose, vifs[vif_id].vlans, interface in driving)
         for port_id, vifs, uuid, name, interface, vif_id, purpose in rows
         if vif_id in vifs
     ]

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
+from ironic_vif.model.port_refs import PortRef
 from ironic_vif.model.records import StrayVlan, Switch, SwitchPort
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.model.switches import Settings
@@ -138,14 +139,14 @@ def mark_restored(db: Database) -> None:
     db.write(write)
 
 
-def forget(db: Database, switch: str, port_id: str, *, with_vifs: bool) -> None:
-    """Take a port to have no stray VLANs and, `with_vifs`, to have been cleared."""
+def forget(db: Database, ref: PortRef, record: SwitchPort | None) -> None:
+    """Take a port to have no stray VLANs, and store the state of its `record`."""
 
     def write(connection: sa.Connection) -> None:
-        connection.execute(_strays.delete().filter_by(switch=switch, port_id=port_id))
-        if with_vifs:
-            update = _ports.update().filter_by(switch=switch, port_id=port_id)
-            connection.execute(update.values(in_effect=False, queued=None))
+        connection.execute(_strays.delete().filter_by(**ref._asdict()))
+        if record:
+            state = {"in_effect": record.in_effect, "queued": record.queued}
+            connection.execute(_MARK, {"_uuid": record.uuid, **state})
 
     db.write(write)
 
@@ -196,7 +197,7 @@ def store(
     """
     update = _table.update().where(_table.c.name == switch.name, _table.c.writer == switch.writer)
     marks = [{"_uuid": p.uuid, "in_effect": p.in_effect} for p in marked]
-    answers = [{"_uuid": p.uuid, "_queued": p.queued, "refusal": p.refusal} for p in answered]
+    answers = [{"_uuid": p.uuid, "_queued": p.asked, "refusal": p.refusal} for p in answered]
 
     def write(connection: sa.Connection) -> bool:
         if not connection.execute(update, {key: getattr(switch, key) for key in _FOUND}).rowcount:

@@ -7,9 +7,9 @@ from prometheus_client.registry import REGISTRY, Collector, CollectorRegistry
 
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import vifs as queries
-from ironic_vif.doctor.switch_metrics import SwitchCollector
 from ironic_vif.model import errors
 from ironic_vif.model.states import VifState
+from ironic_vif.switch.metrics import SwitchCollector
 
 
 class FleetCollector(Collector):

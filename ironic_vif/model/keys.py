@@ -5,6 +5,8 @@ from ironic_vif.model.states import SERVICE_TARGETS
 
 # In a NIC's extra: Ironic's old way to attach a VIF.
 LEGACY_KEY = "vif_port_id"
+# In a portgroup's properties: the name of its bond on the switch.
+BOND_KEY = "switch_bond"
 # In an Ironic node's driver_info: the node's network interface in this service.
 INTERFACE_KEY = "ironic_vif_interface"
 # In a node's driver_info: its own values for these [neutron] options.

@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import uuid4
 
+from ironic_vif.model.port_refs import PortRef
 from ironic_vif.model.states import Goal, NetworkState, ProvisionState, Target, VifState
-from ironic_vif.model.switches import PortState, Settings
+from ironic_vif.model.switches import Lag, PortState, Segment, Settings
 
 Json = dict[str, Any]
 
@@ -321,11 +322,25 @@ class Attachment:
         return self.declared and not self.accepted
 
 
+@dataclass(frozen=True, slots=True)
+class PortVif:
+    """What one VIF asks of one switch port."""
+
+    # Several for a trunk in Neutron; none if Neutron does not tell the VLAN.
+    segments: tuple[Segment, ...]
+    leaving: bool = False
+
+    @property
+    def vlans(self) -> set[int]:
+        return {each.vlan for each in self.segments}
+
+
 @dataclass(slots=True)
 class SwitchPort:
     """A port of a configured switch, for as long as a VIF may be on it.
 
     Its node's work sets the fields down to `queued`. The switch's writer answers in the rest.
+    Only `port_lifecycle` changes `queued` and `in_effect`.
     """
 
     id: int | None = None
@@ -333,11 +348,11 @@ class SwitchPort:
     node_uuid: str = ""
     switch: str = ""
     port_id: str = ""
-    # By VIF id: its `vlan`, and whether it is `tagged` or `leaving`.
-    vifs: Json = field(default_factory=dict)
-    bond: Json | None = None
+    # By VIF id.
+    vifs: dict[str, PortVif] = field(default_factory=dict)
+    bond: Lag | None = None
     # The node's other ports on this switch. Only a bond of these may be dissolved.
-    neighbours: list[str] = field(default_factory=list)
+    siblings: list[str] = field(default_factory=list)
     # When the writer was last asked, in microseconds.
     asked: int = 0
     # Equal to `asked` until the writer has answered, and then None.
@@ -350,8 +365,12 @@ class SwitchPort:
     updated_at: datetime | None = None
 
     @property
-    def staying(self) -> Json:
-        return {vif_id: use for vif_id, use in self.vifs.items() if not use["leaving"]}
+    def ref(self) -> PortRef:
+        return PortRef(self.switch, self.port_id)
+
+    @property
+    def staying(self) -> dict[str, PortVif]:
+        return {vif_id: vif for vif_id, vif in self.vifs.items() if not vif.leaving}
 
 
 @dataclass(slots=True)
@@ -368,7 +387,7 @@ class Switch:
     reason: str | None = None
     checked_at: float | None = None
     # The state of each port, by name. None until it is read.
-    reading: Json | None = None
+    reading: dict[str, PortState] | None = None
     # By MAC address, each port on which it was learnt, with the UUID of that port's node or None.
     addresses: Json | None = None
     # By uplink, the VLANs that we added to it.
@@ -380,8 +399,16 @@ class Switch:
     restored: bool = False
 
     def seen(self, port_id: str) -> PortState | None:
-        state = (self.reading or {}).get(port_id)
-        return state and PortState.from_json(state)
+        return (self.reading or {}).get(port_id)
+
+    def is_uplink(self, port_id: str) -> bool:
+        """Also if it shares a bond with one."""
+        return any(map(self.settings.names_uplink, self.bonded_with(port_id)))
+
+    def bonded_with(self, port_id: str) -> set[str]:
+        """The port itself, and if it was seen in a bond, that and its members."""
+        bond = seen.bond if (seen := self.seen(port_id)) else None
+        return {port_id, bond.name or port_id, *bond.members} if bond else {port_id}
 
 
 @dataclass(frozen=True, slots=True)
@@ -393,7 +420,7 @@ class PortUse:
     node_name: str | None
     vif_id: str
     purpose: str
-    vlan: int
+    vlans: set[int]
     # Otherwise Neutron put it there, and the switch is only read.
     written_by_us: bool
 

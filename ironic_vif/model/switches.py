@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ironic_vif.model import port_names, vlans
 
@@ -23,6 +23,14 @@ class Aggregation(StrEnum):
     LACP = "lacp"
     STATIC = "static"
     NONE = "none"
+
+
+class Segment(NamedTuple):
+    """A VIF's network, as a switch port must carry it."""
+
+    vlan: int
+    tagged: bool = False
+    mtu: int | None = None
 
 
 @dataclass(frozen=True)

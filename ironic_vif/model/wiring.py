@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ironic_vif.model import selection
-from ironic_vif.model.links import switch_identity, switch_name
+from ironic_vif.model.links import switch_name
 from ironic_vif.model.records import Bond, Json, Nic, Port, Wiring
 from ironic_vif.model.states import Goal
 
@@ -40,20 +40,6 @@ def differs(applied: Wiring | None, other: Wiring) -> bool:
     if applied and applied.bond and other.bond:
         applied = replace(applied, bond=replace(applied.bond, name=other.bond.name))
     return applied != other
-
-
-def same_switch_ports(some: Sequence[Json], others: Sequence[Json]) -> bool:
-    """Whether two lists of links name the same switch ports, however they are written."""
-
-    def named(links: Sequence[Json]) -> set[tuple[str, str]]:
-        return {(str(switch_identity(link)).lower(), str(link.get("port_id"))) for link in links}
-
-    return named(some) == named(others)
-
-
-def is_among(link: Json, links: Sequence[Json]) -> bool:
-    """Whether one of these links names the same switch port."""
-    return bool(switch_name(link)) and any(same_switch_ports([link], [each]) for each in links)
 
 
 def describe(links: Sequence[Json]) -> str:

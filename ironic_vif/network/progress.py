@@ -11,8 +11,9 @@ from ironic_vif.model import errors, lifecycle, moves, plan, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
 from ironic_vif.model.states import Action, Goal, Target, VifState
-from ironic_vif.network import results, switch_ports
+from ironic_vif.network import results
 from ironic_vif.network.task import Task
+from ironic_vif.switch import vif_ports
 
 RESTORED = (
     "The database was restored from a backup that caught this node in mid-change, so nothing is "
@@ -155,7 +156,7 @@ def act(task: Task, attachment: Attachment, result: results.Result | None) -> No
         case _:
             assert_never(result)
     if was_wired and not attachment.wired:
-        switch_ports.release(task, attachment.vif_id)
+        vif_ports.release(task.snapshot, attachment.vif_id)
 
 
 def _done(task: Task, attachment: Attachment, result: results.Done) -> None:
@@ -258,7 +259,7 @@ def _seen(task: Task, attachment: Attachment, result: results.Seen) -> None:
 def forget(task: Task, attachment: Attachment, reason: str) -> None:
     """Delete a record without an unbind, as there is nothing of ours to unbind."""
     lifecycle.vanish(attachment, task.now())
-    switch_ports.release(task, attachment.vif_id)
+    vif_ports.release(task.snapshot, attachment.vif_id)
     _remove(task, attachment, reason)
 
 

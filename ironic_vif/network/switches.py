@@ -11,7 +11,7 @@ import cachetools
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
 from ironic_vif.db.engine import Database
-from ironic_vif.model.links import switch_key, switch_name
+from ironic_vif.model import port_refs
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import progress
 from ironic_vif.network.results import Blocked
@@ -36,7 +36,7 @@ def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool
 
 def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Blocked | None:
     """Like `take_turn`, for a step that returns its result."""
-    keys = {switch_key(link) for link in links if switch_name(link)}
+    keys = port_refs.switch_keys(links)
     if not keys:
         return None
     if task.thread is not Thread.WORKER:

@@ -6,8 +6,7 @@ Each raises NotAllowed. A request's own rule is checked before these, by its nam
 from collections.abc import Collection
 
 from ironic_vif.model import errors
-from ironic_vif.model.keys import NETWORK_OPTIONS, SERVICE_PORT_OPTIONS
-from ironic_vif.model.placement import BOND_KEY
+from ironic_vif.model.keys import BOND_KEY, NETWORK_OPTIONS, SERVICE_PORT_OPTIONS
 from ironic_vif.model.records import Json, Node, Port, Portgroup
 from ironic_vif.model.states import SERVICE_TARGETS, ProvisionState
 from ironic_vif.policy.access import Access

@@ -2,10 +2,10 @@
 
 import abc
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ironic_vif.model import links, secrets
+from ironic_vif.model import port_refs, secrets
 from ironic_vif.model.switches import PortState
 
 
@@ -40,7 +40,8 @@ class Batch:
 
     ports: list[PortChange] = field(default_factory=list)
     uplinks: list[UplinkChange] = field(default_factory=list)
-    # On time.monotonic's clock.
+    clock: Callable[[], float] = time.monotonic
+    # On that clock.
     deadline: float = float("inf")
 
     def __bool__(self) -> bool:
@@ -48,7 +49,7 @@ class Batch:
 
     def check_deadline(self) -> None:
         """Call this just before sending, so that a process that was paused sends nothing."""
-        if time.monotonic() > self.deadline:
+        if self.clock() > self.deadline:
             raise Unreachable("The time for the write ran out before it was sent.")
 
 
@@ -104,7 +105,7 @@ class SwitchDriver(abc.ABC):
         told = [
             [key, secrets.removed_from(text)] for key, text in keys if not secrets.is_secret(key)
         ]
-        return f"section {links.digest([type(self).__name__, told])[:16]}"
+        return f"section {port_refs.digest([type(self).__name__, told])[:16]}"
 
     def refusal(self, change: PortChange) -> str | None:
         """Why this change cannot be made, if that is known without trying."""

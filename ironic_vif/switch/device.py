@@ -1,15 +1,16 @@
 """A driver behind a time limit, so that a switch that hangs holds up nothing for long."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import TypeVar
 
 from oslo_log import log
 
 from ironic_vif.model.switches import Settings
-from ironic_vif.switch import registry
+from ironic_vif.runtime import Runtime
 from ironic_vif.switch.base import Refused, SwitchDriver, Unreachable
 
 LOG = log.getLogger(__name__)
@@ -20,15 +21,17 @@ MOST_ABANDONED_CALLS = 8
 
 
 class Device:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(
+        self, settings: Settings, new_driver: Callable[[str], SwitchDriver], runtime: Runtime
+    ) -> None:
+        self._settings, self._new_driver, self._runtime = settings, new_driver, runtime
         self._driver: SwitchDriver | None = None
         self._abandoned: list[threading.Thread] = []
 
     @property
     def driver(self) -> SwitchDriver:
         """Call it directly only for what needs no connection."""
-        self._driver = self._driver or registry.new_driver(self._settings.name)
+        self._driver = self._driver or self._new_driver(self._settings.name)
         return self._driver
 
     def call(
@@ -38,15 +41,18 @@ class Device:
         self._abandoned = [each for each in self._abandoned if each.is_alive()]
         if len(self._abandoned) >= MOST_ABANDONED_CALLS:
             raise Unreachable("It takes connections, but answers none.")
-        outcome: Future[T] = Future()
-        thread = _start(self._run, work, self.driver, outcome)
-        if wait([outcome], self._settings.timeout).not_done:
+        outcome: Future[T] = self._runtime.future()
+        job = functools.partial(self._run, work, self.driver, outcome)
+        thread = self._runtime.start_thread("switch call", job)
+        try:
+            failure = outcome.exception(self._settings.timeout)
+        except TimeoutError:
             self._abandoned.append(thread)
             self.close()
             if when_late:
                 outcome.add_done_callback(lambda _: when_late())
-            raise Unreachable(f"It did not answer within {self._settings.timeout:g} s.")
-        if outcome.exception():
+            raise Unreachable(f"It did not answer within {self._settings.timeout:g} s.") from None
+        if failure:
             self.close()
         return outcome.result()
 
@@ -54,7 +60,7 @@ class Device:
         """The next call gets a new driver, and so a new connection."""
         driver, self._driver = self._driver, None
         if driver:
-            _start(_close, driver)
+            self._runtime.start_thread("switch close", functools.partial(_close, driver))
 
     def _run(self, work: Callable[[SwitchDriver], T], driver: SwitchDriver, to: Future[T]) -> None:
         try:
@@ -72,9 +78,3 @@ class Device:
 def _close(driver: SwitchDriver) -> None:
     with contextlib.suppress(Exception):
         driver.close()
-
-
-def _start(target: Callable[..., None], *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=target, args=arguments, name="switch call", daemon=True)
-    thread.start()
-    return thread

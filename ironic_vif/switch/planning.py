@@ -1,13 +1,14 @@
-"""From the ports that wait and a fresh reading, the one write that is needed. All pure."""
+"""From a switch's differences, the one write that mends those that were asked for. All pure."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from ironic_vif.model import comparison
 from ironic_vif.model.records import Switch, SwitchPort
 from ironic_vif.model.switches import PortState
-from ironic_vif.switch import sightings
+from ironic_vif.switch import drift
 from ironic_vif.switch.base import Batch, PortChange, UplinkChange
+from ironic_vif.switch.desired import desired
+from ironic_vif.switch.diff import Kind, diff
 
 
 @dataclass
@@ -17,83 +18,65 @@ class Plan:
     refusals: dict[str, str] = field(default_factory=dict)
 
 
-def plan(
+def without_lost_vifs(switch: Switch, port: SwitchPort, binding: Container[str]) -> SwitchPort:
+    """A VLAN that has gone from a port comes back only by a bind of its own VIF.
+
+    Another VIF's change must not bring it back, as the server may have left that network.
+    """
+    lost = {each.vlan for each in drift.differences(switch, port) if each.kind == Kind.MISSING_VLAN}
+    vifs = {
+        vif_id: vif
+        for vif_id, vif in port.vifs.items()
+        if vif.leaving or vif_id in binding or lost.isdisjoint(vif.vlans)
+    }
+    return replace(port, vifs=vifs)
+
+
+def of_ports(
     switch: Switch,
     ports: Mapping[str, SwitchPort],
     due: Sequence[SwitchPort],
     refusal: Callable[[PortChange], str | None],
-    kept_vlans: Collection[int] = (),
 ) -> Plan:
-    """`ports` are all that have VIFs on the switch, by name, and `due` the ones to put right.
-
-    The `kept_vlans` stay on the uplinks, even if none of those VIFs has them.
-    """
-    result = Plan()
-    for node_uuid in dict.fromkeys(port.node_uuid for port in due):
-        own = [port for port in due if port.node_uuid == node_uuid]
-        changes: dict[str, PortChange] = {}
-        for port in own:
-            found = _changes(switch, ports, port)
-            why = found if isinstance(found, str) else next(filter(None, map(refusal, found)), None)
-            if why:
-                result.refusals.update(dict.fromkeys(_with_bond(port), why))
-            elif not isinstance(found, str):
-                changes.update({each.port_id: each for each in found})
-        # Half of a bond is no use, and would be made of whatever the other half is on.
-        result.batch.ports += [
-            each for name, each in changes.items() if name not in result.refusals
-        ]
-    accepted = [port for port in due if port.port_id not in result.refusals]
-    result.batch.uplinks = _uplinks(switch, ports.values(), accepted, kept_vlans)
+    """`ports` are all that have VIFs on the switch, by name, and `due` the ones to put right."""
+    result, changes = Plan(), {}
+    for port in due:
+        found = _changes(switch, ports, port)
+        why = found if isinstance(found, str) else next(filter(None, map(refusal, found)), None)
+        if why:
+            # Half of a bond is no use, and would be made of whatever the other half is on.
+            members = port.bond.members if port.bond and port.staying else ()
+            result.refusals.update(dict.fromkeys((port.port_id, *members), why))
+        elif not isinstance(found, str):
+            changes.update({each.port_id: each for each in found})
+    result.batch.ports = [each for name, each in changes.items() if name not in result.refusals]
     return result
 
 
-def unasked(switch: Switch, ports: Mapping[str, SwitchPort], free: Sequence[SwitchPort]) -> Batch:
-    """What nobody needs to ask for, as it takes away only what no VIF has.
-
-    `free` are the ports of `switch` nodes that have no VIF.
-    """
-    batch = Batch()
-    for port in (*(each for each in ports.values() if each.in_effect and not each.queued), *free):
-        seen, wanted = switch.seen(port.port_id), comparison.tightened(switch, port)
-        if not (seen and wanted) or sightings.is_uplink(switch, port.port_id):
-            continue
-        if not seen.bond or {port.port_id, *port.neighbours} >= set(seen.bond.members):
-            batch.ports.append(PortChange(port.port_id, wanted, [seen]))
-    needed, uplinks = _vlans(ports.values()), switch.settings.uplinks
-    if not any(comparison.uplink_problem(switch, up, vlan) for up in uplinks for vlan in needed):
-        for name in switch.uplink_vlans.keys() - {*uplinks, *ports}:
-            seen = switch.seen(name)
-            if seen and seen.is_trunk and (remove := _removable(switch, name, seen, frozenset())):
-                batch.uplinks.append(UplinkChange(name, frozenset(), remove))
-    return batch
-
-
-def _with_bond(port: SwitchPort) -> list[str]:
-    return [port.port_id, *(port.bond["members"] if port.bond and port.staying else ())]
+def _wanted(switch: Switch, port: SwitchPort) -> PortState:
+    return desired(switch.settings, [port]).ports[port.port_id].state
 
 
 def _changes(
     switch: Switch, ports: Mapping[str, SwitchPort], port: SwitchPort
 ) -> list[PortChange] | str:
     """What puts a port right, or why it cannot be."""
-    settings, name = switch.settings, port.port_id
-    wanted = comparison.wanted(settings, port)
-    seen = switch.seen(name)
+    name, found = port.port_id, drift.differences(switch, port)
+    seen, kinds = switch.seen(name), {each.kind for each in found if each.port_id == name}
     if seen is None:
-        return comparison.missing(switch, name)
-    fits = comparison.bond_fits(seen.bond, wanted.bond)
-    if fits and seen.forwards_like(wanted):
+        return found[0].text
+    if kinds <= {Kind.BLOCKED}:
         return []
-    changes = [PortChange(name, wanted, [seen])]
+    changes = [PortChange(name, _wanted(switch, port), [seen])]
     where = f"{switch.name} port {name}"
-    if sightings.is_uplink(switch, name):
+    if switch.is_uplink(name):
         return f"{where} belongs to an uplink."
-    if hop := comparison.hop(switch, wanted.vlans - seen.vlans):
-        return hop
-    if fits:
+    for each in found:
+        if each.kind == Kind.VLAN_HOP and each.vlan not in seen.vlans:
+            return each.text
+    if Kind.WRONG_BOND not in kinds:
         return changes
-    if not settings.makes_bonds:
+    if not switch.settings.makes_bonds:
         has = f"the bond {seen.bond.name} of {', '.join(seen.bond.members)}" if seen.bond else ""
         return f"{where} {f'belongs to {has}' if has else 'is no bond'}, unlike its NIC."
     members = seen.bond.members if seen.bond else (name,)
@@ -102,33 +85,63 @@ def _changes(
     for member in (each for each in members if each != name):
         other, state = ports.get(member), switch.seen(member)
         # A port that its NIC has just left is the node's until its VIFs are off it.
-        if not (other.node_uuid == port.node_uuid if other else member in port.neighbours):
+        if not (other.node_uuid == port.node_uuid if other else member in port.siblings):
             return f"{where} is bonded with port {member}, which is not this node's."
-        goal = comparison.wanted(settings, other) if other else settings.idle
-        changes.append(PortChange(member, goal, [state] if state else []))
+        wanted = _wanted(switch, other or SwitchPort(port_id=member))
+        changes.append(PortChange(member, wanted, [state] if state else []))
     return changes
 
 
-def _uplinks(
-    switch: Switch, ports: Collection[SwitchPort], due: Sequence[SwitchPort], kept: Collection[int]
-) -> list[UplinkChange]:
-    needed = _vlans([*due, *(port for port in ports if port.in_effect)])
+def of_uplinks(switch: Switch, to_add: set[int], to_keep: frozenset[int]) -> list[UplinkChange]:
+    """Only VLANs that we added to an uplink are taken off it."""
     changes = []
     for name in switch.settings.uplinks:
         if (seen := switch.seen(name)) and seen.is_trunk:
-            add = frozenset(vlan for vlan in needed if not seen.carries(vlan))
-            after = replace(seen, tagged=seen.tagged | add)
-            remove = _removable(switch, name, after, _vlans(ports).union(kept))
-            changes.append(UplinkChange(name, add, remove))
+            add = frozenset(to_add - seen.vlans)
+            changes.append(UplinkChange(name, add, _removable(switch, name, add, to_keep)))
     return [change for change in changes if change.add or change.remove]
 
 
-def _removable(switch: Switch, name: str, seen: PortState, keep: frozenset[int]) -> frozenset[int]:
-    """Only VLANs that we added to this uplink."""
-    remove = (seen.tagged & set(switch.uplink_vlans.get(name, ()))) - keep
+def _removable(
+    switch: Switch, name: str, add: frozenset[int], keep: frozenset[int]
+) -> frozenset[int]:
+    seen = switch.seen(name)
+    tagged = seen.tagged if seen and seen.is_trunk else frozenset()
+    remove = tagged.intersection(switch.uplink_vlans.get(name, ())) - keep
     # On some switches a trunk with no VLANs carries all of them.
-    return remove if switch.settings.closes_ports or seen.tagged - remove else frozenset()
+    return remove if switch.settings.closes_ports or add or tagged - remove else frozenset()
 
 
-def _vlans(ports: Collection[SwitchPort]) -> frozenset[int]:
-    return frozenset(use["vlan"] for port in ports for use in port.staying.values())
+def of_exposed_ports(switch: Switch, ports: Collection[SwitchPort]) -> list[PortChange]:
+    """Take ports off the idle VLAN, and isolate those on a service network.
+
+    Nobody needs to ask for that, as it takes away only what no VIF has.
+    """
+    changes = []
+    for port in ports:
+        seen, kinds = switch.seen(port.port_id), {d.kind for d in drift.differences(switch, port)}
+        if seen is None or switch.is_uplink(port.port_id):
+            continue
+        if seen.bond and not {port.port_id, *port.siblings} >= set(seen.bond.members):
+            continue
+        # A free port with other VLANs may be in use by hand.
+        may_close = bool(port.vifs) if seen.tagged else switch.settings.closes_ports
+        if Kind.NOT_ISOLATED in kinds:
+            changes.append(PortChange(port.port_id, replace(seen, isolated=True, mtu=None), [seen]))
+        elif Kind.ON_IDLE_VLAN in kinds and may_close:
+            closed = replace(seen, native=None, isolated=False, mtu=None)
+            changes.append(PortChange(port.port_id, closed, [seen]))
+    return changes
+
+
+def of_former_uplinks(switch: Switch, ports: Mapping[str, SwitchPort]) -> list[UplinkChange]:
+    """They lose our VLANs once the present uplinks have all that are in use."""
+    found = diff(desired(switch.settings, ports.values()), switch.reading or {})
+    if any(each.kind == Kind.UPLINK_LACKS_VLAN for each in found):
+        return []
+    nothing = frozenset[int]()
+    return [
+        UplinkChange(name, nothing, remove)
+        for name in sorted(switch.uplink_vlans.keys() - {*switch.settings.uplinks, *ports})
+        if (remove := _removable(switch, name, nothing, nothing))
+    ]

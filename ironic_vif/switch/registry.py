@@ -10,10 +10,11 @@ from stevedore.exception import NoMatches
 
 from ironic_vif.conf import CONF
 from ironic_vif.conf import switch as sections
-from ironic_vif.model import addresses, placement, vlans
+from ironic_vif.model import addresses, vlans
 from ironic_vif.model.port_names import whole_name
 from ironic_vif.model.states import SERVICE_TARGETS
 from ironic_vif.model.switches import Mode, Settings
+from ironic_vif.switch import placement
 from ironic_vif.switch.base import SwitchDriver
 
 NAMESPACE = "ironic_vif.switch_drivers"

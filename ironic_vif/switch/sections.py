@@ -1,33 +1,66 @@
-"""Judge a change of a switch's section against the VIFs that are on the switch. All pure."""
+"""At a conductor's start, judge each changed section against the VIFs that are on its switch."""
 
 from collections.abc import Collection, Container, Iterator
-from dataclasses import dataclass, field
 
-from ironic_vif.model.placement import Switches
+from ironic_vif.conf.switch import PREFIX
+from ironic_vif.db import switch_settings, switches
+from ironic_vif.db.engine import Database
+from ironic_vif.db.switch_settings import Change
+from ironic_vif.model.port_names import may_be_same
 from ironic_vif.model.records import PortUse, StrayVlan, Switch
 from ironic_vif.model.switches import UPLINKS, Settings
+from ironic_vif.switch import cabled
+from ironic_vif.switch.placement import Switches
 
 
-@dataclass
-class Consequences:
-    """What must follow for a new section to be true of its switch."""
+def changes(
+    db: Database, configured: Switches, driving: Container[str], *, others_run: bool
+) -> list[Change]:
+    """What must be stored. Raises ValueError for a change that cannot be made safely."""
+    stored = {each.name: each for each in switches.every(db)}
+    names = sorted({*configured.by_name, *stored, *switch_settings.names_in_use(db)})
+    before = {name: each.settings for name, each in stored.items()}
+    if all(name in before and before[name] == configured.by_name.get(name) for name in names):
+        return []
+    found, with_strays = [], {each.switch for each in switches.strays(db) if each.port_id}
+    for name in names:
+        old, new = stored.get(name), configured.by_name.get(name)
+        uses = switch_settings.uses(db, name, driving)
+        is_same = old is not None and old.settings == new
+        nodes = cabled.nodes(db, new) if new and new.managed and not is_same else []
+        taken = {use.port_id for use in uses}.union(*(each.ports for each in nodes))
+        for why in _objections(old, new, configured, uses, taken):
+            raise ValueError(f"[{PREFIX}{name}] {why}.")
+        if name in with_strays and not (new and new.managed):
+            raise ValueError(
+                f"[{PREFIX}{name}] is gone or no longer managed, but the switch has stray VLANs. "
+                "Put the section back, and settle what `ironic-vif audit` lists."
+            )
+        if others_run and old and new and _reserved(old.settings) != _reserved(new):
+            raise ValueError(
+                f"[{PREFIX}{name}] has another idle or service VLAN than a running conductor. "
+                "To change one, stop every conductor first."
+            )
+        if not (old and new):
+            keep = any(use.written_by_us for use in uses)
+            found.append(Change(name, new, is_new=old is None, keep=keep))
+        elif not is_same:
+            found.append(_with_consequences(old, new, uses, taken))
+    return found
 
-    # The ports and uplinks that the writer is to put right.
-    ports: set[str] = field(default_factory=set)
-    # A VLAN that was the idle or a service one goes to no tenant while ports still have it.
-    strays: set[StrayVlan] = field(default_factory=set)
-    # The nodes that must move to another service VLAN.
-    nodes: set[str] = field(default_factory=set)
+
+def _reserved(settings: Settings) -> object:
+    return (settings.idle_vlan, settings.service_vlans) if settings.managed else None
 
 
-def objections(
+def _objections(
     old: Switch | None,
     new: Settings | None,
     configured: Switches,
     uses: Collection[PortUse],
-    cabled: Container[str],
+    taken: Collection[str],
 ) -> Iterator[str]:
-    """Why the change is not safe. `cabled` are the ports that NICs name."""
+    """Why the change is not safe. `taken` are the ports that NICs name or VIFs are on."""
     ours = [use for use in uses if use.written_by_us]
     if ours and not (new and new.managed) and not (old and old.reading is None):
         change = "has mode = verify" if new else "is gone, or has a new name"
@@ -37,13 +70,13 @@ def objections(
     for use in uses:
         if not use.written_by_us:
             yield f"is managed, but Neutron has put {use} on it. Detach that first"
-        elif not use.is_service and (why := configured.vlan_refusal(new, use.vlan)):
-            yield f"does not fit {use}: {why} Undo the change, and detach that VIF first"
+        for vlan in () if use.is_service else use.vlans:
+            if why := configured.vlan_refusal(new, vlan):
+                yield f"does not fit {use}: {why} Undo the change, and detach that VIF first"
     added = set(new.uplinks) - set(old.settings.uplinks if old and old.settings.managed else ())
     for uplink in sorted(added):
-        seen = old and old.seen(uplink)
-        names = (uplink, seen.bond.name, *seen.bond.members) if seen and seen.bond else (uplink,)
-        if any(name in cabled or name in {use.port_id for use in uses} for name in names if name):
+        names = old.bonded_with(uplink) if old else {uplink}
+        if any(may_be_same(name, port_id) for name in names for port_id in taken):
             yield (
                 f"has the uplink {uplink}, which is a node's port and would get every tenant's "
                 "VLAN. Correct the section, or first that node's NIC"
@@ -52,23 +85,25 @@ def objections(
         yield f"has lost its uplinks, which {ours[0]} needs. Name the ones that replace them"
 
 
-def consequences(
-    old: Switch, new: Settings, uses: Collection[PortUse], cabled: Container[str]
-) -> Consequences:
+def _with_consequences(
+    old: Switch, new: Settings, uses: Collection[PortUse], taken: Container[str]
+) -> Change:
+    """All that must follow for the new section to be true of its switch."""
     if not (old.settings.managed and new.managed):
-        return Consequences()
-    found = Consequences({UPLINKS} if set(new.uplinks) - set(old.settings.uplinks) else set())
-    service_vlans = set(new.service_vlans.values())
-    found.nodes = {
-        u.node_uuid for u in uses if u.is_service and u.vlan != new.service_vlans.get(u.purpose)
+        return Change(new.name, new)
+    ports = {UPLINKS} if set(new.uplinks) - set(old.settings.uplinks) else set()
+    nodes = {
+        use.node_uuid
+        for use in uses
+        if use.is_service and new.service_vlans.get(use.purpose) not in use.vlans
     }
+    # A VLAN that was the idle or a service one goes to no tenant while ports still have it.
     freed = {old.settings.idle_vlan, *old.settings.service_vlans.values()}
-    freed -= {new.idle_vlan, *service_vlans}
-    in_use = {use.port_id for use in uses}
-    for name in old.reading or ():
-        seen = old.seen(name)
-        if seen and seen.native and seen.native in freed and name not in old.settings.uplinks:
-            found.strays.add(StrayVlan(new.name, name, seen.native))
-            if seen.native == old.settings.idle_vlan and (name in cabled or name in in_use):
-                found.ports.add(name)
-    return found
+    freed -= {new.idle_vlan, *new.service_vlans.values()}
+    strays = {
+        StrayVlan(new.name, name, seen.native)
+        for name, seen in (old.reading or {}).items()
+        if seen.native and seen.native in freed and name not in old.settings.uplinks
+    }
+    ports |= {s.port_id for s in strays if s.vlan == old.settings.idle_vlan and s.port_id in taken}
+    return Change(new.name, new, ports, strays, nodes)

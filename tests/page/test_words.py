@@ -1,8 +1,7 @@
 import re
 from importlib import resources
 
-from ironic_vif.audit import findings
-from ironic_vif.model import attention
+from ironic_vif.model import attention, findings
 
 
 def test_the_page_has_a_name_for_each_kind_of_problem():

@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ironic_vif.model import comparison, vlans
-from ironic_vif.model.records import Switch, SwitchPort
-from ironic_vif.model.switches import PortState, Settings
-from ironic_vif.switch import planning
+from ironic_vif.model import vlans
+from ironic_vif.model.records import PortVif, Switch, SwitchPort
+from ironic_vif.model.switches import PortState, Segment, Settings
+from ironic_vif.switch import drift, planning
+from ironic_vif.switch.desired import desired
+from ironic_vif.switch.diff import diff
 
 SETTINGS = Settings(
     "leaf1", "any", "manage", None, 999, "1-4094", ["up1"], 60, True, False, True, True
@@ -21,11 +23,9 @@ STATE = st.builds(PortState, st.none() | VLAN, st.frozensets(VLAN))
 def port(draw, name):
     numbers = draw(st.lists(VLAN, min_size=1, max_size=3, unique=True))
     vifs = {
-        f"{name}-{vlan}": {
-            "vlan": vlan,
-            "tagged": vlan != numbers[0] or draw(st.booleans()),
-            "leaving": draw(st.booleans()),
-        }
+        f"{name}-{vlan}": PortVif(
+            (Segment(vlan, tagged=vlan != numbers[0] or draw(st.booleans())),), draw(st.booleans())
+        )
         for vlan in numbers
     }
     return SwitchPort(node_uuid=name, port_id=name, vifs=vifs, in_effect=True)
@@ -41,10 +41,13 @@ def test_one_write_puts_the_due_ports_right_and_touches_nothing_else(states, por
     states["up1"] = PortState(None, theirs | ours | {7}, is_trunk=True)
     switch = Switch("leaf1", SETTINGS, uplink_vlans={"up1": sorted(ours - theirs)})
     due = [ports["p1"], ports["p2"]]
+    asked, in_use = desired(SETTINGS, due), desired(SETTINGS, ports.values()).uplink_vlans
 
     def plan():
-        switch.reading = {name: state.as_json() for name, state in states.items()}
-        return planning.plan(switch, ports, due, lambda change: None).batch
+        switch.reading = dict(states)
+        batch = planning.of_ports(switch, ports, due, lambda change: None).batch
+        batch.uplinks = planning.of_uplinks(switch, set(asked.uplink_vlans), in_use)
+        return batch
 
     batch = plan()
     states.update({change.port_id: change.wanted for change in batch.ports})
@@ -54,9 +57,17 @@ def test_one_write_puts_the_due_ports_right_and_touches_nothing_else(states, por
 
     assert not plan()
     assert {change.port_id for change in batch.ports} <= {"p1", "p2"}
-    assert not any(comparison.vif_problem(switch, each, vif) for each in due for vif in each.vifs)
-    in_use = {use["vlan"] for each in ports.values() for use in each.staying.values()}
-    assert states["up1"].tagged == theirs | in_use | {7}
+    assert diff(asked, states) == []
+    assert not any(drift.of_vif(switch, each, vif) for each in due for vif in each.vifs)
+    assert states["up1"].tagged == theirs | asked.uplink_vlans | (ours & in_use) | {7}
+
+
+@given(seen=STATE, port=port("p1"))
+def test_a_port_has_no_difference_just_if_it_forwards_as_wanted(seen, port):
+    wanted = desired(SETTINGS, [port])
+    reading = {"p1": seen, "up1": PortState(None, vlans.ALL, is_trunk=True)}
+
+    assert (diff(wanted, reading) == []) == seen.forwards_like(wanted.ports["p1"].state)
 
 
 @given(st.frozensets(st.integers(vlans.LOWEST, vlans.HIGHEST)))

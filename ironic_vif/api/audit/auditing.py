@@ -3,10 +3,10 @@
 import threading
 
 from ironic_vif.api.request.context import RequestContext
-from ironic_vif.audit.findings import Finding
 from ironic_vif.audit.survey import Survey
 from ironic_vif.db.queries import nodes as queries
 from ironic_vif.model import errors
+from ironic_vif.model.findings import Finding
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import api_client
 

@@ -9,9 +9,9 @@ from ironic_vif.api.access import lookup
 from ironic_vif.api.audit import auditing
 from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import fields
-from ironic_vif.audit.findings import MISPLACED, Finding, Kind
 from ironic_vif.db import attachments, inventory
 from ironic_vif.model import errors
+from ironic_vif.model.findings import MISPLACED, Finding, Kind
 from ironic_vif.model.records import Attachment, Json, Node
 from ironic_vif.policy.access import NotAllowed
 from ironic_vif.rpc.rpcapi import ConductorAPI

@@ -2,17 +2,23 @@
 
 import re
 from collections.abc import Collection, Container, Iterable, Iterator
+from dataclasses import asdict
 
 from ironic_vif.api.schemas.types import array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME, timestamp
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import comparison
-from ironic_vif.model.placement import Switches
 from ironic_vif.model.records import Json, Port, Switch, SwitchPort, moment
-from ironic_vif.model.switches import Mode, PortState
+from ironic_vif.model.switches import LinkStatus, Mode, PortState
 from ironic_vif.network import registry
+from ironic_vif.switch import drift
+from ironic_vif.switch.desired import desired
+from ironic_vif.switch.diff import Kind, diff, unread
+from ironic_vif.switch.placement import Switches
 
 _VLANS = document("PortVlans", native_vlan=nullable(int), tagged_vlans=array(int))
+_NEIGHBOR = document(
+    "Neighbor", chassis_id=nullable(str), port_id=nullable(str), system_name=nullable(str)
+)
 _PORT = document(
     "PortOfSwitch",
     port_id=str,
@@ -24,6 +30,10 @@ _PORT = document(
     wanted=nullable(_VLANS),
     seen=nullable(_VLANS),
     drift=nullable(str),
+    link=nullable(bool),
+    speed=nullable(int),
+    mtu=nullable(int),
+    neighbor=nullable(_NEIGHBOR),
 )
 _SUMMARY = {
     "name": str,
@@ -58,30 +68,31 @@ def ports(switch: Switch, in_use: Collection[SwitchPort], nodes: Iterable[Snapsh
     by_name = {port.port_id: port for port in in_use}
     found = [each for node in nodes for each in _of_node(switch, by_name, node)]
     found.sort(key=lambda each: re.sub(r"\d+", lambda number: number[0].zfill(9), each["port_id"]))
-    needed = frozenset(use["vlan"] for port in in_use for use in port.staying.values())
-    return [*found, *(_uplink(switch, name, needed) for name in switch.settings.uplinks)]
+    wanted = desired(switch.settings, in_use)
+    differences = diff(wanted, switch.reading) if switch.reading is not None else []
+    for name in switch.settings.uplinks:
+        lacks = (d for d in differences if d.port_id == name and d.kind == Kind.UPLINK_LACKS_VLAN)
+        state = PortState(None, wanted.uplink_vlans) if switch.settings.managed else None
+        found.append(_item(switch, name, state, next((each.text for each in lacks), None)))
+    return found
 
 
 def _of_node(switch: Switch, in_use: dict[str, SwitchPort], snapshot: Snapshot) -> Iterator[Json]:
     only, node = Switches([switch.settings]), snapshot.node
     parks = switch.settings.managed and registry.get(node.network_interface).drives_switches
     for nic in snapshot.ports:
-        if not (place := only.port_of(nic.local_link_connection)):
+        if not (ref := only.port_of(nic.local_link_connection)):
             continue
-        configured = (only.of_nic(nic, snapshot.portgroups) or place).port_id
-        port = in_use.get(configured)
-        wanted = drift = None
+        name = (only.of_nic(nic, snapshot.portgroups) or ref).port_id
+        port, wanted, problem = in_use.get(name), None, None
         if port and port.node_uuid == node.uuid:
-            wanted, drift = (
-                comparison.wanted(switch.settings, port),
-                comparison.port_drift(switch, port),
-            )
+            wanted = desired(switch.settings, [port]).ports[name].state
+            problem = drift.of_port(switch, port)
         elif parks and not port:
-            wanted = switch.settings.idle
-            drift = comparison.not_idle(switch, configured) if switch.reading is not None else None
-        if switch.reading is not None and not switch.seen(place.port_id):
-            drift = comparison.missing(switch, place.port_id)
-        yield _item(switch, place.port_id, wanted, drift) | _nic(snapshot, nic)
+            wanted, problem = switch.settings.idle, drift.of_free_port(switch, name)
+        if not switch.seen(ref.port_id):
+            problem = None if switch.reading is None else unread(*ref)
+        yield _item(switch, ref.port_id, wanted, problem) | _nic(snapshot, nic)
 
 
 def _nic(snapshot: Snapshot, nic: Port) -> Json:
@@ -89,16 +100,9 @@ def _nic(snapshot: Snapshot, nic: Port) -> Json:
     return {"role": "node", "node_uuid": node.uuid, "node_name": node.name, "address": nic.address}
 
 
-def _uplink(switch: Switch, name: str, needed: frozenset[int]) -> Json:
-    if not switch.settings.managed:
-        return _item(switch, name, None, None)
-    problems = (comparison.uplink_problem(switch, name, vlan) for vlan in sorted(needed))
-    drift = next(filter(None, problems), None) if switch.reading is not None else None
-    return _item(switch, name, PortState(None, needed), drift)
-
-
-def _item(switch: Switch, name: str, wanted: PortState | None, drift: str | None) -> Json:
+def _item(switch: Switch, name: str, wanted: PortState | None, problem: str | None) -> Json:
     seen = switch.seen(name)
+    link = seen.link if seen else LinkStatus()
     return {
         "port_id": name,
         "role": "uplink",
@@ -106,7 +110,11 @@ def _item(switch: Switch, name: str, wanted: PortState | None, drift: str | None
         "bond": seen.bond.name if seen and seen.bond else None,
         "wanted": _vlans(wanted),
         "seen": _vlans(seen),
-        "drift": drift,
+        "drift": problem,
+        "link": link.up,
+        "speed": link.speed,
+        "mtu": seen and seen.mtu,
+        "neighbor": asdict(link.neighbors[0]) if link.neighbors else None,
     }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ironic_vif.client.inventory.entries import Entry
-from ironic_vif.model import links
+from ironic_vif.model import port_refs
 from ironic_vif.model.records import Json
 
 
@@ -46,7 +46,7 @@ def _predecessors(nodes: Sequence[LiveNode]) -> list[set[int]]:
             place
             for link in (port.get("local_link_connection", {}) for port in node.entry["ports"])
             for place, old in left[link.get("port_id")]
-            if links.agree(link, old)
+            if port_refs.same(link, old)
         }
         for node in nodes
     ]

@@ -19,7 +19,7 @@ from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.conf import CONF
 from ironic_vif.db import inventory, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
-from ironic_vif.model import errors, links
+from ironic_vif.model import errors, port_refs
 from ironic_vif.model.keys import LEGACY_KEY
 from ironic_vif.model.records import Caller, Json, Node, Port, Portgroup
 from ironic_vif.model.states import Goal
@@ -89,7 +89,7 @@ def _with_replaced_nics(task: Task, given: Sequence[Json]) -> list[Json]:
     ports = []
     for port, match in zip(given, known, strict=True):
         link = port["values"].get("local_link_connection") or {}
-        there = [each for each in unlisted if links.agree(link, each.local_link_connection)]
+        there = [each for each in unlisted if port_refs.same(link, each.local_link_connection)]
         if there and not (match or port["values"].get("uuid")):
             if len(there) > 1:
                 raise errors.Invalid(

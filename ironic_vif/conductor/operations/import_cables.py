@@ -22,12 +22,12 @@ def refuse_unknown_port(task: Task, port: Port) -> None:
     if not (task.node.managed and is_live and _is_recabled(task, port)):
         return
     configured = registry.configured()
-    place = configured.of_nic(port, task.portgroups)
-    if place is None and not port.portgroup_uuid:
-        place = configured.port_of(port.local_link_connection)
-    if place and switch_ports.is_missing(task, place):
+    ref = configured.of_nic(port, task.portgroups)
+    if ref is None and not port.portgroup_uuid:
+        ref = configured.port_of(port.local_link_connection)
+    if ref and switch_ports.is_missing(task, ref):
         raise errors.Invalid(
-            f"Switch {place.switch.name} had no port {place.port_id!r} when it was last read, so "
+            f"Switch {ref.switch} had no port {ref.port_id!r} when it was last read, so "
             f"NIC {port.address} would be taken off the network."
         )
 

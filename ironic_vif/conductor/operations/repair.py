@@ -1,16 +1,17 @@
 """Repair findings of the audit: check each again, then leave the work to reconcile."""
 
-from ironic_vif.audit import checks, switch_checks
-from ironic_vif.audit.findings import Finding, Kind
+from ironic_vif.audit import checks
 from ironic_vif.audit.survey import Survey
-from ironic_vif.audit.switch_survey import SwitchSurvey
 from ironic_vif.db import switches
 from ironic_vif.model import lifecycle, wiring
+from ironic_vif.model.findings import Finding, Kind
 from ironic_vif.model.records import Attachment
 from ironic_vif.model.states import Action, Goal, Target
-from ironic_vif.network import progress
+from ironic_vif.network import progress, registry
 from ironic_vif.network.task import Task
 from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.switch import audit as switch_audit
+from ironic_vif.switch.survey import SwitchSurvey
 
 
 def audit_repair(task: Task, findings: list[str]) -> list[str]:
@@ -21,7 +22,8 @@ def audit_repair(task: Task, findings: list[str]) -> list[str]:
     begun = []
     # The audit that found them has just had the switches read.
     on_switches = SwitchSurvey(task.db, afresh=False)
-    found = (*checks.examine(evidence, project), *on_switches.findings([task.snapshot]))
+    found = [*checks.examine(evidence, project)]
+    found += on_switches.findings([task.snapshot], registry.that_drive_switches())
     for finding in {each.id: each for each in found}.values():
         if finding.id not in findings or finding.repair is None:
             continue
@@ -40,14 +42,14 @@ def audit_repair(task: Task, findings: list[str]) -> list[str]:
     return begun
 
 
-def _park(task: Task, evidence: switch_checks.Evidence, finding: Finding) -> None:
+def _park(task: Task, evidence: switch_audit.Evidence, finding: Finding) -> None:
     """Have the switch's writer park a free port, with the node's others in its bond."""
-    free = switch_checks.free_ports(evidence, task.snapshot)
-    for place in (each for each in free if str(each) == finding.subject):
-        seen = evidence.read[place.switch.name].seen(place.port_id)
-        names = {place.port_id, *(seen.bond.members if seen and seen.bond else ())}
-        own = [each for each in free if each.switch is place.switch and each.port_id in names]
-        switches.request(task.db, [(place.switch.name, each.port_id) for each in own])
+    free = switch_audit.free_ports(evidence, task.snapshot)
+    for ref in (each for each in free if str(each) == finding.subject):
+        names = evidence.read[ref.switch].bonded_with(ref.port_id)
+        switches.request(
+            task.db, [r for r in free if r.switch == ref.switch and r.port_id in names]
+        )
 
 
 def _adopt(task: Task, port: NeutronPort, kind: Kind) -> Attachment:

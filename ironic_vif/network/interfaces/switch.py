@@ -1,20 +1,22 @@
 """No Neutron and no controller: put each VIF's VLAN on its switch ports, and read them back."""
 
+import contextlib
 from collections.abc import Collection
 from datetime import timedelta
 
 from ironic_vif import metrics
-from ironic_vif.db import switches
+from ironic_vif.db import snapshot, switches
 from ironic_vif.model import errors, readiness, selection, vif_keys, wiring
-from ironic_vif.model.placement import Place
 from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup, utcnow
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.network import switch_ports
+from ironic_vif.model.switches import Segment
+from ironic_vif.network import progress, switch_ports
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Done, Drifted, Failed, Result, Retry, Seen, Waiting
-from ironic_vif.network.switch_ports import Answer
 from ironic_vif.network.task import Task
-from ironic_vif.switch import registry, sightings
+from ironic_vif.switch import registry, strays, vif_ports
+from ironic_vif.switch.placement import Placement
+from ironic_vif.switch.vif_ports import VifPorts
 
 _NOT_NEUTRONS = "This VIF is not a Neutron port."
 _UNCOMPARED_SECONDS = 0.5
@@ -33,23 +35,22 @@ class SwitchInterface(RecordingInterface):
         return vif_keys.physical_networks(vif)
 
     def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
-        places = _places(task, nic, wiring.wanted(nic, task.ports, Goal.WIRED).links)
-        _check_vlan(places, vif["vlan"])
+        ports = _placement(task, nic)
+        _check_vlan(ports, vif["vlan"])
         present = task.attachment(vif["id"])
         if not present or present.leaving:
-            unread = _check_strays(task, places, vif["vlan"])
+            unread = _check_strays(task, ports, vif["vlan"])
             for name, switch in switches.named(task.db, unread).items() if unread else ():
                 if switch.reachable is False:
-                    raise errors.SwitchUnavailable(sightings.uncompared(name))
-        rival = switch_ports.rival(task, places)
-        if rival and not rival[1]:
-            raise rival[0]
+                    raise errors.SwitchUnavailable(strays.uncompared(name))
+        if isinstance(obstacle := switch_ports.taken(task, ports), Failed):
+            raise obstacle.error
 
     def check_arrival(self, task: Task, attachment: Attachment) -> None:
         nic = task.nic(attachment)
-        for place in _places(task, nic, task.wanted_wiring(attachment, Goal.WIRED).links):
-            if switch_ports.is_missing(task, place):
-                text = f"Switch {place.switch.name} had no port {place.port_id!r} when last read."
+        for ref in _placement(task, nic):
+            if switch_ports.is_missing(task, ref):
+                text = f"Switch {ref.switch} had no port {ref.port_id!r} when last read."
                 cabled = max(
                     p.updated_at or p.created_at for p in selection.members(nic, task.ports)
                 )
@@ -61,16 +62,25 @@ class SwitchInterface(RecordingInterface):
         return {"vlan": vif.get("vlan"), "tagged": vif.get("tagged") is True}
 
     def vif_changed(self, task: Task, attachment: Attachment) -> None:
-        vif = attachment.vif
-        attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
+        """A new MTU is written to the ports, which keep their VLANs meanwhile."""
+        _note_details(attachment)
+        ports = vif_ports.records(task.snapshot, attachment.vif_id) if _is_live(attachment) else ()
+        if any(port.vifs[attachment.name].segments != _segments(attachment) for port in ports):
+            progress.set_goal(task, attachment, Goal.WIRED, task.caller)
 
     def port_changed(self, task: Task, port: Port) -> None:
         """A port that waits on the idle VLAN is closed as soon as a NIC names it."""
         super().port_changed(task, port)
-        place = registry.configured().port_of(port.local_link_connection)
+        configured = registry.configured()
+        ref = configured.port_of(port.local_link_connection)
         is_new = task.snapshot.changed_fields(port) & {"local_link_connection", "node_uuid"}
-        if place and is_new and place.switch.idle.closed:
-            task.snapshot.switches_to_check.add(place.switch.name)
+        if ref and is_new and configured.by_name[ref.switch].idle.closed:
+            task.snapshot.switches_to_check.add(ref.switch)
+        _rewire_in_place(task)
+
+    def portgroup_changed(self, task: Task, portgroup: Portgroup) -> None:
+        super().portgroup_changed(task, portgroup)
+        _rewire_in_place(task)
 
     def service_vifs(self, task: Task, purpose: str) -> dict[str, Json]:
         vlan = registry.service_vlans().get(purpose)
@@ -79,49 +89,82 @@ class SwitchInterface(RecordingInterface):
         vifs = super().service_vifs(task, purpose)
         for port in task.ports:
             if port.uuid in vifs:
-                _places(task, port, [port.local_link_connection])
+                _placement(task, port, [port.local_link_connection])
         return {uuid: {**vif, "vlan": vlan} for uuid, vif in vifs.items()}
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return _check(task, attachment) if attachment.goal == Goal.WIRED else None
-        self.vif_changed(task, attachment)
+        _note_details(attachment)
         return (_bind if attachment.goal == Goal.WIRED else _unbind)(task, attachment)
 
     def observe(self, task: Task, attachment: Attachment) -> Result | None:
         """Only a VIF that was wired from here is known to have a VLAN to look for."""
-        answer = Answer(task, attachment)
-        if attachment.goal != Goal.WIRED or not answer.ports:
+        own = switch_ports.of_vif(task, attachment)
+        if attachment.goal != Goal.WIRED or not own.records:
             return Seen(VifState.ATTACHED, False)
-        problem = answer.problem()
+        problem = own.problem()
         return Seen(VifState.ERROR if problem else VifState.ACTIVE, True, problem)
 
 
-def _places(task: Task, nic: Nic, links: list[Json]) -> list[Place]:
+def _placement(task: Task, nic: Nic, links: list[Json] | None = None) -> Placement:
+    """By these links, or else by the NIC's present ones."""
     uuid = nic.portgroup_uuid if isinstance(nic, Port) else nic.uuid
     # A bond that the traits are about to form is not among the node's yet.
     groups = [nic] if isinstance(nic, Portgroup) else task.portgroups
     group = next((each for each in groups if each.uuid == uuid), None)
-    return registry.configured().to_manage(links, group, whole=group is nic)
+    links = wiring.wanted(nic, task.ports, Goal.WIRED).links if links is None else links
+    return registry.configured().placement(links, group, whole=group is nic)
 
 
-def _check_vlan(places: list[Place], vlan: int) -> None:
-    for place in places:
-        if refusal := registry.configured().vlan_refusal(place.switch, vlan):
+def _segments(attachment: Attachment) -> tuple[Segment]:
+    vif = attachment.vif
+    return (Segment(vif_keys.vlan(vif), bool(attachment.tag), vif.get("mtu")),)
+
+
+def _is_live(attachment: Attachment) -> bool:
+    on_the_wire = attachment.goal == Goal.WIRED and attachment.wired
+    return on_the_wire and attachment.accepted and attachment.state != VifState.ERROR
+
+
+def _rewire_in_place(task: Task) -> None:
+    """Spare a VIF the unbind that follows any change of its NIC, if its ports allow that."""
+    for each in task.attachments if task.node.managed and not task.node.restored else ():
+        if each.goal != Goal.WIRED or not each.wired:
+            continue
+        # A NIC that cannot be configured, or is being removed, leaves the wire as usual.
+        with contextlib.suppress(errors.Invalid, snapshot.Stale):
+            new = _placement(task, task.nic(each))
+            records = vif_ports.records(task.snapshot, each.vif_id)
+            old = {port.ref: port.bond for port in records if each.vif_id in port.staying}
+            if new == old or (_is_live(each) and _keeps_a_member(task, old, new)):
+                each.applied = task.wanted_wiring(each, Goal.WIRED)
+                if new != old:
+                    progress.set_goal(task, each, Goal.WIRED, task.caller)
+                    task.awaited.append(each)
+
+
+def _keeps_a_member(task: Task, old: Placement, new: Placement) -> bool:
+    """Whether a bond only gains free ports or loses some, and goes on over the others."""
+    kinds = {bond and (bond.name, bond.aggregation) for bond in (*old.values(), *new.values())}
+    gained = [task.elsewhere.switch_port(*ref) for ref in new.keys() - old.keys()]
+    return len(kinds) == 1 and not old.keys().isdisjoint(new) and not any(gained)
+
+
+def _check_vlan(ports: Placement, vlan: int) -> None:
+    configured = registry.configured()
+    for ref in ports:
+        if refusal := configured.vlan_refusal(configured.by_name[ref.switch], vlan):
             raise errors.Invalid(refusal)
 
 
-def _check_strays(task: Task, places: list[Place], vlan: int) -> list[str]:
+def _check_strays(task: Task, ports: Placement, vlan: int) -> list[str]:
     """Refuse a stray VLAN to a server that lacks it. Returns the switches that cannot tell yet."""
     found = task.elsewhere.strays(vlan)
-    strays = {(each.switch, each.port_id) for each in found if each.port_id}
-    own = {
-        (p.switch.name, name)
-        for p in places
-        for name in (p.port_id, *(p.bond.members if p.bond else ()))
-    }
-    if strays and not strays & own:
+    holders = {(each.switch, each.port_id) for each in found if each.port_id}
+    members = {(ref.switch, name) for ref, bond in ports.items() if bond for name in bond.members}
+    if holders and holders.isdisjoint({*ports, *members}):
         raise errors.Invalid(
             f"VLAN {vlan} is still on a switch port that has no VIF for it, so that port's server "
             "would share it. `ironic-vif audit` names the port, and the ways to settle it."
@@ -130,20 +173,22 @@ def _check_strays(task: Task, places: list[Place], vlan: int) -> list[str]:
 
 
 def _bind(task: Task, attachment: Attachment) -> Result:
-    vlan = vif_keys.vlan(attachment.vif)
-    places = _places(task, task.nic(attachment), attachment.links)
+    [segment] = _segments(attachment)
+    ports = _placement(task, task.nic(attachment), attachment.links)
     if not attachment.temporary:
-        _check_vlan(places, vlan)
+        _check_vlan(ports, segment.vlan)
     is_new = not (attachment.temporary or attachment.wired)
-    if is_new and (unread := _check_strays(task, places, vlan)):
-        return Waiting(_UNCOMPARED_SECONDS, "get its VLAN", sightings.uncompared(unread[0]))
-    _refuse_second_nic(task, attachment, places)
-    if taken := switch_ports.put_on(task, attachment, places, vlan):
-        return taken
+    if is_new and (unread := _check_strays(task, ports, segment.vlan)):
+        return Waiting(_UNCOMPARED_SECONDS, "get its VLAN", strays.uncompared(unread[0]))
+    _refuse_second_nic(task, attachment, ports)
+    own = switch_ports.of_vif(task, attachment)
+    if obstacle := switch_ports.put_on(task, own, ports, (segment,)):
+        return obstacle
     task.bind(attachment)
-    answer = Answer(task, attachment)
-    awaited, problem = answer.awaited(), answer.problem()
-    _note_conditions(attachment, answer, bound=not (awaited or problem))
+    own.take_off(but=ports)
+    own.release_cleared()
+    awaited, problem = switch_ports.awaited(own), own.problem()
+    _note_conditions(attachment, own, bound=not (awaited or problem))
     if problem:
         return Failed(
             errors.BindingFailed(f"VIF {attachment.vif_id} could not be bound. {problem}")
@@ -157,44 +202,47 @@ def _bind(task: Task, attachment: Attachment) -> Result:
     return Done()
 
 
-def _refuse_second_nic(task: Task, attachment: Attachment, places: list[Place]) -> None:
+def _refuse_second_nic(task: Task, attachment: Attachment, ports: Placement) -> None:
     """Only the members of a bond that cannot be dissolved may share what is configured."""
-    wanted = {(place.switch.name, place.port_id): place for place in places}
     for port in task.snapshot.switch_ports:
-        place = wanted.get((port.switch, port.port_id))
-        if place is None or (place.bond and not place.bond.members):
+        if port.ref not in ports or ((bond := ports[port.ref]) and not bond.members):
             continue
         for other in filter(None, map(task.attachment, port.staying)):
             if other.goal == Goal.WIRED and other.nic_uuid != attachment.nic_uuid:
-                raise errors.SwitchPortInUse(f"{place} is given for two NICs of this node.")
+                raise errors.SwitchPortInUse(f"{port.ref} is given for two NICs of this node.")
 
 
 def _unbind(task: Task, attachment: Attachment) -> Result:
     if not attachment.wired:
         return Done()
-    switch_ports.take_off(task, attachment)
-    answer = Answer(task, attachment)
-    if awaited := answer.awaited():
+    own = switch_ports.of_vif(task, attachment)
+    own.take_off()
+    if awaited := switch_ports.awaited(own):
         return awaited
-    if problem := answer.problem():
-        answer.ask_again()
+    if problem := own.problem():
+        own.ask_again()
         return Retry(errors.SwitchUnavailable(problem))
     return Done()
 
 
 def _check(task: Task, attachment: Attachment) -> Result | None:
     """Whether a VIF that should be on the wire has drifted, or has come back."""
-    answer = Answer(task, attachment)
-    if not answer.ports or isinstance(answer.awaited(), Waiting):
+    own = switch_ports.of_vif(task, attachment)
+    if not own.records or isinstance(switch_ports.awaited(own), Waiting):
         return None
-    problem = answer.problem()
-    _note_conditions(attachment, answer, bound=True)
-    if problem:
+    own.release_cleared()
+    _note_conditions(attachment, own, bound=True)
+    if problem := own.problem():
         return Drifted(problem, wired=True)
-    return Done() if answer.is_current else None
+    return Done() if own.is_current else None
 
 
-def _note_conditions(attachment: Attachment, answer: Answer, *, bound: bool) -> None:
-    seen = answer.condition()
+def _note_details(attachment: Attachment) -> None:
+    vif = attachment.vif
+    attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
+
+
+def _note_conditions(attachment: Attachment, own: VifPorts, *, bound: bool) -> None:
+    seen = own.condition()
     others = readiness.only_bound(bound, None if bound else seen["reason"], _NOT_NEUTRONS)
-    attachment.conditions = [*others, seen, answer.isolation()]
+    attachment.conditions = [*others, seen, own.isolation()]

@@ -11,8 +11,8 @@ from ovsdbapp.backend.ovs_idl import command, connection, idlutils, transaction
 from ovsdbapp.schema.open_vswitch import impl_idl
 
 from ironic_vif.conf import CONF
-from ironic_vif.model import comparison
 from ironic_vif.model.switches import Aggregation, PortState
+from ironic_vif.switch import diff
 from ironic_vif.switch.base import Batch, Refused, SwitchDriver, Unreachable, UplinkChange
 from ironic_vif.switch.drivers import open_vswitch
 from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, FORWARDING, NOT_APPLYING, OvsPort
@@ -176,7 +176,7 @@ class _Apply(command.BaseCommand):  # type: ignore[misc]
             bridge, row, _ = self._home(change.port_id)
             for column in ("interfaces", *FORWARDING):
                 row.verify(column)
-            if not comparison.bond_fits(_port(row).state().bond, change.wanted.bond):
+            if not diff.bond_fits(_port(row).state().bond, change.wanted.bond):
                 replaced[row.uuid] = bridge, row
                 if (members := _members(change.port_id, change.wanted)) in made:
                     continue

@@ -11,9 +11,9 @@ from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.types import Field, Schema, array, document, enum, nullable
 from ironic_vif.api.views.attributes import TIME
-from ironic_vif.audit.findings import Kind
 from ironic_vif.db.queries import fleet
 from ironic_vif.model import errors
+from ironic_vif.model.findings import Kind
 from ironic_vif.model.records import Json
 
 _FINDING = document(

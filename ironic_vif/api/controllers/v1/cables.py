@@ -16,10 +16,10 @@ from ironic_vif.api.views.vifs import Vif
 from ironic_vif.db import snapshot, switches
 from ironic_vif.db.queries import fleet, nics
 from ironic_vif.model import links, search
-from ironic_vif.model.placement import Switches
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import NetworkState
 from ironic_vif.model.switches import Settings
+from ironic_vif.switch.placement import Switches
 
 
 class Cable(Base):
@@ -106,9 +106,7 @@ def _configured(configured: Switches, given: str) -> Settings | None:
 
 def _far_end(configured: Switches, link: Json) -> tuple[str | None, str | None]:
     """The switch and its port, spelt as /v1/switches spells them if it has them."""
-    if place := configured.port_of(link):
-        return place.switch.name, place.port_id
-    return links.switch_name(link), link.get("port_id")
+    return configured.port_of(link) or (links.switch_name(link), link.get("port_id"))
 
 
 def _cables(found: fleet.Found, configured: Switches, names: list[str]) -> Iterator[Cable]:

@@ -9,7 +9,6 @@ from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas.types import array, document, enum, nullable
-from ironic_vif.audit import switch_survey
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, switches
 from ironic_vif.doctor import events, monitor
@@ -17,6 +16,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.checks import Check, Status, failed
 from ironic_vif.model.records import Json
 from ironic_vif.rpc.rpcapi import ConductorAPI, OtherRelease
+from ironic_vif.switch import survey
 
 POLL_SECONDS = 0.2
 API = "api"
@@ -70,7 +70,7 @@ def _report(context: RequestContext, probed: list[Check]) -> Json:
         runs = {run.uuid: run.host for run in cluster.alive(context.db)}
         hosts = [] if context.conductors.in_process else sorted(runs.values())
         served = [name for name, by in switches.writers(context.db).items() if by in runs]
-        late = switch_survey.read_afresh(context.db, served)
+        late = survey.read_afresh(context.db, served)
     with ThreadPoolExecutor(max(len(hosts), 1)) as pool:
         theirs = pool.map(functools.partial(_of_conductor, context), hosts)
         ours = [*context.monitor.run(), *probed, *map(_late, sorted(late))]
@@ -106,5 +106,5 @@ def _of_conductor(context: RequestContext, host: str) -> list[Check]:
 
 
 def _late(name: str) -> Check:
-    detail = f"It was not read within {switch_survey.WAIT_SECONDS} seconds."
+    detail = f"It was not read within {survey.WAIT_SECONDS} seconds."
     return failed("switch", detail, "Check that it answers, and read the conductor's log.", name)

@@ -12,10 +12,12 @@ from ironic_vif.db import cluster, switch_settings, switches
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.db.queries import fleet
 from ironic_vif.model import errors
-from ironic_vif.model.placement import Switches
+from ironic_vif.model.port_refs import PortRef
 from ironic_vif.model.records import Json, Switch
 from ironic_vif.model.switches import UPLINKS
 from ironic_vif.network import registry
+from ironic_vif.switch import port_lifecycle
+from ironic_vif.switch.placement import Switches
 
 _PORT = Schema("PortToForget", "The body", port_id=fields.text(shortest=1))
 
@@ -91,15 +93,15 @@ class ForgetController(Controller):
                 f"VIF {next(iter(port.staying))} is still meant to be on that port. Detach it, "
                 "or correct its NIC's link, and then forget the port."
             )
-        is_awaited = bool(port and is_unread)
-        if not (
-            is_awaited or any(each.port_id == name for each in switches.strays(db, switch.name))
-        ):
+        awaited = port if is_unread else None
+        if not (awaited or any(each.port_id == name for each in switches.strays(db, switch.name))):
             raise errors.Conflict(
                 "There is nothing to forget: no VLAN is stray there, and no detach waits for it "
                 "to be read."
             )
-        switches.forget(db, switch.name, name, with_vifs=is_awaited)
+        if awaited:
+            port_lifecycle.fire(awaited, port_lifecycle.Trigger.FORGET)
+        switches.forget(db, PortRef(switch.name, name), awaited)
 
 
 def _ports_of_nodes(context: RequestContext, switch: Switch) -> Iterator[str]:
@@ -107,8 +109,8 @@ def _ports_of_nodes(context: RequestContext, switch: Switch) -> Iterator[str]:
     only, driving = Switches([switch.settings]), registry.that_drive_switches()
     for each in fleet.on_switch(context.db, switch.settings):
         if each.node.managed and each.node.network_interface in driving:
-            places = (only.of_nic(port, each.portgroups) for port in each.ports)
-            yield from (place.port_id for place in places if place)
+            refs = (only.of_nic(port, each.portgroups) for port in each.ports)
+            yield from (ref.port_id for ref in refs if ref)
 
 
 def _switch(context: RequestContext) -> Switch:

@@ -1,15 +1,20 @@
 """Make a VIF's id its project's own, know each switch's device, and notice a restore."""
 
-import hashlib
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.dialects import mysql, postgresql
 
+from ironic_vif.model import port_refs
+
 revision = "0008"
 down_revision = "0007"
+
+_LINKS = "SELECT local_link_connection FROM ports"
+_WRITES = "SELECT switch_writes FROM attachments WHERE switch_writes IS NOT NULL"
 
 
 def _string(length: int) -> sa.types.TypeEngine[str]:
@@ -38,6 +43,8 @@ def upgrade() -> None:
         sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False),
     )
     _index_wired_ports()
+    _key_holds_anew()
+    _give_vifs_segments()
 
 
 def _add(table: str, column: sa.Column[Any]) -> None:
@@ -88,11 +95,24 @@ def _forget_unread_writes() -> None:
     if "written" in _names("columns", "switch_ports"):
         with op.batch_alter_table("switch_ports") as table:
             table.drop_column("written")
+    if "neighbours" in _names("columns", "switch_ports"):
+        op.execute("ALTER TABLE switch_ports RENAME COLUMN neighbours TO siblings")
     switches = sa.table("switches", *map(sa.column, ("name", "settings", "addresses")))
-    for name, text in op.get_bind().execute(sa.select(*switches.c["name", "settings"])).all():
+    for name, text in _rows(sa.select(*switches.c["name", "settings"])):
         settings = {key: value for key, value in json.loads(text).items() if key != "reads_back"}
         update = switches.update().where(switches.c.name == name)
         op.execute(update.values(settings=json.dumps(settings), addresses=None))
+
+
+def _give_vifs_segments() -> None:
+    def converted(vif: dict[str, Any]) -> dict[str, Any]:
+        segments = [[vif["vlan"], vif["tagged"]]] if vif.get("vlan") else []
+        return {"segments": vif.get("segments", segments), "leaving": vif["leaving"]}
+
+    ports = sa.table("switch_ports", sa.column("uuid"), sa.column("vifs"))
+    for uuid, text in _rows(sa.select(ports)):
+        vifs = {vif_id: converted(vif) for vif_id, vif in json.loads(text).items()}
+        op.execute(ports.update().where(ports.c.uuid == uuid).values(vifs=json.dumps(vifs)))
 
 
 def _index_wired_ports() -> None:
@@ -105,22 +125,37 @@ def _index_wired_ports() -> None:
     wired = sa.select(vifs.c.uuid, vifs.c.applied).where(vifs.c.wired, vifs.c.applied.is_not(None))
     rows = [
         {"attachment_uuid": uuid, "switch_port": key}
-        for uuid, applied in op.get_bind().execute(wired).all()
-        for key in {_port_key(link) for link in json.loads(applied)["links"]}
-        if key
+        for uuid, applied in _rows(wired)
+        for key in port_refs.index_keys(json.loads(applied)["links"])
     ]
     if rows:
         op.bulk_insert(index, rows)
 
 
-def _port_key(link: dict[str, Any]) -> str | None:
-    def digest(identity: list[object]) -> str:
-        return hashlib.blake2s(json.dumps(identity).encode(), digest_size=16).hexdigest()
+def _key_holds_anew() -> None:
+    """A hold had a key for one spelling of its switch port, which a NIC or a write still has."""
+    holds = sa.table("switch_port_holds", *map(sa.column, ("write_id", "switch_port", "until")))
+    held = {(row.write_id, row.switch_port): row.until for row in _rows(sa.select(holds))}
+    if not held:
+        return
+    links = [json.loads(text) for (text,) in _rows(sa.text(_LINKS))]
+    links += (
+        k for (text,) in _rows(sa.text(_WRITES)) for w in json.loads(text) for k in w["links"]
+    )
+    new_keys = {_former_key(link): port_refs.index_keys([link]) for link in links}
+    new = {(write, k): end for (write, old), end in held.items() for k in new_keys.get(old, ())}
+    for write_id, key in new.keys() - held.keys():
+        op.execute(holds.insert().values((write_id, key, new[write_id, key])))
 
+
+def _former_key(link: dict[str, Any]) -> str:
     switch = link.get("switch_id") or link.get("hostname") or link.get("vtep-physical-switch")
-    if not (switch or link.get("switch_info")):
-        return None
+    digest = port_refs.digest
     return digest([digest([switch, link.get("switch_info")]), link.get("port_id")])
+
+
+def _rows(statement: sa.Executable) -> Sequence[Any]:
+    return op.get_bind().execute(statement).all()
 
 
 def _create(name: str, *columns: sa.Column[Any]) -> sa.Table:

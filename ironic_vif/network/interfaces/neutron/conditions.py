@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from ironic_vif.model import wiring
+from ironic_vif.model import port_refs, wiring
 from ironic_vif.model.readiness import BOUND, PORT_ACTIVE, TRUNK, condition
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network.interfaces.neutron import dhcp
@@ -42,11 +42,7 @@ def disabled(port: NeutronPort) -> str:
 def _bound(attachment: Attachment, port: NeutronPort) -> Json:
     if not port.bound:
         return condition(BOUND, False, f"Neutron reports the binding state {port.vif_type}.")
-    if (
-        attachment.links
-        and port.links
-        and not wiring.same_switch_ports(port.links, attachment.links)
-    ):
+    if attachment.links and port.links and not port_refs.all_same(port.links, attachment.links):
         return condition(BOUND, False, f"Neutron has it on {wiring.describe(port.links)}.")
     hidden = (attachment.details or {}).get("segments_hidden")
     warning = f"{HIDDEN.format(port.network_id)} The NIC was not checked against them."

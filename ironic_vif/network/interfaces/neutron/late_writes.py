@@ -14,8 +14,7 @@ from typing import TypeVar
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, holds
-from ironic_vif.model import errors, wiring
-from ironic_vif.model.links import digest, port_keys
+from ironic_vif.model import errors, port_refs, wiring
 from ironic_vif.model.records import Attachment, Hold, Json, SwitchWrite, new_uuid
 from ironic_vif.model.states import Goal
 from ironic_vif.network.registry import interface_of
@@ -24,6 +23,7 @@ from ironic_vif.network.task import Task
 from ironic_vif.neutron import session
 from ironic_vif.neutron.failures import NeutronFailed
 from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.switch import registry
 
 T = TypeVar("T")
 
@@ -147,7 +147,7 @@ def _await_reply(attachment: Attachment, write: SwitchWrite) -> Result:
 
 
 def _hold(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
-    keys = port_keys(write.links)
+    keys = port_refs.index_keys(registry.configured().by_section(write.links))
     if write.binds:
         # When a late plug ends, Neutron makes the port ACTIVE, whichever binding it has by then.
         keys.add(_vif_key(attachment))
@@ -156,7 +156,7 @@ def _hold(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
 
 def _vif_key(attachment: Attachment) -> str:
     """Stands for whichever switch port this VIF is bound to."""
-    return digest([attachment.vif_id])
+    return port_refs.digest([attachment.vif_id])
 
 
 def _forget(task: Task, write: SwitchWrite) -> None:
@@ -177,7 +177,7 @@ def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
 
 def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
     """Whether a bind on these links must wait for a write whose reply was lost."""
-    keys, now = port_keys(links), task.now()
+    keys, now = port_refs.search_keys(registry.configured().by_section(links)), task.now()
     if keys:
         keys.add(_vif_key(attachment))
     found = [*task.snapshot.new_holds, *(holds.on(task.db, keys, now) if keys else ())]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ironic_vif.model import errors, wiring
+from ironic_vif.model import errors, port_refs, wiring
 from ironic_vif.model.records import Attachment, Port, Wiring
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.network.interfaces.neutron import conditions, details, verification
@@ -67,7 +67,7 @@ def observe(task: Task, attachment: Attachment, port: NeutronPort, expect: Expec
 
 def _as_bound(wanted: Wiring, port: NeutronPort) -> Wiring:
     """Another manager writes profiles in its own way, so only other switch ports count."""
-    if port.links and wanted.links and not wiring.same_switch_ports(port.links, wanted.links):
+    if port.links and wanted.links and not port_refs.all_same(port.links, wanted.links):
         return replace(wanted, links=port.links)
     return wanted
 

@@ -11,12 +11,12 @@ from ironic_vif.conf.neutron import for_node
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors, lifecycle
 from ironic_vif.model.records import Attachment, Json, Node, Port
-from ironic_vif.network import switch_ports
 from ironic_vif.network.interfaces.neutron import dhcp, late_writes, verification, writes
 from ironic_vif.network.results import Done, Result, Waiting
 from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, session
 from ironic_vif.neutron.port import CLIENT_ID_OPTION, NeutronPort
+from ironic_vif.switch import vif_ports
 
 NAME_PREFIX = "ironic-vif-"
 DEVICE_OWNER = "baremetal:none"
@@ -178,6 +178,6 @@ def remove(task: Task, attachment: Attachment) -> Result:
     if closed:
         return Done()
     # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
-    switch_ports.release(task, attachment.vif_id)
+    vif_ports.release(task.snapshot, attachment.vif_id)
     lifecycle.leave_nic(attachment)
     return Waiting(CONF.conductor.poll_interval)

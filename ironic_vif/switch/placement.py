@@ -3,15 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from ironic_vif.model import errors, vlans
+from ironic_vif.model.keys import BOND_KEY
 from ironic_vif.model.links import switch_name
+from ironic_vif.model.port_refs import PortRef
 from ironic_vif.model.records import Json, Port, Portgroup
 from ironic_vif.model.switches import Aggregation, Lag, Settings
-
-# The portgroup property that names the bond on the switch.
-BOND_KEY = "switch_bond"
 
 # Nothing that a shell or a switch's command line could read as more than one name.
 _PLAIN = re.compile(
@@ -22,16 +20,9 @@ _AGGREGATIONS = {
     **dict.fromkeys(("balance-rr", "0", "balance-xor", "2", "broadcast", "3"), Aggregation.STATIC),
 }
 
-
-class Place(NamedTuple):
-    """What is configured for a NIC: a switch port, or a bond that the switch already has."""
-
-    switch: Settings
-    port_id: str
-    bond: Lag | None = None
-
-    def __str__(self) -> str:
-        return f"{self.switch.name} port {self.port_id}"
+# What is configured for a NIC: each switch port with the bond that it is to be in. On a switch
+# whose driver makes no bonds, the port is the bond itself.
+Placement = dict[PortRef, Lag | None]
 
 
 class Switches:
@@ -57,62 +48,64 @@ class Switches:
             return f"VLAN {vlan} is not allowed on switch {switch.name}, which takes {takes}."
         return None
 
-    def port_of(self, link: Json) -> Place | None:
+    def port_of(self, link: Json) -> PortRef | None:
         """None if the link names no port of a configured switch."""
         named = self._by_info.get(str(link.get("switch_info", "")).strip().lower())
         switch = named or self._by_id.get(link.get("switch_id", ""))
         port_id = link.get("port_id")
-        return Place(switch, switch.port_name(port_id)) if switch and port_id else None
+        return PortRef(switch.name, switch.port_name(port_id)) if switch and port_id else None
 
-    def ports_of(self, links: Iterable[Json]) -> list[Place]:
-        return [place for link in links if (place := self.port_of(link))]
+    def ports_of(self, links: Iterable[Json]) -> list[PortRef]:
+        return [ref for link in links if (ref := self.port_of(link))]
 
-    def to_manage(self, links: Sequence[Json], group: Portgroup | None, whole: bool) -> list[Place]:
-        """What to configure for a portgroup (`whole`), for one of its members, or for a lone port.
+    def verified_ports(self, links: Iterable[Json]) -> list[PortRef]:
+        return [ref for ref in self.ports_of(links) if not self.by_name[ref.switch].managed]
 
-        Raises Invalid if that cannot be done.
+    def by_section(self, links: Iterable[Json]) -> list[Json]:
+        """These links, with each configured switch named as its section is."""
+        named = ((link, self.port_of(link)) for link in links)
+        return [{"switch_info": r.switch, "port_id": r.port_id} if r else link for link, r in named]
+
+    def placement(self, links: Sequence[Json], group: Portgroup | None, whole: bool) -> Placement:
+        """Of a portgroup (`whole`), of one of its members, or of a lone port.
+
+        Raises Invalid if that cannot be configured.
         """
-        members: dict[str, list[str]] = defaultdict(list)
-        for link in links:
-            place = self._checked(link)
-            members[place.switch.name].append(place.port_id)
-        places = [
-            place
-            for name, ports in members.items()
-            for place in _on_switch(self.by_name[name], sorted(set(ports)), group, whole)
-        ]
-        if not places:
+        members: dict[str, set[str]] = defaultdict(set)
+        for ref in map(self._managed_port, links):
+            members[ref.switch].add(ref.port_id)
+        if not members:
             raise errors.NoUsableNic("The NIC has no local_link_connection.")
-        return places
+        return {
+            PortRef(name, port_id): bond
+            for name, ports in members.items()
+            for port_id, bond in _on_switch(self.by_name[name], sorted(ports), group, whole).items()
+        }
 
-    def _checked(self, link: Json) -> Place:
-        place = self.port_of(link)
-        if place is None:
+    def _managed_port(self, link: Json) -> PortRef:
+        ref = self.port_of(link)
+        if ref is None:
             raise errors.NoUsableNic(
                 f"The NIC's switch, {(switch_name(link) or '')[:80]!r}, has no [switch:NAME] "
                 "section. A link names it by switch_info, or by its mac_address as switch_id."
             )
-        if not place.switch.managed:
-            raise errors.NoUsableNic(f"Switch {place.switch.name} is only verified, not managed.")
-        _check_name(place.switch, place.port_id)
-        return place
+        if not self.by_name[ref.switch].managed:
+            raise errors.NoUsableNic(f"Switch {ref.switch} is only verified, not managed.")
+        _check_name(self.by_name[ref.switch], ref.port_id)
+        return ref
 
-    def of_nic(self, port: Port, groups: Sequence[Portgroup]) -> Place | None:
+    def of_nic(self, port: Port, groups: Sequence[Portgroup]) -> PortRef | None:
         """Where a port is configured while it is free. None if that cannot be told."""
         group = next((each for each in groups if each.uuid == port.portgroup_uuid), None)
         try:
-            return self.to_manage([port.local_link_connection], group, whole=False)[0]
+            return next(iter(self.placement([port.local_link_connection], group, whole=False)))
         except errors.Invalid:
             return None
 
-
-def node_ports(switch: Settings, ports: Sequence[Port], groups: Sequence[Portgroup]) -> set[str]:
-    """The names on this switch that are one node's: its NICs' ports, and the bonds they name."""
-    only = Switches([switch])
-    places = (
-        p for n in ports for p in (only.port_of(n.local_link_connection), only.of_nic(n, groups))
-    )
-    return {place.port_id for place in places if place}
+    def of_nics(self, ports: Iterable[Port], groups: Sequence[Portgroup]) -> set[PortRef]:
+        """The ports that these NICs are cabled to, and the bonds that they name."""
+        found = ((self.port_of(p.local_link_connection), self.of_nic(p, groups)) for p in ports)
+        return {ref for refs in found for ref in refs if ref}
 
 
 def is_plain(name: str) -> bool:
@@ -125,28 +118,27 @@ def _check_name(switch: Settings, name: str) -> None:
             f"{name[:80]!r} is not the name of a switch port. It may hold letters, digits and _./:-"
         )
     if switch.names_uplink(name):
-        raise errors.NoUsableNic(f"{Place(switch, name)} is an uplink, and never given to a node.")
+        ref = PortRef(switch.name, name)
+        raise errors.NoUsableNic(f"{ref} is an uplink, and never given to a node.")
 
 
 def _on_switch(
     switch: Settings, ports: list[str], group: Portgroup | None, whole: bool
-) -> list[Place]:
-    alone = [Place(switch, port) for port in ports]
+) -> dict[str, Lag | None]:
     if group is None:
-        return alone
+        return dict.fromkeys(ports)
     named = group.properties.get(BOND_KEY)
     if name := switch.port_name(str(named)) if named else None:
         _check_name(switch, name)
     aggregation = _AGGREGATIONS.get(group.mode, Aggregation.NONE)
     if switch.makes_bonds:
-        bond = Lag(name, tuple(ports), aggregation) if whole else None
-        return [Place(switch, port, bond) for port in ports]
+        return dict.fromkeys(ports, Lag(name, tuple(ports), aggregation) if whole else None)
     if name:
         # A bond that cannot be dissolved is configured for a lone member too.
-        return [Place(switch, name, Lag(name, tuple(ports) if whole else (), aggregation))]
+        return {name: Lag(name, tuple(ports) if whole else (), aggregation)}
     if whole and aggregation != Aggregation.NONE:
         raise errors.NoUsableNic(
             f"The driver of switch {switch.name} makes no bonds. Make it on the switch, and name "
             f"it in the property {BOND_KEY} of portgroup {group.name or group.uuid}."
         )
-    return alone
+    return dict.fromkeys(ports)

@@ -8,7 +8,8 @@ from prometheus_client.registry import Collector
 
 from ironic_vif.db import cluster, switches
 from ironic_vif.db.engine import Database
-from ironic_vif.model import comparison, errors
+from ironic_vif.model import errors
+from ironic_vif.switch import drift
 
 _HELP = {
     "up": "Whether the switch has a live writer, and answered its last try",
@@ -36,7 +37,7 @@ class SwitchCollector(Collector):
             "ports": Counter(port.switch for port in ports),
             "queued_ports": Counter(port.switch for port in ports if port.queued),
             "drifted_ports": Counter(
-                port.switch for port in ports if comparison.port_drift(found[port.switch], port)
+                port.switch for port in ports if drift.of_port(found[port.switch], port)
             ),
         }
         ages = {name: max(now - (each.checked_at or now), 0) for name, each in found.items()}

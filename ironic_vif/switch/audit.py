@@ -4,21 +4,21 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ironic_vif.audit.findings import Finding, Kind
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import comparison, vlans
-from ironic_vif.model.placement import Place, Switches
-from ironic_vif.model.records import Attachment, Port, Switch, SwitchPort
+from ironic_vif.model import vlans
+from ironic_vif.model.findings import Finding, Kind
+from ironic_vif.model.port_refs import PortRef
+from ironic_vif.model.records import Attachment, Port, PortVif, Switch, SwitchPort
 from ironic_vif.model.states import Goal, VifState
-from ironic_vif.switch import sightings
+from ironic_vif.switch import drift, strays, vif_ports
+from ironic_vif.switch.placement import Switches
 
 
 class Sighting(NamedTuple):
     """A MAC address in a switch's table."""
 
     address: str
-    switch: str
-    port_id: str
+    port: PortRef
     # The node whose port that is, if any.
     sender: str | None
 
@@ -30,8 +30,8 @@ class Evidence:
     read: Mapping[str, Switch]
     # By name, why each of the others was not.
     unread: Mapping[str, str]
-    # Each switch and port that has a VIF of any node.
-    in_use: Container[tuple[str, str]]
+    # The ports that have a VIF of any node.
+    in_use: Container[PortRef]
     # By MAC address, where it was learnt.
     learnt: Mapping[str, Sequence[Sighting]]
     # By node, each address of another node's NIC that its ports have sent from.
@@ -40,60 +40,49 @@ class Evidence:
 
 def examine(evidence: Evidence, snapshot: Snapshot, *, drives_switches: bool) -> list[Finding]:
     node = snapshot.node
-    nics = [
-        (port, place)
-        for port in snapshot.ports
-        if (place := evidence.configured.port_of(port.local_link_connection))
-    ]
+    links = (
+        (nic, evidence.configured.port_of(nic.local_link_connection)) for nic in snapshot.ports
+    )
+    nics = [(nic, ref) for nic, ref in links if ref]
     findings = [
         Finding(Kind.SWITCH_UNREACHABLE, node.uuid, name, evidence.unread[name])
-        for name in sorted({place.switch.name for _, place in nics} & evidence.unread.keys())
+        for name in sorted({ref.switch for _, ref in nics} & evidence.unread.keys())
     ]
-    for port, place in nics:
-        if place.switch.name in evidence.read:
-            findings += _of_cable(evidence, snapshot, port, place)
+    for nic, ref in nics:
+        if ref.switch in evidence.read:
+            findings += _of_cable(evidence, snapshot, nic, ref)
     findings += (_of_foreign(node.uuid, *each) for each in evidence.foreign.get(node.uuid, ()))
     for attachment in snapshot.attachments:
         if attachment.settled and attachment.goal == Goal.WIRED:
             findings += _of_vif(evidence, snapshot, attachment, drives_switches)
-    for place in free_ports(evidence, snapshot) if drives_switches and node.managed else ():
-        switch, idle = evidence.read[place.switch.name], place.switch.idle
+    for ref in free_ports(evidence, snapshot) if drives_switches and node.managed else ():
+        switch = evidence.read[ref.switch]
         # A port that is missing is a finding of its NIC.
-        if switch.seen(place.port_id) and (detail := comparison.not_idle(switch, place.port_id)):
-            repair = (
-                "Close the port." if idle.closed else f"Put it on the idle VLAN, {idle.native}."
-            )
-            findings.append(Finding(Kind.NOT_IDLE, node.uuid, str(place), detail, repair=repair))
+        if switch.seen(ref.port_id) and (detail := drift.of_free_port(switch, ref.port_id)):
+            idle = switch.settings.idle.native
+            repair = f"Put it on the idle VLAN, {idle}." if idle else "Close the port."
+            findings.append(Finding(Kind.NOT_IDLE, node.uuid, str(ref), detail, repair=repair))
     return findings
 
 
-def free_ports(evidence: Evidence, snapshot: Snapshot) -> list[Place]:
-    places = (evidence.configured.of_nic(port, snapshot.portgroups) for port in snapshot.ports)
-    found = {(place.switch.name, place.port_id): place for place in places if place}
-    return [
-        place
-        for key, place in found.items()
-        if key[0] in evidence.read and key not in evidence.in_use
-    ]
+def free_ports(evidence: Evidence, snapshot: Snapshot) -> list[PortRef]:
+    refs = {evidence.configured.of_nic(port, snapshot.portgroups) for port in snapshot.ports}
+    return sorted(r for r in refs if r and r.switch in evidence.read and r not in evidence.in_use)
 
 
-def _of_cable(evidence: Evidence, snapshot: Snapshot, nic: Port, place: Place) -> Iterator[Finding]:
-    switch = evidence.read[place.switch.name]
+def _of_cable(evidence: Evidence, snapshot: Snapshot, nic: Port, ref: PortRef) -> Iterator[Finding]:
     # A bond's members share an address, and the switch may list the bond in their place.
-    alike = [
-        each for each in snapshot.ports if nic.portgroup_uuid in {each.portgroup_uuid} - {None}
+    bond = [
+        p for p in snapshot.ports if p.portgroup_uuid and p.portgroup_uuid == nic.portgroup_uuid
     ]
-    own = evidence.configured.ports_of(each.local_link_connection for each in (nic, *alike))
-    own += filter(None, [evidence.configured.of_nic(nic, snapshot.portgroups)])
+    own = evidence.configured.of_nics([nic, *bond], snapshot.portgroups)
     learnt = evidence.learnt.get(nic.address, ())
-    is_home = {(p.switch.name, p.port_id) for p in own} & {(s.switch, s.port_id) for s in learnt}
     # What another node's server sends is no evidence against this one.
     away = [each for each in learnt if each.sender in (None, nic.node_uuid)]
-    if not switch.seen(place.port_id):
-        detail = f"NIC {nic.address} is given as on {place}, but the switch has no such port."
-    elif away and not is_home:
-        where = f"{away[0].switch} port {away[0].port_id}"
-        detail = f"NIC {nic.address} is given as on {place}, but is seen on {where}."
+    if not evidence.read[ref.switch].seen(ref.port_id):
+        detail = f"NIC {nic.address} is given as on {ref}, but the switch has no such port."
+    elif away and own.isdisjoint(each.port for each in learnt):
+        detail = f"NIC {nic.address} is given as on {ref}, but is seen on {away[0].port}."
     else:
         return
     advice = "Move the cable, or correct the NIC's local_link_connection."
@@ -101,17 +90,16 @@ def _of_cable(evidence: Evidence, snapshot: Snapshot, nic: Port, place: Place) -
 
 
 def _of_foreign(node_uuid: str, seen: Sighting, holder: str) -> Finding:
-    where = f"{seen.switch} port {seen.port_id}"
     detail = (
-        f"This node's {where} sends frames from {seen.address}, a NIC of node {holder}. Either "
+        f"This node's {seen.port} sends frames from {seen.address}, a NIC of node {holder}. Either "
         "that NIC is cabled there, or this node's server forges its address."
     )
-    return Finding(Kind.MISCABLED, node_uuid, f"{where} {seen.address}", detail)
+    return Finding(Kind.MISCABLED, node_uuid, f"{seen.port} {seen.address}", detail)
 
 
 def of_strays(switch: str, port_id: str, stray: frozenset[int]) -> Finding:
     if not port_id:
-        return Finding(Kind.STRAY_VLAN, "", switch, sightings.uncompared(switch))
+        return Finding(Kind.STRAY_VLAN, "", switch, strays.uncompared(switch))
     detail = (
         f"{switch} port {port_id} has VLAN {vlans.text(stray)}, but no VIF for it, so that goes to "
         "no other server. Attach the VIF again, or take the VLAN off the port. If the port is your "
@@ -132,8 +120,8 @@ def _of_vif(
         and (switch := evidence.read.get(port.switch))
         and switch.reading is not None
     ]
-    problem = next(filter(None, (comparison.vif_problem(*each, vif_id) for each in read)), None)
-    problem = problem or next(filter(None, (comparison.exposure(*each) for each in read)), None)
+    problem = next(filter(None, (drift.of_vif(*each, vif_id) for each in read)), None)
+    problem = problem or next(filter(None, (drift.exposure(*each) for each in read)), None)
     if not problem and drives_switches and attachment.state == VifState.ERROR:
         problem = f"VIF {vif_id} is in error. {attachment.reason or ''}".strip()
     if problem:
@@ -155,12 +143,6 @@ def _of_vif(
 
 
 def _bound_before_verifying(evidence: Evidence, attachment: Attachment) -> list[SwitchPort]:
-    vlan = (attachment.details or {}).get("vlan")
-    vifs = {
-        attachment.vif_id or "": {"vlan": vlan, "tagged": bool(attachment.tag), "leaving": False}
-    }
-    return [
-        SwitchPort(switch=place.switch.name, port_id=place.port_id, vifs=vifs)
-        for place in evidence.configured.ports_of(attachment.links if attachment.wired else ())
-        if not place.switch.managed
-    ]
+    vifs = {attachment.name: PortVif(vif_ports.neutron_segments(attachment))}
+    refs = evidence.configured.verified_ports(attachment.links if attachment.wired else ())
+    return [SwitchPort(switch=ref.switch, port_id=ref.port_id, vifs=vifs) for ref in refs]

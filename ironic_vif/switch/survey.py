@@ -3,19 +3,19 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 
-from ironic_vif.audit import switch_checks
-from ironic_vif.audit.findings import Finding
-from ironic_vif.audit.switch_checks import Sighting
 from ironic_vif.db import inventory
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db import switches as store
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model.placement import Switches
+from ironic_vif.model.findings import Finding
+from ironic_vif.model.port_refs import PortRef
 from ironic_vif.model.records import Json, Port
-from ironic_vif.network import registry
+from ironic_vif.switch import audit
+from ironic_vif.switch.audit import Sighting
+from ironic_vif.switch.placement import Switches
 
 WAIT_SECONDS = 15
 POLL_SECONDS = 0.03
@@ -54,42 +54,36 @@ class SwitchSurvey:
         """Read all at once, so that a NIC is also found on a switch that its node does not name."""
         self._prepare(self._configured.by_name.keys())
 
-    def findings(self, nodes: Sequence[Snapshot]) -> list[Finding]:
+    def findings(self, nodes: Sequence[Snapshot], driving: Container[str]) -> list[Finding]:
+        """`driving` are the network interfaces whose nodes' ports the service configures."""
         if not (self._configured.by_name and nodes):
             return []
-        evidence = self.gather(nodes)
-        return [
-            finding
-            for each in nodes
-            for finding in switch_checks.examine(
-                evidence,
-                each,
-                drives_switches=registry.get(each.node.network_interface).drives_switches,
-            )
-        ]
+        evidence, found = self.gather(nodes), []
+        for each in nodes:
+            drives = each.node.network_interface in driving
+            found += audit.examine(evidence, each, drives_switches=drives)
+        return found
 
     def strays(self) -> list[Finding]:
         self.prepare_for_all()
         by_port = defaultdict[tuple[str, str], frozenset[int]](frozenset)
         for each in store.strays(self._db):
             by_port[each.switch, each.port_id] |= {each.vlan}
-        return [switch_checks.of_strays(*port, by_port[port]) for port in sorted(by_port)]
+        return [audit.of_strays(*port, by_port[port]) for port in sorted(by_port)]
 
-    def gather(self, nodes: Sequence[Snapshot]) -> switch_checks.Evidence:
+    def gather(self, nodes: Sequence[Snapshot]) -> audit.Evidence:
         snapshots.load_switch_ports(nodes)
         links = (port.local_link_connection for each in nodes for port in each.ports)
-        names = {place.switch.name for place in self._configured.ports_of(links)}
+        names = {ref.switch for ref in self._configured.ports_of(links)}
         self._prepare(names)
         # Before the readings: a port's record goes only after it was read as idle.
-        in_use = {(name, port.port_id) for name in names for port in store.ports(self._db, name)}
+        in_use = {port.ref for name in names for port in store.ports(self._db, name)}
         read, unread = store.named(self._db, names), {}
         for name, switch in list(read.items()):
             if name in self._late or not switch.reachable:
                 del read[name]
                 unread[name] = switch.reason or f"Switch {name} was not read in time."
-        return switch_checks.Evidence(
-            self._configured, read, unread, in_use, self._learnt, self._foreign
-        )
+        return audit.Evidence(self._configured, read, unread, in_use, self._learnt, self._foreign)
 
     def _prepare(self, names: Collection[str]) -> None:
         with self._lock:
@@ -106,6 +100,7 @@ class SwitchSurvey:
         )
         for address, ports in addresses.items():
             for port_id, sender in ports.items():
-                self._learnt[address].append(seen := Sighting(address, switch, port_id, sender))
+                seen = Sighting(address, PortRef(switch, port_id), sender)
+                self._learnt[address].append(seen)
                 if sender and address in holders and holders[address].node_uuid != sender:
                     self._foreign[sender].append((seen, holders[address].node_uuid))

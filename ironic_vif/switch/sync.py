@@ -1,4 +1,4 @@
-"""The one writer of a switch. Each round reads it, writes what has queued, and reads it back.
+"""One pass of a switch's writer: read the switch, write what has queued, and read it back.
 
 A switch takes any write, however late. So each is announced in the store first, and after one
 whose end was not seen, nothing is written or confirmed until it can no longer land.
@@ -7,26 +7,25 @@ whose end was not seen, nothing is written or confirmed until it can no longer l
 import contextlib
 import copy
 import functools
-import time
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from oslo_log import log
 
 from ironic_vif import metrics
 from ironic_vif.db import switch_settings, switches
-from ironic_vif.db.engine import ConstraintBroken
-from ironic_vif.db.queries import fleet
-from ironic_vif.db.snapshot import Snapshot
-from ironic_vif.model import comparison, errors, placement
-from ironic_vif.model.records import Json, Switch, SwitchPort
+from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.model import addresses, errors
+from ironic_vif.model.records import Json, SwitchPort
 from ironic_vif.model.switches import UPLINKS
-from ironic_vif.network import registry
-from ironic_vif.network.task import Hints, Services
-from ironic_vif.switch import planning, sightings
+from ironic_vif.runtime import Runtime
+from ironic_vif.switch import cabled, drift, planning, port_lifecycle, strays
 from ironic_vif.switch.base import Batch, Refused, Unreachable
+from ironic_vif.switch.desired import desired
 from ironic_vif.switch.device import Device
+from ironic_vif.switch.port_lifecycle import State, Trigger
 
 LOG = log.getLogger(__name__)
 
@@ -37,6 +36,19 @@ LATE_WRITE_FACTOR = 1.5
 IDENTITY_CHARACTERS = 255
 
 
+@dataclass(frozen=True)
+class Conductor:
+    """What a conductor lends to its writers."""
+
+    db: Database
+    uuid: str
+    runtime: Runtime
+    # The network interfaces whose nodes' ports the writers configure.
+    driving: Container[str]
+    # Has these VIFs, by their node's UUID, looked at soon.
+    wake_vifs: Callable[[dict[str, set[str]]], None]
+
+
 class Replaced(Exception):
     """Another conductor has become the switch's writer."""
 
@@ -45,13 +57,13 @@ class WrongDevice(Unreachable):
     """The section leads to a device that is not this switch's."""
 
 
-class Round:
-    """With `check`, or when asked for a reading, it also looks at every other port."""
+class Sync:
+    """With `check`, or when asked for a reading, it also looks at the ports that have no work."""
 
-    def __init__(self, services: Services, device: Device, name: str, *, check: bool) -> None:
-        self._services, self._db, self._device = services, services.db, device
+    def __init__(self, conductor: Conductor, device: Device, name: str, *, check: bool) -> None:
+        self._conductor, self._db, self._device = conductor, conductor.db, device
         switch = switches.named(self._db, [name]).get(name)
-        if switch is None or switch.writer != services.conductor_uuid:
+        if switch is None or switch.writer != conductor.uuid:
             raise Replaced
         self._switch, self._before = switch, copy.copy(switch)
         self._requests = switches.requests(self._db, name)
@@ -59,39 +71,39 @@ class Round:
         # After the ports, so that a bind which asked for one is among these.
         self._vifs = switches.vif_states(self._db, name)
         self._strays = self._stored_strays = switches.strays(self._db, name)
-        self._readings = [each.id for each in self._requests if each.port_id is None]
+        self._requested = {each.port_id for each in self._requests if each.port_id is not None}
         self._check = check or bool(self._requests) or switch.reachable is not True
-        self._queued = [port for port in self._ports.values() if port.queued]
         self._in_effect = {name: port.in_effect for name, port in self._ports.items()}
 
     def run(self) -> bool:
         """False if work is left, as the switch is out or the batch was full."""
         switch = self._switch
-        unwritten = [port for port in self._queued if self._was_never_written(port)]
-        due = _first_nodes([port for port in self._queued if port not in unwritten])
-        if not (self._queued or self._check):
+        queued = [port for port in self._ports.values() if port.queued]
+        readings = [each.id for each in self._requests if each.port_id is None]
+        unwritten = [port for port in queued if self._needs_no_undoing(port)]
+        due = _first_nodes([port for port in queued if port not in unwritten])
+        if not (queued or self._check):
             return True
         try:
             self._read()
-            self._write(due)
-            if self._check:
-                self._write_unasked()
-            if self._readings:
+            (self._write if switch.settings.managed else self._verify)(due)
+            if readings:
                 switch.addresses = self._addresses()
         except Unreachable as failure:
             is_out = "is not used" if isinstance(failure, WrongDevice) else "cannot be reached"
             self._note(False, f"Switch {switch.name} {is_out}. {failure}")
-            self._store(unwritten, self._readings)
-            self._wake(self._queued)
+            self._store(unwritten, readings)
+            self._wake(queued)
             return False
         self._note(True, None)
         self._store([*due, *unwritten], [each.id for each in self._requests])
         self._wake([*due, *unwritten, *(self._misjudged() if self._check else ())])
-        return len(due) + len(unwritten) == len(self._queued)
+        return len(due) + len(unwritten) == len(queued)
 
-    def _was_never_written(self, port: SwitchPort) -> bool:
+    def _needs_no_undoing(self, port: SwitchPort) -> bool:
         """An attach that never reached the switch is undone without it."""
-        return self._switch.settings.managed and not (port.in_effect or port.staying)
+        never_written = port_lifecycle.state(port) == State.QUEUED
+        return self._switch.settings.managed and never_written and not port.staying
 
     def _read(self) -> None:
         switch = self._switch
@@ -103,11 +115,11 @@ class Round:
         switch.write_until = None
         states, identity = self._device.call(lambda driver: (driver.read(), driver.identity()))
         self._recognise(identity[:IDENTITY_CHARACTERS])
-        switch.reading = {name: state.as_json() for name, state in states.items()}
+        switch.reading = dict(states)
         if switch.restored and switch.settings.managed:
-            self._strays = self._strays | sightings.strays_since(self._before, switch)
+            self._strays = self._strays | strays.since(self._before, switch)
         switch.restored = False
-        self._strays = sightings.still_stray(switch, self._ports, self._strays)
+        self._strays = strays.remaining(switch, self._ports, self._strays)
 
     def _recognise(self, identity: str) -> None:
         """The first device that is read is the switch's, until the operator confirms another."""
@@ -127,102 +139,87 @@ class Round:
             f"is its replacement, run `ironic-vif switch enable {switch.name}`."
         )
 
-    def _write(self, due: Sequence[SwitchPort]) -> None:
+    def _verify(self, due: Sequence[SwitchPort]) -> None:
         for port in due:
             port.refusal = None
-        if not self._switch.settings.managed:
-            for port in due:
-                seen = (comparison.vif_problem(self._switch, port, vif) for vif in port.staying)
-                port.in_effect = port.in_effect or None in seen
-            return
-        ports = {port.port_id: port for port in (*self._requested(), *due)}
-        if ports or len(self._readings) < len(self._requests):
-            self._put_right(list(ports.values()))
+            if any(not drift.of_vif(self._switch, port, vif) for vif in port.staying):
+                port_lifecycle.fire(port, Trigger.WRITE)
 
-    def _write_unasked(self) -> None:
+    def _write(self, due: Sequence[SwitchPort]) -> None:
         switch = self._switch
-        if not switch.settings.managed:
+        names = sorted(name for name in self._requested if name and not switch.is_uplink(name))
+        ports = {name: self._ports.get(name) or self._free_port(name) for name in names}
+        if due or self._requested:
+            self._put_right(list((ports | {port.port_id: port for port in due}).values()))
+        if self._check:
+            self._close_exposed_ports()
+            if former := planning.of_former_uplinks(switch, self._ports):
+                self._apply(Batch(uplinks=former))
+
+    def _free_port(self, name: str) -> SwitchPort:
+        seen = self._switch.seen(name)
+        bond = seen.bond if seen and seen.bond and seen.bond.name == name else None
+        return SwitchPort(port_id=name, bond=bond, siblings=sorted(self._requested))
+
+    def _put_right(self, ports: Sequence[SwitchPort]) -> None:
+        plan = self._plan(ports)
+        for port in ports:
+            port.refusal = plan.refusals.get(port.port_id)
+        accepted = [port for port in ports if not port.refusal]
+        untouched = {p.port_id: self._switch.seen(p.port_id) for p in accepted if not p.in_effect}
+        for port in accepted:
+            port_lifecycle.fire(port, Trigger.WRITE)
+        if not plan.batch or not (refusal := self._apply(plan.batch)):
             return
-        batch = planning.unasked(switch, self._ports, self._free_ports())
-        changes = [each for each in batch.ports if not self._device.driver.refusal(each)]
+        for port in accepted:
+            port.refusal, name = refusal, port.port_id
+            if name in untouched and untouched[name] == self._switch.seen(name):
+                # Its undoing would be refused too, and for ever.
+                port_lifecycle.fire(port, Trigger.REFUSE)
+        # One node's fault must not become the others'.
+        nodes = dict.fromkeys(port.node_uuid for port in accepted)
+        for node_uuid in nodes if len(nodes) > 1 else ():
+            self._put_right([port for port in accepted if port.node_uuid == node_uuid])
+
+    def _plan(self, ports: Sequence[SwitchPort]) -> planning.Plan:
+        switch = self._switch
+        asked = {name: self._asked_vifs(port) for name, port in self._ports.items()}
+        every = {n: planning.without_lost_vifs(switch, p, asked[n]) for n, p in self._ports.items()}
+        due = [every.get(port.port_id, port) for port in ports]
+        plan = planning.of_ports(switch, every, due, self._device.driver.refusal)
+        # A VLAN that someone took off an uplink is drift, which another VIF's change leaves alone.
+        accepted = [port for port in due if port.port_id not in plan.refusals]
+        vifs = [v for p in accepted for key, v in p.staying.items() if key in asked[p.port_id]]
+        if UPLINKS in self._requested:
+            vifs += (v for port in every.values() if port.in_effect for v in port.staying.values())
+        in_use = desired(switch.settings, self._ports.values()).uplink_vlans
+        plan.batch.uplinks = planning.of_uplinks(
+            switch, {v for vif in vifs for v in vif.vlans}, in_use | {s.vlan for s in self._strays}
+        )
+        return plan
+
+    def _asked_vifs(self, port: SwitchPort) -> set[str]:
+        """A node asks only for the VIFs that it binds, and a request for all that are sound."""
+        vifs, keys = self._vifs, {(port.node_uuid, vif) for vif in port.vifs}
+        sound = keys - vifs.in_error if port.port_id in self._requested else set()
+        return {vif_id for _, vif_id in (keys & vifs.binding | sound) - vifs.paused}
+
+    def _close_exposed_ports(self) -> None:
+        switch = self._switch
+        ports = [p for p in self._ports.values() if port_lifecycle.state(p) == State.WRITTEN]
+        free = (switch.reading or {}).keys() - self._ports.keys()
+        parked = {name for name in free if drift.exposure(switch, SwitchPort(port_id=name))}
+        nodes = cabled.nodes(self._db, switch.settings, self._conductor.driving) if parked else ()
+        for _, own in nodes:
+            ports += (SwitchPort(port_id=n, siblings=sorted(own)) for n in sorted(own & parked))
+        changes = planning.of_exposed_ports(switch, ports)
+        changes = [each for each in changes if not self._device.driver.refusal(each)]
         for start in range(0, len(changes), PORTS_PER_BATCH):
             some = changes[start : start + PORTS_PER_BATCH]
             if self._apply(Batch(some)) and len(some) > 1:
                 # One port's fault must not leave the others open.
                 for change in some:
                     self._apply(Batch([change]))
-        if batch.uplinks:
-            self._apply(Batch(uplinks=batch.uplinks))
-
-    @functools.cached_property
-    def _nodes(self) -> list[tuple[Snapshot, set[str]]]:
-        """Each node that is cabled to the switch, with its ports there."""
-        settings = self._switch.settings
-        found = fleet.on_switch(self._db, settings)
-        return [
-            (each, placement.node_ports(settings, each.ports, each.portgroups)) for each in found
-        ]
-
-    def _free_ports(self) -> list[SwitchPort]:
-        """Those of `switch` nodes that wait on the idle VLAN. Any other may be in use by hand."""
-        switch = self._switch
-        waiting = {
-            name
-            for name in (switch.reading or {}).keys() - self._ports.keys()
-            if comparison.tightened(switch, SwitchPort(port_id=name))
-        }
-        driving = registry.that_drive_switches()
-        return [
-            SwitchPort(port_id=name, neighbours=sorted(own))
-            for each, own in (self._nodes if waiting else ())
-            if each.node.managed and each.node.network_interface in driving
-            for name in sorted(own & waiting)
-        ]
-
-    def _requested(self) -> list[SwitchPort]:
-        """A port that has no VIFs is made idle."""
-        switch, names = self._switch, {each.port_id for each in self._requests if each.port_id}
-        return [
-            self._ports.get(name) or self._free_port(name, names)
-            for name in sorted(names - set(switch.settings.uplinks))
-        ]
-
-    def _free_port(self, name: str, others: Collection[str]) -> SwitchPort:
-        seen = self._switch.seen(name)
-        bond = seen.bond.as_json() if seen and seen.bond and seen.bond.name == name else None
-        return SwitchPort(port_id=name, bond=bond, neighbours=sorted(others))
-
-    def _put_right(self, ports: Sequence[SwitchPort]) -> None:
-        switch = self._switch
-        every = {name: self._to_write(port) for name, port in self._ports.items()}
-        due = [every.get(port.port_id, port) for port in ports]
-        kept = {each.vlan for each in self._strays}
-        kept.update(use["vlan"] for port in self._ports.values() for use in port.staying.values())
-        plan = planning.plan(switch, every, due, self._device.driver.refusal, kept)
-        for port in ports:
-            port.refusal = plan.refusals.get(port.port_id)
-        accepted = [port for port in ports if not port.refusal]
-        untouched = {p.port_id: switch.seen(p.port_id) for p in accepted if not p.in_effect}
-        for port in accepted:
-            port.in_effect = True
-        if not plan.batch or not (refusal := self._apply(plan.batch)):
-            return
-        nodes = dict.fromkeys(port.node_uuid for port in accepted)
-        for port in accepted:
-            port.refusal, name = refusal, port.port_id
-            if name in untouched and untouched[name] == switch.seen(name):
-                # Its undoing would be refused too, and for ever.
-                port.in_effect = False
-        # One node's fault must not become the others'.
-        for node_uuid in nodes if len(nodes) > 1 else ():
-            self._put_right([port for port in accepted if port.node_uuid == node_uuid])
-
-    def _to_write(self, port: SwitchPort) -> SwitchPort:
-        """A node asks only for the VIFs that it binds, and a request for all that are sound."""
-        vifs, keys = self._vifs, {(port.node_uuid, vif) for vif in port.vifs}
-        is_requested = any(each.port_id == port.port_id for each in self._requests)
-        asked = (keys & vifs.binding) | (keys - vifs.in_error if is_requested else set())
-        return comparison.without_lost_vifs(self._switch, port, {v for _, v in asked - vifs.paused})
 
     def _apply(self, batch: Batch) -> str | None:
         """Announce the write, send it and read back. Returns the switch's refusal, if any."""
@@ -231,7 +228,8 @@ class Round:
         added = switch.uplink_vlans = dict(switch.uplink_vlans)
         for uplink in batch.uplinks:
             added[uplink.port_id] = sorted({*added.get(uplink.port_id, ()), *uplink.add})
-        batch.deadline = time.monotonic() + settings.timeout
+        batch.clock = self._conductor.runtime.monotonic
+        batch.deadline = batch.clock() + settings.timeout
         switch.write_until = self._db.now() + LATE_WRITE_FACTOR * settings.timeout
         self._store()
         touched = [each.port_id for each in batch.ports] + [UPLINKS] * bool(batch.uplinks)
@@ -244,20 +242,16 @@ class Round:
             refusal = f"Switch {switch.name} refused the change. {failure}"
             LOG.warning("%r", refusal)
         finally:
-            if time.monotonic() > batch.deadline:
+            if batch.clock() > batch.deadline:
                 when_late()
         switch.write_until = None
         self._read()
-        self._forget_removed_uplink_vlans()
-        return refusal
-
-    def _forget_removed_uplink_vlans(self) -> None:
-        switch = self._switch
-        left = {
-            name: [vlan for vlan in added if not (seen := switch.seen(name)) or seen.carries(vlan)]
-            for name, added in switch.uplink_vlans.items()
+        still_there = {
+            name: [vlan for vlan in vlans if not (seen := switch.seen(name)) or seen.carries(vlan)]
+            for name, vlans in added.items()
         }
-        switch.uplink_vlans = {name: added for name, added in left.items() if added}
+        switch.uplink_vlans = {name: vlans for name, vlans in still_there.items() if vlans}
+        return refusal
 
     def _have_rewritten(self, port_ids: Collection[str]) -> None:
         """A write that ended late may have undone a newer one, which the writer then repeats."""
@@ -265,12 +259,18 @@ class Round:
             switches.request(self._db, [(self._switch.name, each) for each in port_ids])
 
     def _addresses(self) -> Json | None:
-        table = self._device.call(lambda driver: driver.addresses())
+        switch, table = self._switch, self._device.call(lambda driver: driver.addresses())
         if not table:
             return None
-        nodes = {name: each.node.uuid for each, own in self._nodes for name in own}
+        nodes = {p: n.uuid for n in cabled.nodes(self._db, switch.settings) for p in n.ports}
         nodes |= {name: port.node_uuid for name, port in self._ports.items()}
-        return sightings.learnt(self._switch, table, nodes)
+        found: Json = defaultdict(dict)
+        for address, port_id in sorted(table):
+            seen = switch.seen(port_id)
+            # Any other trunk may lead to a switch, and so pass on what any server sends.
+            if seen and not switch.is_uplink(port_id) and (port_id in nodes or not seen.tagged):
+                found[addresses.parse_mac(address) or address][port_id] = nodes.get(port_id)
+        return found
 
     def _note(self, reachable: bool, reason: str | None) -> None:
         switch = self._switch
@@ -280,8 +280,10 @@ class Round:
 
     def _store(self, answered: Sequence[SwitchPort] = (), served: Collection[int] = ()) -> None:
         marked = [p for name, p in self._ports.items() if p.in_effect != self._in_effect[name]]
-        strays = self._stored_strays, self._strays
-        if not switches.store(self._db, self._switch, marked, answered, served, strays):
+        for port in answered:
+            port_lifecycle.fire(port, Trigger.ANSWER)
+        old_and_new = self._stored_strays, self._strays
+        if not switches.store(self._db, self._switch, marked, answered, served, old_and_new):
             raise Replaced
         self._in_effect.update((port.port_id, port.in_effect) for port in marked)
         self._stored_strays = self._strays
@@ -292,29 +294,23 @@ class Round:
             port
             for port in self._ports.values()
             for vif_id in port.staying
-            if bool(comparison.vif_problem(self._switch, port, vif_id))
+            if bool(drift.of_vif(self._switch, port, vif_id))
             != ((port.node_uuid, vif_id) in self._vifs.in_error)
         ]
 
     def _wake(self, ports: Collection[SwitchPort]) -> None:
         """Have the VIFs of these ports looked at, and any of which the reading tells news."""
         old, new = self._before, self._switch
-        changed = old.reading != new.reading
-        hints: dict[str, Hints] = defaultdict(dict)
+        changed, vifs = old.reading != new.reading, defaultdict[str, set[str]](set)
         for port in self._ports.values():
             if (
                 port in ports
                 or old.reachable != new.reachable
-                or (changed and _drifts(old, port) != _drifts(new, port))
+                or (changed and drift.differences(old, port) != drift.differences(new, port))
             ):
-                hints[port.node_uuid].update(dict.fromkeys(port.vifs))
-        if hints:
-            self._services.hint(hints)
-
-
-def _drifts(switch: Switch, port: SwitchPort) -> list[str | None]:
-    drifts = [comparison.vif_problem(switch, port, vif_id) for vif_id in port.vifs]
-    return [*drifts, comparison.exposure(switch, port)]
+                vifs[port.node_uuid].update(port.vifs)
+        if vifs:
+            self._conductor.wake_vifs(vifs)
 
 
 def _first_nodes(ports: Sequence[SwitchPort]) -> list[SwitchPort]:

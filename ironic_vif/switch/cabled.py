@@ -1,0 +1,29 @@
+"""The nodes that are cabled to a switch."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from ironic_vif.db.engine import Database
+from ironic_vif.db.queries import fleet
+from ironic_vif.model.switches import Settings
+from ironic_vif.switch.placement import Switches
+
+
+class CabledNode(NamedTuple):
+    uuid: str
+    # On this switch: its NICs' ports, and the bonds that they name.
+    ports: set[str]
+
+
+def nodes(
+    db: Database, switch: Settings, driving: Container[str] | None = None
+) -> list[CabledNode]:
+    """With `driving`, only the managed nodes that have one of those network interfaces."""
+    only = Switches([switch])
+    return [
+        CabledNode(
+            each.node.uuid, {ref.port_id for ref in only.of_nics(each.ports, each.portgroups)}
+        )
+        for each in fleet.on_switch(db, switch)
+        if driving is None or (each.node.managed and each.node.network_interface in driving)
+    ]

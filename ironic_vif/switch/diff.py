@@ -1,0 +1,123 @@
+"""How a reading of a switch differs from its desired state. All pure.
+
+The writer, drift, the audit, repairs and the views all work from this one list.
+"""
+
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from ironic_vif.model import vlans
+from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState, Settings
+from ironic_vif.switch.desired import Desired, DesiredPort
+
+
+class Kind(Enum):
+    UNREAD = auto()
+    # These three keep one VLAN from working.
+    MISSING_VLAN = auto()
+    SMALL_MTU = auto()
+    UPLINK_LACKS_VLAN = auto()
+    # Of a VIF that is leaving, or of one that should have it tagged the other way.
+    LEFTOVER_VLAN = auto()
+    FOREIGN_VLAN = auto()
+    WRONGLY_ISOLATED = auto()
+    WRONG_BOND = auto()
+    # No write of ours can mend it.
+    BLOCKED = auto()
+    # With these three the VIFs work, but their server can reach a stranger's.
+    ON_IDLE_VLAN = auto()
+    NOT_ISOLATED = auto()
+    VLAN_HOP = auto()
+
+
+class Difference(NamedTuple):
+    port_id: str
+    kind: Kind
+    text: str
+    # None if it concerns the whole port.
+    vlan: int | None = None
+
+
+def diff(desired: Desired, reading: Mapping[str, PortState]) -> list[Difference]:
+    """The differences of the desired ports, then those of the uplinks."""
+    settings, found = desired.settings, list[Difference]()
+    for name, port in desired.ports.items():
+        if name not in reading:
+            found.append(Difference(name, Kind.UNREAD, unread(settings.name, name)))
+            continue
+        for kind, fault, vlan in _of_port(settings, port, reading[name]):
+            found.append(Difference(name, kind, f"{settings.name} port {name} {fault}.", vlan))
+    for name in settings.uplinks if settings.managed else ():
+        for vlan in sorted(desired.uplink_vlans):
+            found += _of_uplink(settings.name, name, reading.get(name), vlan)
+    return found
+
+
+def unread(switch: str, port_id: str) -> str:
+    return f"Switch {switch} has no port {port_id}, or none that can be read."
+
+
+def _of_port(
+    settings: Settings, port: DesiredPort, seen: PortState
+) -> Iterator[tuple[Kind, str, int | None]]:
+    wanted, has = port.state, seen.describe()
+    if seen.blocked:
+        yield Kind.BLOCKED, seen.blocked, None
+    for each in port.segments:
+        if not (each.vlan in seen.tagged if each.tagged else each.vlan == seen.native):
+            manner = "tagged" if each.tagged else "untagged"
+            yield Kind.MISSING_VLAN, f"has {has}, not VLAN {each.vlan} {manner}", each.vlan
+        elif wanted.mtu and each.mtu and seen.mtu and seen.mtu < each.mtu:
+            yield Kind.SMALL_MTU, f"has an MTU of {seen.mtu}, less than {each.mtu}", each.vlan
+    on_idle_vlan = seen.native == settings.idle_vlan
+    surplus = seen.tagged - wanted.tagged
+    if seen.native and seen.native != wanted.native and not on_idle_vlan:
+        surplus |= {seen.native}
+    own = port.leaving | wanted.vlans if settings.managed else port.leaving
+    if surplus & own:
+        yield Kind.LEFTOVER_VLAN, f"still has {has}", None
+    if not settings.managed:
+        # All else on the port is Neutron's to decide.
+        return
+    if surplus - own:
+        yield Kind.FOREIGN_VLAN, f"also carries VLAN {vlans.text(surplus - own)}", None
+    if seen.native == NO_VLAN:
+        yield Kind.FOREIGN_VLAN, f"has {has}", None
+    if seen.isolated and not seen.closed and wanted.native not in settings.service_vlans.values():
+        yield Kind.WRONGLY_ISOLATED, "is isolated from the other servers of its VLANs", None
+    if not bond_fits(seen.bond, wanted.bond):
+        bond = f"the bond {seen.bond.name}" if seen.bond else "no bond"
+        yield Kind.WRONG_BOND, f"is in {bond}, which does not fit its NIC", None
+    if on_idle_vlan and seen.native != wanted.native:
+        yield Kind.ON_IDLE_VLAN, "passes untagged frames on the idle VLAN", None
+    if wanted.isolated and seen.native == wanted.native and not seen.isolated:
+        yield Kind.NOT_ISOLATED, "is not isolated", None
+
+
+def bond_fits(seen: Lag | None, wanted: Lag | None) -> bool:
+    """Whether a port in the bond `seen` will do for a NIC that is, or is not, a bond."""
+    if wanted is None:
+        return seen is None
+    if seen is None:
+        lone = len(wanted.members) == 1 and wanted.aggregation == Aggregation.STATIC
+        return lone or wanted.aggregation == Aggregation.NONE
+    return not (seen.members and wanted.members) or seen.members == wanted.members
+
+
+def _of_uplink(switch: str, name: str, seen: PortState | None, vlan: int) -> Iterator[Difference]:
+    if seen is None:
+        text = f"Switch {switch} has no port {name}, which is given as its uplink."
+        yield Difference(name, Kind.UPLINK_LACKS_VLAN, text, vlan)
+    elif seen.blocked or not seen.carries(vlan):
+        fault = seen.blocked or f"does not carry VLAN {vlan}"
+        why = "" if seen.is_trunk else " It is not a trunk."
+        text = f"The uplink {name} of switch {switch} {fault}.{why}"
+        yield Difference(name, Kind.UPLINK_LACKS_VLAN, text, vlan)
+    elif seen.is_trunk and seen.native == vlan:
+        # A trunk takes off the tag of its untagged VLAN, which bares any second one.
+        text = (
+            f"VLAN {vlan} is the untagged VLAN of the uplink {name}, so a server on it "
+            "can reach the uplink's other VLANs with a second tag. Make it a tagged one there."
+        )
+        yield Difference(name, Kind.VLAN_HOP, text, vlan)

@@ -1,0 +1,121 @@
+"""Take on the switches that have no live writer, and give each a thread of its own."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Container, Iterable
+
+from oslo_log import log
+
+from ironic_vif.conf import CONF
+from ironic_vif.db import switch_settings, switches
+from ironic_vif.db.engine import ConstraintBroken
+from ironic_vif.model import errors
+from ironic_vif.switch.base import SwitchDriver
+from ironic_vif.switch.device import Device
+from ironic_vif.switch.placement import Switches
+from ironic_vif.switch.sync import Conductor, Replaced, Sync
+
+LOG = log.getLogger(__name__)
+
+# How soon work is found that another process has queued.
+TICK_SECONDS = 0.1
+TICKS_PER_ELECTION = 10
+FIRST_RETRY_SECONDS = 0.05
+
+
+class SwitchWriters:
+    def __init__(
+        self,
+        conductor: Conductor,
+        live_others: Callable[[], Container[str]],
+        configured: Switches,
+        new_driver: Callable[[str], SwitchDriver],
+    ) -> None:
+        self._conductor, self._runtime = conductor, conductor.runtime
+        self._live_others = live_others
+        self._configured, self._new_driver = configured.by_name, new_driver
+        self._writers: dict[str, _Writer] = {}
+        self._waiting: set[tuple[str, int]] = set()
+        self._ticks = 0
+        self._stopping = False
+
+    def start(self) -> None:
+        """Call it once the conductor has joined, or another would take its switches at once."""
+        if self._configured:
+            self._elect()
+
+    def step(self) -> None:
+        self._ticks += 1
+        if self._ticks % TICKS_PER_ELECTION == 0:
+            self._elect()
+        if self._writers:
+            earlier, self._waiting = self._waiting, switches.waiting(self._conductor.db)
+            self.wake(name for name, _ in self._waiting - earlier)
+
+    def wake(self, names: Iterable[str]) -> None:
+        for name in names:
+            if writer := self._writers.get(name):
+                writer.woken.set()
+
+    def stop(self, seconds: float) -> None:
+        """Let the passes that are under way end, so that the next writer need not wait."""
+        self._stopping, until = True, self._runtime.monotonic() + seconds
+        writers = list(self._writers.values())
+        for writer in writers:
+            writer.stopping = True
+            writer.woken.set()
+        for writer in writers:
+            writer.thread.join(max(until - self._runtime.monotonic(), 0))
+
+    def _elect(self) -> None:
+        db, me = self._conductor.db, self._conductor.uuid
+        self._writers = {
+            name: each for name, each in self._writers.items() if each.thread.is_alive()
+        }
+        if self._stopping or self._writers.keys() == self._configured.keys():
+            return
+        writers, others = switches.writers(db), self._live_others()
+        if lacking := [each for each in self._configured.values() if each.name not in writers]:
+            # A conductor without these sections has started since.
+            with contextlib.suppress(ConstraintBroken):
+                new = [switch_settings.Change(each.name, each, is_new=True) for each in lacking]
+                switch_settings.store(db, new)
+        for name in writers.keys() & self._configured.keys() - self._writers.keys():
+            if writers[name] not in others and switches.take_over(db, name, writers[name], me):
+                device = Device(self._configured[name], self._new_driver, self._runtime)
+                self._writers[name] = _Writer(self._conductor, name, device)
+
+
+class _Writer:
+    def __init__(self, conductor: Conductor, name: str, device: Device) -> None:
+        self._conductor, self._runtime = conductor, conductor.runtime
+        self._name, self._device = name, device
+        self.woken = self._runtime.event()
+        self.stopping = False
+        self.thread = self._runtime.start_thread(f"switch {name}", self._run)
+
+    def _run(self) -> None:
+        next_check, pause = 0.0, FIRST_RETRY_SECONDS
+        with contextlib.closing(self._device), contextlib.suppress(Replaced):
+            while not self.stopping:
+                self.woken.clear()
+                if check := self._runtime.monotonic() >= next_check:
+                    interval = CONF.switch.check_interval or threading.TIMEOUT_MAX
+                    next_check = self._runtime.monotonic() + interval
+                if self._sync(check):
+                    pause = FIRST_RETRY_SECONDS
+                    self.woken.wait(max(next_check - self._runtime.monotonic(), 0))
+                else:
+                    self.woken.wait(pause)
+                    pause = min(2 * pause, CONF.conductor.poll_interval)
+
+    def _sync(self, check: bool) -> bool:
+        try:
+            return Sync(self._conductor, self._device, self._name, check=check).run()
+        except Replaced:
+            raise
+        except errors.Error as error:
+            LOG.debug("Switch %s must wait: %s", self._name, error)
+        except Exception:
+            LOG.exception("The writer of switch %s failed", self._name)
+        return False
