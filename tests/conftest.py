@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import hypothesis
 import pytest
 
-from tests.support import forking
+from tests.support import bounds, forking
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.lab import Lab
 from tests.support.service import DEPLOYMENT, Service, deployed, neutron_config
@@ -24,6 +24,7 @@ hypothesis.settings.register_profile(
     ],
 )
 hypothesis.settings.load_profile("repeatable")
+bounds.limit_open_files()
 forking.enable()
 
 
@@ -93,3 +94,15 @@ def start_service(request):
             return started
 
         yield start
+
+
+@pytest.fixture
+def bounded(request, start_service):
+    """For a test with many clients: its own services are killed if they take too much."""
+    services = request.node.started_services
+
+    def family():
+        return [each for s in services for process in s.processes for each in process.family()]
+
+    with bounds.Watchdog(family):
+        yield

@@ -149,6 +149,7 @@ def test_http_basic_behind_a_proxy(start_service, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("bounded")
 def test_a_thousand_waiters_hold_up_nobody_and_are_all_answered(start_service):
     service = start_service(neutron=False)
     node = service.lab.node(network_interface="noop")

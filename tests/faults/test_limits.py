@@ -121,6 +121,7 @@ def test_history_that_is_cut_by_size_loses_no_entry(start_service):
 
 
 @pytest.mark.parametrize("seats", [20, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.usefixtures("bounded")
 def test_clients_that_hang_up_free_their_seats(start_service, seats):
     service = start_service({"api": {"max_waiters": seats}}, neutron=False)
     node = service.lab.node(network_interface="noop")

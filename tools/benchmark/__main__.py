@@ -1,56 +1,19 @@
 """Run the benchmark: python -m tools.benchmark [SECTION ...]
 
 Ironic and Neutron are installed from PyPI when a section needs them. The exit status is 1 if a
-target is missed.
+target is missed, or if a section is killed for exceeding the bounds in tests/support/bounds.py.
 """
 
 import argparse
-import math
 import os
 import pathlib
 import platform
-import resource
 import sys
-import time
 
-from tools.benchmark import (
-    chart,
-    dry_run,
-    events,
-    fleet_tools,
-    page,
-    racks,
-    real_neutron,
-    recovery,
-    scale,
-    search,
-    storm,
-    switches,
-    throughput,
-    waiters,
-)
+from tests.support import bounds
+from tools.benchmark import chart
+from tools.benchmark.sections import SECTIONS, run
 
-SECTIONS = {
-    section.__name__.replace("_", "-"): section
-    for section in (
-        throughput.embedded,
-        throughput.split,
-        real_neutron.real_neutron,
-        switches.switches,
-        waiters.waiters,
-        scale.scale,
-        events.events,
-        storm.storm,
-        recovery.recovery,
-        fleet_tools.bulk_import,
-        fleet_tools.audit,
-        page.page,
-        racks.apply_rack,
-        racks.apply_scale,
-        dry_run.apply_check,
-        search.search,
-    )
-}
 RATE = ", requests a second"
 
 
@@ -77,19 +40,14 @@ def _options():
 
 def main():
     options = _options()
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    bounds.limit_open_files()
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}; median (least to most)")
     missed, rates = 0, {}
     for name in options.sections:
-        began = time.monotonic()
-        print(f"\n{name}: {SECTIONS[name].__doc__} Load average {os.getloadavg()[0]:.1f}.")
-        for figure in SECTIONS[name](lambda full: math.ceil(full * options.size)):
-            print(f"  {figure}", flush=True)
+        for figure in run(name, options.size):
             missed += figure.met is False
             if figure.name.endswith(RATE):
                 rates[f"{figure.name.removesuffix(RATE)}, {name}"] = figure
-        print(f"  ({time.monotonic() - began:.0f} s)")
         if options.chart and rates:
             options.chart.write_text(chart.draw(rates))
     sys.exit(f"\nTargets missed: {missed}" if missed else 0)

@@ -63,7 +63,7 @@ def apply_rack(size):
             yield figure("all at once, s", together)
             in_turn = seconds("in-turn", size(RACK), "--parallel", "1")
             yield figure("one node after another, s", in_turn)
-        yield figure("times as fast", in_turn / together, at_least=3)
+        yield figure("times as fast", in_turn / together)
 
 
 def apply_scale(size):

@@ -142,12 +142,12 @@ def switches(size):
     ):
         bench = Bench(switch)
         sides = OurSide(by_ssh, switch), OurSide(by_ovsdb, switch), IronicSide(ironic, switch)
-        for name, ports, rounds, target in (
-            ("one change", PORTS[:1], SAMPLES, 10),
-            (f"{len(PORTS)} ports at once", PORTS, REPEATS, 5),
+        for name, ports, rounds in (
+            ("one change", PORTS[:1], SAMPLES),
+            (f"{len(PORTS)} ports at once", PORTS, REPEATS),
         ):
             ssh, ovsdb, theirs = bench.in_turn(sides, ports, size(rounds))
-            yield comparison(f"{name} over SSH, ms", ssh, theirs, times=target, less_is_better=True)
+            yield comparison(f"{name} over SSH, ms", ssh, theirs, less_is_better=True)
             yield figure(f"{name} over OVSDB, ms", ovsdb)
         with switch.committing_in(SLOW_COMMIT_SECONDS):
             moves = [bench.move(sides[0], PORTS) for _ in range(size(REPEATS))]

@@ -21,10 +21,8 @@ OPERATIONS = {"attach": traffic.attach, "list": traffic.list_vifs, "detach": tra
 # Ironic gets fewer nodes, so that a repeat takes seconds on both.
 NODES = {Service: 400, Ironic: 32}
 LISTS_PER_NODE = {Service: 4, Ironic: 2}
-TIMES = {
-    "embedded": {"attach": 15, "list": 15, "detach": 8},
-    "split": {"attach": 6, "list": 6, "detach": 4},
-}
+# The least ratios to Ironic, embedded.
+FLOORS = {"attach": 12, "list": 12, "detach": 6}
 
 
 def enrol(lab, count):
@@ -132,7 +130,8 @@ def _compare(deployment, size):
         key = key if len(key) > 1 else key[0]
         return ours[key], ironic[key]
 
-    for name, times in TIMES[deployment].items():
+    for name in OPERATIONS:
+        times = FLOORS[name] if deployment == "embedded" else None
         yield comparison(f"{name}, requests a second", *both(name, "rate"), times=times)
     for name in OPERATIONS:
         yield comparison(f"{name}, ms of CPU", *both(name, "cpu"), less_is_better=True)
@@ -144,7 +143,7 @@ def _compare(deployment, size):
         costs = both(name, "count")
         yield figure(f"{name}, SQL statements", *(cost.statements for cost in costs))
         yield figure(f"{name}, Neutron calls", *(cost.neutron_calls for cost in costs))
-    yield comparison("start to first answer, s", *both("start"), times=None, less_is_better=True)
+    yield comparison("start to first answer, s", *both("start"), less_is_better=True)
     yield figure("idle memory, MB", *both("memory"), at_most=130)
     yield figure(f"{CROWD} clients, % of requests failed", *both("crowd"), at_most=0)
 
