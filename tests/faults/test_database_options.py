@@ -2,6 +2,7 @@
 
 import concurrent.futures
 import contextlib
+import time
 
 import pytest
 import sqlalchemy as sa
@@ -181,6 +182,21 @@ def test_a_write_that_fails_halfway_is_not_committed_by_the_next_on_its_connecti
     statuses = [lab.attach(*pair).status for pair in zip(nodes, ("lost", "kept"), strict=True)]
 
     assert (statuses, [lab.vifs(node) for node in nodes]) == ([503, 204], [[], ["kept"]])
+
+
+@pytest.mark.servers
+def test_connections_that_the_server_closed_as_idle_fail_no_request(start_service):
+    config = {"database": {"connection_parameters": "init_command=SET+wait_timeout%3D1"}}
+    service = start_service(config, neutron=False, database="mariadb", mode="embedded")
+    made = []
+    for _ in range(2):
+        made.append(service.api.post("/v1/chassis", {}).ok()["uuid"])
+        service.apis[0].pause()
+        time.sleep(2)
+        service.apis[0].resume()
+
+    assert [each["uuid"] for each in service.api.get("/v1/chassis").ok()["chassis"]] == made
+    assert "The database failed" not in service.log()
 
 
 @pytest.mark.slow
