@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import TypeVar
 
 import requests
 from keystoneauth1.exceptions import ClientException
@@ -14,7 +13,6 @@ from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 
 LOG = log.getLogger(__name__)
-T = TypeVar("T")
 
 LONGEST_MESSAGE = 500
 ADDRESS_REMEDY = (
@@ -76,9 +74,10 @@ def translated() -> Iterator[None]:
         LOG.warning("A call to Neutron failed: %s", failure)
         raise errors.NeutronUnavailable("Neutron could not be reached.") from None
     except (AttributeError, LookupError, TypeError, ValueError) as failure:
-        # The SDK does not check the shape of an answer.
+        # Nothing else checks the shape of an answer.
         LOG.warning("Neutron's answer could not be understood: %r", failure)
-        raise _not_understood() from None
+        text = f"Neutron's answer could not be understood. {NOT_NEUTRON}"
+        raise errors.NeutronUnavailable(text) from None
 
 
 def login_failed(failure: BaseException) -> LoginFailed:
@@ -118,14 +117,3 @@ def _neutron_error(response: requests.Response | None) -> tuple[str, str] | None
             error = response.json()["NeutronError"]
             return str(error["type"]), str(error.get("message", ""))[:LONGEST_MESSAGE]
     return None
-
-
-def understood(value: T | None) -> T:
-    """Given an answer that is not Neutron's, the SDK returns a resource with empty fields."""
-    if value is None:
-        raise _not_understood()
-    return value
-
-
-def _not_understood() -> errors.NeutronUnavailable:
-    return errors.NeutronUnavailable(f"Neutron's answer could not be understood. {NOT_NEUTRON}")

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
+from urllib.parse import quote
 
 import cachetools
 from openstack import exceptions
@@ -13,7 +14,7 @@ from oslo_utils import uuidutils
 
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
-from ironic_vif.neutron.failures import translated, understood
+from ironic_vif.neutron.failures import translated
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.neutron.session import Session
 
@@ -22,6 +23,7 @@ T = TypeVar("T")
 
 FACTS_KEPT = 4096
 KEPT_SECONDS = 60
+OVERLAYS = {"vxlan", "geneve"}
 HIDDEN = (
     "Neutron hides the physical networks of network {} from this service, as the [neutron] user "
     "lacks the admin role."
@@ -33,25 +35,24 @@ class Segment(NamedTuple):
     # None unless it is a VLAN.
     vlan: int | None
 
+    @classmethod
+    def parse(cls, segment: Json, prefix: str = "") -> Self:
+        number = segment.get(f"{prefix}segmentation_id")
+        is_vlan = segment[f"{prefix}network_type"] == "vlan" and number
+        return cls(segment.get(f"{prefix}physical_network"), int(number or 0) if is_vlan else None)
+
 
 @dataclass(frozen=True)
 class Network:
     name: str
     # None if Neutron hides them.
     segments: list[Segment] | None
-
-    def vlan(self, physical_network: str | None) -> int | None:
-        """The VLAN on a NIC's physical network, where only one can be meant."""
-        vlans = {
-            each.vlan for each in self.segments or () if physical_network in (None, each[0])
-        } - {None}
-        return vlans.pop() if len(vlans) == 1 else None
+    is_overlay: bool = False
 
 
 @dataclass(frozen=True)
 class Subnet:
     segment_id: str | None
-    has_dhcp: bool
     is_dhcpv6_stateful: bool
 
 
@@ -73,6 +74,14 @@ class Networks:
 
     def network(self, network_id: str, *, fresh: bool = False) -> Network:
         return self._known(("network", network_id), lambda: self._read_network(network_id), fresh)
+
+    def vlan(self, port: NeutronPort, physical_network: str | None) -> int | None:
+        """The port's VLAN on a NIC's physical network, where only one can be meant."""
+        network = self.network(port.network_id)
+        vlans = _vlans(network.segments or (), physical_network)
+        if not vlans and network.is_overlay and port.bound:
+            vlans = _vlans(self._dynamic_segments(port.network_id), physical_network)
+        return vlans.pop() if len(vlans) == 1 else None
 
     def subnet(self, subnet_id: str) -> Subnet:
         return self._known(("subnet", subnet_id), lambda: self._read_subnet(subnet_id))
@@ -103,17 +112,13 @@ class Networks:
         self, kind: Literal["networks", "subnets"], ids: Collection[str]
     ) -> dict[str, Json]:
         """As they are now, by id."""
-        with translated():
-            found = getattr(self._session, kind)(id=sorted(ids)) if ids else ()
-            return {each.id: each.to_dict(computed=False, original_names=True) for each in found}
+        return {each["id"]: each for each in self._session.find(kind, {"id": sorted(ids)})}
 
     def named(self, name: str) -> list[str]:
-        with translated():
-            return [each.id for each in self._session.networks(name=name, fields="id")]
+        return [each["id"] for each in self._session.find("networks", {"name": name}, ["id"])]
 
     def has_subnet(self, network_id: str) -> bool:
-        with translated():
-            return any(True for _ in self._session.subnets(network_id=network_id))
+        return bool(self._session.find("subnets", {"network_id": network_id}, ["id"]))
 
     def forget(self) -> None:
         with self._lock:
@@ -130,35 +135,32 @@ class Networks:
         return fact
 
     def _read_network(self, network_id: str) -> Network:
-        network = self._session.get_network(network_id)
-        understood(network.status)
-        found = [
-            [
-                each.get(f"provider:{key}")
-                for key in ("network_type", "physical_network", "segmentation_id")
-            ]
-            for each in network.segments or ()
-        ] or [
-            [
-                network.provider_network_type,
-                network.provider_physical_network,
-                network.provider_segmentation_id,
-            ]
-        ]
-        if found[0][0] is None:
+        network = self._session.call("GET", f"/networks/{quote(network_id, safe='')}")["network"]
+        # A network with one segment has that segment's fields itself.
+        found = network.get("segments") or [network]
+        kinds = {each.get("provider:network_type") for each in found}
+        if None in kinds:
             LOG.warning(HIDDEN.format(network_id))
-            return Network(network.name, None)
-        segments = [
-            Segment(name, int(number) if kind == "vlan" and number else None)
-            for kind, name, number in found
-        ]
-        return Network(network.name, segments)
+            return Network(network["name"], None)
+        segments = [Segment.parse(each, "provider:") for each in found]
+        return Network(network["name"], segments, is_overlay=bool(kinds & OVERLAYS))
+
+    def _dynamic_segments(self, network_id: str) -> list[Segment]:
+        """An overlay gets a VLAN at the first bind on a physical network, until the last unbind.
+
+        So it is never cached. The network does not show it; only the optional segments API does.
+        """
+        try:
+            found = self._session.find("segments", {"network_id": network_id})
+        except errors.NeutronRefused:
+            return []
+        with translated():
+            return list(map(Segment.parse, found))
 
     def _read_subnet(self, subnet_id: str) -> Subnet:
-        subnet = self._session.get_subnet(subnet_id)
-        understood(subnet.network_id)
-        stateful = subnet.ipv6_address_mode == "dhcpv6-stateful"
-        return Subnet(subnet.segment_id, bool(subnet.is_dhcp_enabled), stateful)
+        subnet = self._session.call("GET", f"/subnets/{subnet_id}")["subnet"]
+        stateful = subnet.get("ipv6_address_mode") == "dhcpv6-stateful"
+        return Subnet(subnet.get("segment_id"), stateful)
 
     def _has_agent(self, binary: str) -> bool:
         return self._known(("agent", binary), lambda: _any(self._session.agents(binary=binary)))
@@ -182,10 +184,9 @@ class Networks:
         # On a routed network, a fixed IP pins the port to one segment.
         for subnet_id in port.subnet_ids if len(segments) > 1 else ():
             if segment_id := self._read_subnet(subnet_id).segment_id:
-                segment = self._session.get_segment(segment_id)
-                understood(segment.network_id)
-                if segment.physical_network:
-                    return {segment.physical_network}
+                segment = self._session.call("GET", f"/segments/{segment_id}")["segment"]
+                if segment["physical_network"]:
+                    return {segment["physical_network"]}
         return {each.physical_network for each in segments if each.physical_network}
 
     def _find(self, name: str) -> str:
@@ -193,6 +194,11 @@ class Networks:
         if len(found) != 1:
             raise errors.Invalid(f"Neutron has {len(found)} networks named {name!r}, not one.")
         return found[0]
+
+
+def _vlans(segments: Iterable[Segment], physical_network: str | None) -> set[int]:
+    near = (each for each in segments if physical_network in (None, each.physical_network))
+    return {each.vlan for each in near if each.vlan}
 
 
 def _any(agents: Iterable[object]) -> bool:

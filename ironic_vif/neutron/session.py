@@ -1,20 +1,20 @@
 """The one openstacksdk connection to Neutron: timeouts, a pool, and a circuit breaker."""
 
 import contextlib
-import contextvars
 import functools
 import os
 import threading
 import time
 import urllib.request
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 import requests
 from keystoneauth1 import exceptions, identity, loading, noauth, session
 from keystoneauth1.loading import adapter
 from openstack.connection import Connection
+from openstack.exceptions import raise_from_response
 from openstack.network.v2 import Proxy
 from oslo_context import context
 from oslo_log import log
@@ -29,17 +29,10 @@ LOG = log.getLogger(__name__)
 
 API_VERSION = "v2.0"
 TIMEOUTS_TO_OPEN_BREAKER = 3
-
-
-@dataclass
-class Exchange:
-    """What the SDK's methods neither take nor give: a timeout, and the reply as it came."""
-
-    timeout: float
-    reply: requests.Response | None = None
-
-
-_exchange = contextvars.ContextVar[Exchange | None]("exchange", default=None)
+# With the names of a port's fields, a filter this long fits the request line that gunicorn allows.
+LONGEST_FILTER = 3200
+UUID_LENGTH = 36
+MOST_MARKERS_LOST = 10
 
 
 def configured() -> bool:
@@ -61,15 +54,6 @@ def late_write_timeout() -> float:
 
 class _Unreachable(errors.NeutronUnavailable):
     pass
-
-
-@contextlib.contextmanager
-def waiting_at_most(seconds: float) -> Iterator[Exchange]:
-    token = _exchange.set(exchange := Exchange(seconds))
-    try:
-        yield exchange
-    finally:
-        _exchange.reset(token)
 
 
 class Session(Proxy):
@@ -102,6 +86,43 @@ class Session(Proxy):
             raise exceptions.EndpointNotFound("[neutron] names no endpoint.")
         return f"{endpoint.rstrip('/').removesuffix('/' + API_VERSION)}/{API_VERSION}"
 
+    def call(self, method: str, path: str, **options: Any) -> Json:
+        """The body of Neutron's answer. A refusal is raised."""
+        with failures.translated():
+            response = self.request(path, method, **options)
+            raise_from_response(response)
+            return {} if method == "DELETE" else dict(response.json())
+
+    def find(self, kind: str, filters: Json, fields: Sequence[str] = ()) -> list[Json]:
+        """All that match, from every page. One filter may be a list of any number of ids."""
+        key = next((key for key, value in filters.items() if isinstance(value, list)), None)
+        if key is None:
+            return self._all_pages(kind, {**filters, "fields": fields})
+        values, size = filters[key], LONGEST_FILTER // (len(f"&{quote(key)}=") + UUID_LENGTH)
+        parts = ({key: values[start : start + size]} for start in range(0, len(values), size))
+        queries = ({**filters, **part, "fields": fields} for part in parts)
+        return [each for query in queries for each in self._all_pages(kind, query)]
+
+    def _all_pages(self, kind: str, query: Json) -> list[Json]:
+        found: dict[str, Json] = {}
+        markers_lost = 0
+        while markers_lost < MOST_MARKERS_LOST:
+            marker = next(reversed(found), None)
+            with failures.translated():
+                response = self.get(f"/{kind}", params={**query, "marker": marker})
+                if marker and response.status_code == 404 and failures.is_neutrons(response):
+                    # The last one of the page before has been deleted since.
+                    del found[marker]
+                    markers_lost += 1
+                    continue
+                raise_from_response(response)
+                body = response.json()
+                found |= {each["id"]: each for each in body[kind]}
+                links = body.get(f"{kind}_links") or ()
+                if not body[kind] or not any(link.get("rel") == "next" for link in links):
+                    return list(found.values())
+        raise errors.NeutronUnavailable(f"Neutron's list of {kind} keeps changing.")
+
     def request(  # type: ignore[override]
         self, url: str, method: str, **options: Any
     ) -> requests.Response:
@@ -122,15 +143,13 @@ class Session(Proxy):
 
     def _send(self, url: str, method: str, options: Json) -> requests.Response:
         current = context.get_current()
-        exchange = _exchange.get() or Exchange(request_timeout())
         began = time.monotonic()
         try:
-            exchange.reply = response = super().request(
+            response = super().request(
                 url,
                 method,
                 endpoint_override=self._root,
                 global_request_id=current.global_id if current else None,
-                timeout=exchange.timeout,
                 log=False,
                 **options,
             )

@@ -302,3 +302,17 @@ def test_vifs_on_a_node_that_should_not_have_them(lab):
     lab.detach(node, foreign).ok()
     lab.api.patch(f"/v1/nodes/{node}", [{"op": "add", "path": "/retired", "value": True}]).ok()
     assert found() == {("retired_node", own, None)}
+
+
+def test_a_port_that_is_deleted_between_two_pages_hides_no_other(lab, background):
+    node = lab.node()
+    first, second, *rest = sorted(lab.vif(**{HOST: node}) for _ in range(5))
+    lab.neutron.configure(page_size=2)
+    next_page = lab.neutron.hold("GET", f"marker={second}")
+
+    found = background(kinds, lab, node)
+    next_page.wait()
+    lab.neutron.api.delete(f"/v2.0/ports/{second}").ok()
+    next_page.release()
+
+    assert sorted(found.result()) == [("unrecorded_binding", vif) for vif in (first, *rest)]

@@ -6,6 +6,7 @@
 import pytest
 
 from tests.contract.test_neutron import ACTIVE, UNBIND, UNBOUND, refusal
+from tests.support.lab import PHYSNET
 
 BOUND_DOWN = ("DOWN", "other")
 
@@ -117,7 +118,35 @@ class TestDisabledPorts:
         assert [e["status"] for e in site.events_until_deletion(vif)] == ["ACTIVE", "DELETED"]
 
 
+class TestOverlays:
+    @pytest.mark.parametrize("kind", ["vxlan", "geneve"])
+    def test_only_the_segments_show_the_vlan_and_only_while_a_port_is_bound(self, site, kind):
+        network = site.lab.overlay(kind)
+        vifs = [site.vif(network_id=network) for _ in range(2)]
+        assert site.lab.vlans(network) == {}
+        for vif in vifs:
+            binding = site.binding()
+            binding["binding:profile"]["physical_network"] = PHYSNET
+            site.update(vif, binding)
+            assert site.state(vif) == ACTIVE
+        vlans = site.lab.vlans(network)
+        assert (list(vlans), vlans[PHYSNET] in range(1, 4095)) == ([PHYSNET], True)
+        shown = site.api.get(f"/v2.0/networks/{network}").ok()["network"]
+        assert (shown["provider:network_type"], "segments" in shown) == (kind, False)
+        site.update(vifs[0], UNBIND)
+        assert site.lab.vlans(network) == vlans
+        site.update(vifs[1], UNBIND)
+        assert site.lab.vlans(network) == {}
+
+
 class TestTrunks:
+    def test_a_subport_may_have_the_vlan_of_its_parent(self, site):
+        network = site.lab.network(**{"provider:segmentation_id": 777})
+        parent, (binding, link) = site.vif(network_id=network), site.cabled()
+        site.lab.trunk(parent, {777: site.vif()})
+        site.update(parent, binding)
+        assert (site.state(parent), site.tags(link)) == (ACTIVE, {777})
+
     @pytest.fixture
     def trunked(self, site):
         """A parent, its trunk, and its subport with the tag 200."""

@@ -287,6 +287,10 @@ class TestQueries:
         ids = sorted(port["id"] for port in created)
         assert pages == [ids[:2], ids[2:4], ids[4:]]
 
+    def test_a_marker_that_is_gone_fails_the_list(self, site):
+        reply = site.api.get(f"/v2.0/ports?limit=2&marker={uuid.uuid4()}")
+        assert refusal(reply) == (404, "PortNotFound")
+
     @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE"])
     def test_unknown_port(self, site, method):
         body = {"port": {"name": "x"}} if method == "PUT" else None

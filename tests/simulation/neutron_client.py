@@ -28,6 +28,9 @@ class Networks:
     def network(self, network_id):
         return Network(network_id, [Segment(None, None)])
 
+    def vlan(self, port, physical_network):
+        return None
+
     def dhcp(self, network_id):
         return Dhcp.HOLDS_PORTS
 
@@ -61,7 +64,7 @@ class Client(NeutronClient):
             for port in self._neutron.ports.values()
             if all(getattr(port, FIELDS.get(key, key)) == value for key, value in filters.items())
         ]
-        return iter(self._answer(found))
+        return self._answer(found)
 
     def update_port(self, port, changes, timeout):
         reply = self._write(timeout, self._neutron.update, port.id, port.revision, changes)

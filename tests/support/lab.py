@@ -95,6 +95,16 @@ class Lab:
             defaults["provider:physical_network"] = physical_network
         return self._in_neutron("network", defaults, fields)
 
+    def overlay(self, kind="vxlan"):
+        """A network that has a VLAN only while a port is bound."""
+        return self.network(None, **{"provider:network_type": kind})
+
+    def vlans(self, network):
+        """By physical network, with the dynamic ones."""
+        found = self.neutron.api.get(query("/v2.0/segments", network_id=network)).ok()["segments"]
+        vlans = (each for each in found if each["network_type"] == "vlan")
+        return {each["physical_network"]: each["segmentation_id"] for each in vlans}
+
     def segment(self, network, physical_network, **fields):
         defaults = {
             "network_id": network,

@@ -177,3 +177,17 @@ def test_no_text_rides_in_an_address(lab, form):
     assert all(address in text for address in ("fd00::5", '"fe80::1"', '"fd00::53"'))
     assert "rider" not in text
     assert lab.api.get(f"/v1/vifs/{vif}").ok()["fixed_ips"] == [{"ip_address": "fd00::5"}]
+
+
+def test_a_trunk_with_more_networks_than_fit_one_request(lab):
+    node, parent, subports = lab.live_node(), lab.vif(), {}
+    for tag in range(100, 210):
+        network = lab.network()
+        lab.subnet(network, f"10.0.{tag}.0/24")
+        subports[tag] = lab.vif(network_id=network)
+    lab.trunk(parent, subports)
+    lab.attach(node, parent).ok()
+
+    vlans = config(lab, node, "?format=netplan").ok()["network"]["vlans"].values()
+
+    assert {v["id"]: v["addresses"] for v in vlans} == {t: [f"10.0.{t}.2/24"] for t in subports}

@@ -68,6 +68,7 @@ class Binder:
             self._end(port["id"])
             return self.store.ports.save(revised(port, {VIF_TYPE: "binding_failed"}))
         port = self.store.ports.save(revised(port, BOUND))
+        self.store.segments.bind(port)
         self._watch(port[HOST])
         if delay and in_put:
             with self.store.unlocked():
@@ -135,6 +136,7 @@ class Binder:
     def _unplug(self, port):
         # Neutron only logs a refusal, so the caller hears of a success.
         if is_bound(port):
+            self.store.segments.unbind(port)
             self.store.switches.send("unplug", links_of(port), port)
 
     def _begin(self, port, late):

@@ -17,6 +17,8 @@ SERVICE_NETWORK_IDS = {
     "servicing": "00000000-0000-4000-8000-000000000005",
 }
 PROVIDER = ("network_type", "physical_network", "segmentation_id")
+OVERLAYS = ("vxlan", "geneve")
+FIRST_DYNAMIC_VLAN = 3000
 
 
 def _now():
@@ -101,6 +103,7 @@ class Networks(Resource):
         segments = [
             {f"provider:{key}": segment[key] for key in PROVIDER}
             for segment in self.store.segments.of_network(row["id"])
+            if segment["id"] not in self.store.segments.users
         ]
         provider = segments[0] if len(segments) == 1 else {"segments": segments}
         subnets = self.store.subnets.of_network(row["id"])
@@ -140,8 +143,34 @@ class NetworkPart(Resource):
 
 
 class Segments(NetworkPart):
+    def __init__(self, kind, store):
+        super().__init__(kind, store)
+        # The ports that are bound to each dynamic segment.
+        self.users = {}
+        self._vlans = itertools.count(FIRST_DYNAMIC_VLAN)
+
+    def bind(self, port):
+        """An overlay gets a VLAN on the port's physical network, if it has none there."""
+        segments = self.of_network(port["network_id"])
+        physnet = port["binding:profile"].get("physical_network")
+        if not physnet or not any(each["network_type"] in OVERLAYS for each in segments):
+            return
+        segment = next((each for each in segments if each["physical_network"] == physnet), None)
+        if segment is None:
+            values = dict(zip(PROVIDER, ("vlan", physnet, next(self._vlans)), strict=True))
+            segment = self.create({**values, "network_id": port["network_id"]})
+            self.users[segment["id"]] = set()
+        self.users.get(segment["id"], set()).add(port["id"])
+
+    def unbind(self, port):
+        for ident, users in list(self.users.items()):
+            users.discard(port["id"])
+            if not users:
+                del self.users[ident]
+                self.remove(ident)
+
     def create(self, given):
-        kind = given.get("network_type") or "vxlan"
+        kind = given.get("network_type") or "local"
         return super().create({**dict.fromkeys(PROVIDER), **given, "network_type": kind})
 
 

@@ -39,6 +39,8 @@ DEFAULT_CONFIG = {
     # Leave out what Neutron shows only to an admin: provider fields and segments.
     "hide_provider": False,
     "lacks_extensions": [],
+    # Neutron's pagination_max_limit.
+    "page_size": None,
     # More network ids that no host may share with another network.
     "service_networks": [],
     # Seconds after which a proxy answers 504, while the request goes on.
@@ -108,7 +110,7 @@ class Store:
     def handle(self, method, parts, query, text, if_match):
         """Answer a request below /v2.0 with a status and a body."""
         plural = parts[0].replace("-", "_")
-        if plural not in self.tables:
+        if plural not in self.tables or plural[:-1] in self.config["lacks_extensions"]:
             raise RefusalError(404, "HTTPNotFound")
         table, singular = self.tables[plural], plural[:-1]
         fields = query.get("fields")
@@ -165,7 +167,7 @@ class Store:
     def _list(self, plural, query):
         table, filters = self.tables[plural], dict(query)
         fields = filters.pop("fields", None)
-        limit = int(filters.pop("limit", [0])[0]) or None
+        limit = int(filters.pop("limit", [0])[0]) or self.config["page_size"]
         marker = filters.pop("marker", [""])[0]
         for ignored in ("sort_key", "sort_dir"):
             filters.pop(ignored, None)

@@ -72,10 +72,11 @@ def _network(task: Task, attachment: Attachment, port: NeutronPort) -> Json:
     """These only describe the VIF, so what was known stays if they cannot be read now."""
     with contextlib.suppress(errors.Error):
         if task.thread is not Thread.BATCH:
-            network = task.neutron.networks.network(port.network_id)
+            networks, applied = task.neutron.networks, attachment.applied or Wiring()
+            network = networks.network(port.network_id)
             return {
                 "network": {"id": port.network_id, "name": network.name},
-                "vlan": network.vlan((attachment.applied or Wiring()).physical_network),
+                "vlan": networks.vlan(port, applied.physical_network),
                 "segments_hidden": network.segments is None,
             }
     unknown = {
