@@ -14,13 +14,13 @@ from ironic_vif.api.framework import hooks
 from ironic_vif.api.framework.middleware import ContextMiddleware
 from ironic_vif.api.framework.renderer import JsonRenderer
 from ironic_vif.api.request.context import Backend
-from ironic_vif.api.routes import ROOT, ROUTES
+from ironic_vif.api.routes import CONTROLLERS, ROUTES
 from ironic_vif.conf import CONF
 
 
 def build(backend: Backend) -> WSGIApplication:
     app: WSGIApplication = pecan.Pecan(
-        ROOT,
+        CONTROLLERS["/"],
         # Pecan runs these from the top before the handler, and from the bottom after it.
         hooks=[
             hooks.AccessLogHook(),

@@ -142,8 +142,8 @@ class Requests:
 
         names = [
             name
-            for name in route.declaration.query.fields
-            if self.random.random() < 2 / (3 + len(route.declaration.query.fields))
+            for name in route.declaration.query
+            if self.random.random() < 2 / (3 + len(route.declaration.query))
         ]
         query = {name: quote(self.word()) for name in names}
         if query.keys() & {"wait", "timeout"}:

@@ -67,11 +67,11 @@ class Author:
                 self._node = row["node_uuid"]
         parameters = {
             name: self._value(name, in_query=True)
-            for name in route.declaration.query.fields
+            for name in route.declaration.query
             if self._maybe(0.12)
         }
         for name, value in (("timeout", 0), ("limit", self._one((1, 5, 20)))):
-            if name in route.declaration.query.fields:
+            if name in route.declaration.query:
                 parameters[name] = value
         body = BODIES.get(name_of(route), lambda _: {})(self) if route.declaration.body else None
         headers = {"Prefer": "respond-async"} if self._maybe(0.2) else {}

@@ -5,8 +5,9 @@ import webob
 
 from ironic_vif.api import health
 from ironic_vif.api.framework.controller import Controller
-from ironic_vif.api.framework.expose import PUBLIC, expose_text
+from ironic_vif.api.framework.expose import PUBLIC, expose
 from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.fields import ANYTHING
 from ironic_vif.doctor import fleet_metrics
 from ironic_vif.model import errors
 
@@ -14,12 +15,11 @@ _PROMETHEUS = "text/plain; version=0.0.4; charset=utf-8"
 
 
 class HealthController(Controller):
-    @expose_text(
-        "text/plain",
-        "text/html",
-        "application/json",
+    @expose(
+        ANYTHING,
+        also={503: ANYTHING},
+        media_types=("text/plain", "text/html", "application/json"),
         rule=PUBLIC,
-        statuses=(200, 503),
         raises=[errors.Forbidden],
     )
     def get(self, context: RequestContext) -> webob.Response:
@@ -32,7 +32,7 @@ class HealthController(Controller):
 
 
 class MetricsController(Controller):
-    @expose_text("text/plain", rule="metrics:get")
+    @expose(ANYTHING, media_types=["text/plain"], rule="metrics:get")
     def get(self, context: RequestContext) -> webob.Response:
         """Read the metrics in Prometheus's text format."""
         registry = fleet_metrics.registry(context.db, context.monitor)

@@ -7,8 +7,9 @@ from importlib import resources
 import webob
 
 from ironic_vif.api.framework.controller import Controller
-from ironic_vif.api.framework.expose import PUBLIC, expose_text
+from ironic_vif.api.framework.expose import PUBLIC, expose
 from ironic_vif.api.request.context import RequestContext
+from ironic_vif.api.schemas.fields import ANYTHING
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 
@@ -33,7 +34,7 @@ def _files() -> dict[str, str]:
 
 class PageController(Controller):
     # The page itself reads the query, as in /ui?node=n1.
-    @expose_text(*_TYPES.values(), rule=PUBLIC, ignores_query=True)
+    @expose(ANYTHING, media_types=list(_TYPES.values()), rule=PUBLIC, ignores_query=True)
     def get(self, context: RequestContext) -> webob.Response:
         """Fetch the page for browsers, or one of its files."""
         name = context.path.get("file", "index.html")

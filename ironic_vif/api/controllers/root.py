@@ -1,11 +1,8 @@
-"""The top of the tree: discovery, the OpenAPI document, monitoring, the page and /v1."""
+"""How a client learns of the API: version discovery and the OpenAPI document."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import pecan
-
-from ironic_vif.api.controllers import monitoring, page, v1
 from ironic_vif.api.framework import openapi
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import PUBLIC, expose
@@ -17,16 +14,6 @@ from ironic_vif.model.records import Json
 
 
 class RootController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.routes: list[Route] = []
-        self.v1 = v1.V1Controller()
-        self.healthcheck = monitoring.HealthController()
-        self.metrics = monitoring.MetricsController()
-        self.ui = page.PageController(variable=("file", page.PageController()))
-        pecan.route(self, "openapi.json", OpenApiController(self.routes))
-        self.routes += self.mount()
-
     @expose(discovery.ROOT, rule=PUBLIC)
     def get(self, context: RequestContext) -> Json:
         """List the API's versions.
@@ -36,10 +23,17 @@ class RootController(Controller):
         return discovery.root(context)
 
 
+class V1Controller(Controller):
+    @expose(discovery.V1, rule=PUBLIC)
+    def get(self, context: RequestContext) -> Json:
+        """List the microversions and the collections of version 1."""
+        return discovery.v1(context)
+
+
 class OpenApiController(Controller):
-    def __init__(self, routes: Sequence[Route]) -> None:
+    def __init__(self, routes: Callable[[], Sequence[Route]]) -> None:
         super().__init__()
-        self._document = functools.cache(lambda: openapi.generate(routes, discovery.DESCRIPTION))
+        self._document = functools.cache(lambda: openapi.generate(routes(), discovery.DESCRIPTION))
 
     @expose(PassThrough({"type": "object"}), rule=PUBLIC)
     def get(self, context: RequestContext) -> Json:

@@ -1,13 +1,13 @@
 """A controller stands for one path. 404, 405 and Allow follow from the tree of them."""
 
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 
 import pecan
 
 from ironic_vif.api.framework import out_of_scope
 from ironic_vif.api.request import context, versions
-from ironic_vif.api.request.route import Declaration, Route
+from ironic_vif.api.request.route import Route
 from ironic_vif.api.schemas.types import quoted
 from ironic_vif.model import errors
 
@@ -20,45 +20,23 @@ def escape(segment: str) -> str:
 
 
 class Controller:
-    """Its handlers are named after HTTP methods: get, post, put, patch and delete.
+    """Its handlers are named after HTTP methods: get, post, put, patch and delete."""
 
-    An attribute that holds a controller is the next word of a path, which Pecan follows by
-    itself. `variable` names the path's next variable, and gives the controller behind it.
-    """
-
-    def __init__(
-        self, *, variable: tuple[str, "Controller"] | None = None, since: int = versions.ANY
-    ) -> None:
-        """`since` is the microversion that brought this path, if its handlers are older."""
-        self._variable = variable
-        self._since = since
-        self._routes: dict[str, Route] = {}
-
-    def mount(self, path: str = "", since: int = versions.ANY) -> Iterator[Route]:
-        """Tell this controller and those below it their paths, and give all of their routes."""
-        since = max(since, self._since)
-        for method in _METHODS:
-            if handler := getattr(self, method.lower(), None):
-                declared: Declaration = handler.declaration
-                route = Route(method, path or "/", max(since, declared.since), declared)
-                self._routes[method] = route
-                yield route
-        for word, child in vars(self).items():
-            if isinstance(child, Controller):
-                yield from child.mount(f"{path}/{word}", since)
-        if self._variable:
-            name, child = self._variable
-            yield from child.mount(f"{path}/{{{name}}}", since)
+    def __init__(self, *, since: int = versions.ANY) -> None:
+        self.since = since
+        self.routes: dict[str, Route] = {}
+        # The name of the path's next variable, and the controller behind it.
+        self.variable: tuple[str, Controller] | None = None
 
     @pecan.expose()  # type: ignore[untyped-decorator]
     def _lookup(self, *remainder: str) -> tuple[object, Sequence[str]]:
         request = context.current()
-        if not remainder and self._routes:
+        if not remainder and self.routes:
             request.route = self._route_for(request)
             return getattr(self, request.route.method.lower()), ()
         value = urllib.parse.unquote(remainder[0].removeprefix("=")) if remainder else ""
-        if value and self._variable:
-            name, child = self._variable
+        if value and self.variable:
+            name, child = self.variable
             request.path[name] = value
             return child, remainder[1:]
         out_of_scope.refuse(request.segments)
@@ -66,13 +44,28 @@ class Controller:
 
     def _route_for(self, request: context.RequestContext) -> Route:
         method = request.environ["REQUEST_METHOD"]
-        route = self._routes.get("GET" if method == "HEAD" else method)
-        if route and request.minor >= route.since:
+        route = self.routes.get("GET" if method == "HEAD" else method)
+        is_served = request.minor >= self.since
+        if route and is_served:
             return route
-        served = {name for name, other in self._routes.items() if request.minor >= other.since}
-        allowed = served | {"HEAD"} if "GET" in served else served
-        request.response_headers["Allow"] = ", ".join(sorted(allowed))
+        allowed = {*self.routes, "HEAD"} if "GET" in self.routes else set(self.routes)
+        request.response_headers["Allow"] = ", ".join(sorted(allowed)) if is_served else ""
         if route:
             what = f"{route.method} {route.path}"
             raise route.declaration.too_old(versions.needs(what, route.since, request.minor))
         raise errors.MethodNotAllowed(f"This path does not take {quoted([method])}.")
+
+
+def mount(controllers: Mapping[str, Controller]) -> list[Route]:
+    """Join the controllers of these paths into the tree that Pecan walks, and give their routes."""
+    for path, controller in controllers.items():
+        above, _, word = path.rpartition("/")
+        if word.startswith("{"):
+            controllers[above].variable = word.strip("{}"), controller
+        elif word:
+            pecan.route(controllers[above or "/"], word, controller)
+        for method in _METHODS:
+            if handler := getattr(controller, method.lower(), None):
+                route = Route(method, path, controller.since, handler.declaration, handler.__doc__)
+                controller.routes[method] = route
+    return [route for each in controllers.values() for route in each.routes.values()]

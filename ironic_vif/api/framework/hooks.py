@@ -95,7 +95,7 @@ class UrlHook(_Hook):
         request.path = {name: fields.IDENT.parse(name, text) for name, text in request.path.items()}
         query = request.environ.get("QUERY_STRING")
         if query and not request.route.declaration.ignores_query:
-            request.query = request.route.declaration.query.validate(_parameters(query))
+            request.query = request.route.declaration.query_schema.validate(_parameters(query))
 
 
 def _base_url(request: context.RequestContext) -> str:

@@ -91,7 +91,7 @@ def _complex(datatype: type) -> Json:
 
 def _operation(route: Route, components: _Components) -> Json:
     declared = route.declaration
-    summary, _, description = inspect.cleandoc(declared.doc).partition("\n\n")
+    summary, _, description = inspect.cleandoc(route.doc).partition("\n\n")
     if route.rules:
         rules = " or ".join(f"baremetal:{rule}" for rule in route.rules)
         description = f"{description}\n\nThe policy rule is {rules}.".strip()
@@ -124,7 +124,7 @@ def _parameters(route: Route, components: _Components) -> Iterator[Json]:
         schema = components.schema(fields.IDENT)
         yield {"name": name, "in": "path", "required": True, "schema": schema}
     for place, declared in (
-        ("query", route.declaration.query.fields),
+        ("query", route.declaration.query),
         ("header", route.declaration.headers),
     ):
         for name, field in declared.items():
@@ -159,7 +159,7 @@ def _error_statuses(route: Route) -> set[int]:
     raised += declared.raises
     if route.rules:
         raised += [errors.Unauthorized, errors.Forbidden, errors.Unavailable]
-    if _VARIABLE.search(route.path) or declared.query.fields.keys() & {"marker", "node"}:
+    if _VARIABLE.search(route.path) or declared.query.keys() & {"marker", "node"}:
         raised.append(errors.NotFound)
     if route.since > versions.MINIMUM:
         raised.append(declared.too_old)

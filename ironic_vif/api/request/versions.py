@@ -1,6 +1,6 @@
 """Ironic's microversions: which minor version brought each field, filter and verb.
 
-The version of each route is declared on its controller.
+The version of each route is in api/routes.py.
 """
 
 import functools

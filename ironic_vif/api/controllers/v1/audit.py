@@ -59,10 +59,6 @@ _REPAIR = Schema(
 
 
 class AuditController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.repair = RepairController()
-
     @expose(
         document("Audit", findings=array(_FINDING)),
         rule=authorization.list_rules("audit"),

@@ -45,10 +45,6 @@ class CablePage(Base):
 
 
 class CablesController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.switches = CabledSwitchesController()
-
     @expose(
         CablePage,
         rule=authorization.list_rules("port"),

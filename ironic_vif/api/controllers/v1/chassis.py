@@ -2,7 +2,6 @@
 
 from ironic_vif.api.access import lookup
 from ironic_vif.api.changes.patch import JSON_PATCH, Patch, changed, with_defaults
-from ironic_vif.api.controllers.v1.nodes import NodeListController
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request.context import RequestContext
@@ -34,10 +33,6 @@ class ChassisListController(Controller):
 
 
 class ChassisCollectionController(ChassisListController):
-    def __init__(self) -> None:
-        super().__init__(variable=("chassis", ChassisController()), since=1)
-        self.detail = ChassisListController()
-
     @expose(
         _CHASSIS.item_type,
         status=201,
@@ -54,10 +49,6 @@ class ChassisCollectionController(ChassisListController):
 
 
 class ChassisController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.nodes = ChassisNodesController()
-
     @expose(_CHASSIS.item_type, rule="chassis:get", query=resource.SHOW_PARAMETERS)
     def get(self, context: RequestContext) -> Json:
         """Show a chassis."""
@@ -79,9 +70,3 @@ class ChassisController(Controller):
     def delete(self, context: RequestContext) -> None:
         """Delete a chassis that has no nodes."""
         queries.delete(context.db, lookup.chassis_uuid(context))
-
-
-class ChassisNodesController(NodeListController):
-    def __init__(self) -> None:
-        super().__init__()
-        self.detail = NodeListController()

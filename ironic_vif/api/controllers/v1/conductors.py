@@ -31,9 +31,6 @@ _SORT_KEYS = {
 
 
 class ConductorsController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("hostname", ConductorController()), since=49)
-
     @expose(
         document("ConductorPage", ["next"], conductors=array(_CONDUCTOR), next=str),
         rule="conductor:get",

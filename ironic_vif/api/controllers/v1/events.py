@@ -61,7 +61,7 @@ class EventResults(Base):
 
 
 class EventsController(Controller):
-    @expose(also={207: EventResults}, rule="events:post", since=54, body=EventBatch)
+    @expose(also={207: EventResults}, rule="events:post", body=EventBatch)
     def post(self, context: RequestContext, batch: EventBatch) -> Response:
         """Post events.
 

@@ -90,10 +90,6 @@ class DryRunController(Controller):
 
 
 class FleetController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.dry_run = DryRunController()
-
     @expose(
         document("FleetPage", ["next", "counts"], nodes=array(_NODE), next=str, counts=_COUNTS),
         rule=authorization.list_rules("node"),

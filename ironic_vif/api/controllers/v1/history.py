@@ -58,9 +58,6 @@ class HistoryController(Controller):
 
 
 class NodeHistoryController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("entry", NodeHistoryEntryController()), since=78)
-
     @expose(
         views.IRONIC_PAGE,
         rule="node:history:get",

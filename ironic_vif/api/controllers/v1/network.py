@@ -68,10 +68,6 @@ class ConfigController(Controller):
 
 
 class NetworkController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.config = ConfigController()
-
     @expose(
         Network,
         rule="node:network:get",

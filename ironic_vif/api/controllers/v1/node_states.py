@@ -33,11 +33,7 @@ _VALIDATION = document("Validation", **dict.fromkeys([*_NOT_VALIDATED, "network"
 
 
 class StatesController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.provision = ProvisionController()
-
-    @expose(views.STATES, rule="node:get_states", since=1)
+    @expose(views.STATES, rule="node:get_states")
     def get(self, context: RequestContext) -> Json:
         """Show a node's states."""
         return views.states(context, lookup.node(context))
@@ -47,7 +43,6 @@ class ProvisionController(Controller):
     @expose(
         status=202,
         rule="node:set_provision_state",
-        since=1,
         query={"target": _VERB},
         body=_PROVISION,
         body_is_optional=True,
@@ -74,7 +69,6 @@ class MaintenanceController(Controller):
     @expose(
         status=202,
         rule="node:set_maintenance",
-        since=1,
         query=_MAINTENANCE.fields,
         body=_MAINTENANCE,
         body_is_optional=True,
@@ -83,7 +77,7 @@ class MaintenanceController(Controller):
         """Put a node in maintenance, in which the NICs of a node in use can be changed."""
         self._set(context, True, (context.query if body is None else body).get("reason"))
 
-    @expose(status=202, rule="node:clear_maintenance", since=1)
+    @expose(status=202, rule="node:clear_maintenance")
     def delete(self, context: RequestContext) -> None:
         """End a node's maintenance."""
         self._set(context, False, None)
@@ -96,7 +90,7 @@ class MaintenanceController(Controller):
 
 
 class ValidationController(Controller):
-    @expose(_VALIDATION, rule="node:validate", since=1)
+    @expose(_VALIDATION, rule="node:validate")
     def get(self, context: RequestContext) -> Json:
         """Tell whether a node could be put on the tenant network."""
         absent = {"result": None, "reason": "Not supported: ironic-vif handles only networking."}

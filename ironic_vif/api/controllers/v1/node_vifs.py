@@ -30,9 +30,6 @@ _LOCATION = {202: "The VIF, on which a client can wait."}
 
 
 class NodeVifsController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("vif", NodeVifController()), since=28)
-
     @expose(NodeVifs, rule="node:vif:list", query={"detail": fields.BOOLEAN})
     def get(self, context: RequestContext) -> NodeVifs:
         """List a node's VIFs."""

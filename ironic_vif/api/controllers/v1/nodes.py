@@ -3,15 +3,6 @@
 from ironic_vif.api.access import authorization, lookup
 from ironic_vif.api.changes import nodes as changes
 from ironic_vif.api.changes.patch import JSON_PATCH
-from ironic_vif.api.controllers.v1 import (
-    history,
-    network,
-    node_states,
-    node_vifs,
-    portgroups,
-    ports,
-    traits,
-)
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request import paging
@@ -58,7 +49,6 @@ class NodeListController(Controller):
     @expose(
         NODES.page_type,
         rule=authorization.list_rules("node"),
-        since=1,
         query={**resource.LIST_PARAMETERS, **_FILTERS},
     )
     def get(self, context: RequestContext) -> Json:
@@ -69,15 +59,10 @@ class NodeListController(Controller):
 
 
 class NodesController(NodeListController):
-    def __init__(self) -> None:
-        super().__init__(variable=("node", NodeController()))
-        self.detail = NodeListController()
-
     @expose(
         NODES.item_type,
         status=201,
         rule=("node:create", "node:create:self_owned_node"),
-        since=1,
         body=schemas.NEW,
         location={201: "The new node."},
         raises=[errors.Conflict],
@@ -91,20 +76,7 @@ class NodesController(NodeListController):
 
 
 class NodeController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.vifs = node_vifs.NodeVifsController()
-        self.network = network.NetworkController()
-        self.children = ChildrenController()
-        self.states = node_states.StatesController()
-        self.maintenance = node_states.MaintenanceController()
-        self.validate = node_states.ValidationController()
-        self.traits = traits.TraitsController()
-        self.history = history.NodeHistoryController()
-        self.ports = ports.NestedPortsController()
-        self.portgroups = portgroups.NodePortgroupsController()
-
-    @expose(NODES.item_type, rule="node:get", since=1, query=resource.SHOW_PARAMETERS)
+    @expose(NODES.item_type, rule="node:get", query=resource.SHOW_PARAMETERS)
     def get(self, context: RequestContext) -> Json:
         """Show a node."""
         return NODES.show(context, lookup.node(context))
@@ -112,7 +84,6 @@ class NodeController(Controller):
     @expose(
         NODES.item_type,
         rule="node:get",
-        since=1,
         query={"reset_interfaces": fields.BOOLEAN},
         body=JSON_PATCH,
         raises=[errors.Conflict, errors.NeutronRefused],
@@ -125,14 +96,14 @@ class NodeController(Controller):
         NODES.check_query(context)
         return NODES.show(context, changes.update(context, body))
 
-    @expose(rule=("node:delete", "node:delete:self_owned_node"), since=1, raises=[errors.Conflict])
+    @expose(rule=("node:delete", "node:delete:self_owned_node"), raises=[errors.Conflict])
     def delete(self, context: RequestContext) -> None:
         """Unbind a node's VIFs, and delete it."""
         changes.delete(context)
 
 
 class ChildrenController(Controller):
-    @expose(_CHILDREN, rule=authorization.list_rules("node"), since=83)
+    @expose(_CHILDREN, rule=authorization.list_rules("node"))
     def get(self, context: RequestContext) -> Json:
         """List the UUIDs of a node's children."""
         project, uuid = _project(context), lookup.node(context).uuid

@@ -3,7 +3,7 @@
 from ironic_vif.api.access import authorization, lookup
 from ironic_vif.api.changes import nics as changes
 from ironic_vif.api.changes.patch import JSON_PATCH, Patch
-from ironic_vif.api.controllers.v1 import nics, ports
+from ironic_vif.api.controllers.v1 import nics
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request import versions
@@ -27,17 +27,7 @@ class PortgroupListController(Controller):
         return nics.page(context, PORTGROUPS, NicFilter())
 
 
-class NodePortgroupsController(PortgroupListController):
-    def __init__(self) -> None:
-        super().__init__(since=24)
-        self.detail = PortgroupListController()
-
-
 class PortgroupsController(PortgroupListController):
-    def __init__(self) -> None:
-        super().__init__(variable=("portgroup", PortgroupController()), since=23)
-        self.detail = PortgroupListController()
-
     @expose(
         PORTGROUPS.item_type,
         status=201,
@@ -55,10 +45,6 @@ class PortgroupsController(PortgroupListController):
 
 
 class PortgroupController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.ports = ports.NestedPortsController(since=24)
-
     @expose(PORTGROUPS.item_type, rule="portgroup:get", query=resource.SHOW_PARAMETERS)
     def get(self, context: RequestContext) -> Json:
         """Show a portgroup."""

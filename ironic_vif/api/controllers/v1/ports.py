@@ -21,7 +21,6 @@ class PortListController(Controller):
     @expose(
         PORTS.page_type,
         rule=authorization.list_rules("port"),
-        since=1,
         query={
             **nics.LIST_PARAMETERS,
             "node_uuid": fields.UUID,
@@ -44,24 +43,11 @@ class PortListController(Controller):
         return nics.page(context, PORTS, wanted)
 
 
-class NestedPortsController(PortListController):
-    """The ports of a node or of a portgroup."""
-
-    def __init__(self, *, since: int = 1) -> None:
-        super().__init__(since=since)
-        self.detail = PortListController()
-
-
 class PortsController(PortListController):
-    def __init__(self) -> None:
-        super().__init__(variable=("port", PortController()))
-        self.detail = PortListController()
-
     @expose(
         PORTS.item_type,
         status=201,
         rule="port:create",
-        since=1,
         body=NEW_PORT,
         location={201: "The new port."},
         raises=[errors.NotFound, *nics.CHANGE_ERRORS],
@@ -77,14 +63,12 @@ class PortsController(PortListController):
 
 
 class PortController(Controller):
-    @expose(PORTS.item_type, rule="port:get", since=1, query=resource.SHOW_PARAMETERS)
+    @expose(PORTS.item_type, rule="port:get", query=resource.SHOW_PARAMETERS)
     def get(self, context: RequestContext) -> Json:
         """Show a port."""
         return PORTS.show(context, lookup.nic(context, Port))
 
-    @expose(
-        PORTS.item_type, rule="port:update", since=1, body=JSON_PATCH, raises=nics.CHANGE_ERRORS
-    )
+    @expose(PORTS.item_type, rule="port:update", body=JSON_PATCH, raises=nics.CHANGE_ERRORS)
     def patch(self, context: RequestContext, operations: list[Json]) -> Json:
         """Change a port.
 
@@ -103,7 +87,7 @@ class PortController(Controller):
         wanted = Patch(context, operations, PATCHABLE_PORT, PORTS.gates)
         return PORTS.show(context, changes.update(context, Port, wanted, check))
 
-    @expose(rule="port:delete", since=1, raises=[errors.Conflict])
+    @expose(rule="port:delete", raises=[errors.Conflict])
     def delete(self, context: RequestContext) -> None:
         """Delete a port."""
         changes.delete(context, Port)

@@ -11,7 +11,7 @@ _SHARDS = document("Shards", shards=array(document("Shard", name=str, count=int)
 
 
 class ShardsController(Controller):
-    @expose(_SHARDS, rule="shards:get", since=82)
+    @expose(_SHARDS, rule="shards:get")
     def get(self, context: RequestContext) -> Json:
         """Count the nodes of each shard.
 

@@ -23,9 +23,6 @@ _PORT = Schema("PortToForget", "The body", port_id=fields.text(shortest=1))
 
 
 class SwitchesController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("switch", SwitchController()))
-
     @expose(
         document("Switches", switches=array(views.SWITCH)),
         rule="switch:get",
@@ -39,11 +36,6 @@ class SwitchesController(Controller):
 
 
 class SwitchController(Controller):
-    def __init__(self) -> None:
-        super().__init__()
-        self.enable = EnableController()
-        self.forget = ForgetController()
-
     @expose(views.SWITCH_WITH_PORTS, rule="switch:get")
     def get(self, context: RequestContext) -> Json:
         """Show a switch, with its uplinks and the ports that NICs name.

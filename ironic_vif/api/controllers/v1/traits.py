@@ -14,9 +14,6 @@ _TRAITS = Schema("Traits", "The body", ("traits",), traits=schemas.TRAITS)
 
 
 class TraitsController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("trait", TraitController()), since=37)
-
     @expose(_TRAITS, rule="node:traits:list", too_old=errors.NotAcceptable)
     def get(self, context: RequestContext) -> Json:
         """List a node's traits."""

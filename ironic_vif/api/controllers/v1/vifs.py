@@ -21,9 +21,6 @@ WAIT = {"wait": fields.one_of(*VifState, DETACHED), "timeout": fields.SECONDS}
 
 
 class VifsController(Controller):
-    def __init__(self) -> None:
-        super().__init__(variable=("vif", VifController()))
-
     @expose(
         VifPage,
         rule=authorization.list_rules("vif"),
