@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from tests.contract import test_generic_switch
 from tests.contract.site import Site
 from tests.contract.test_generic_switch import *  # noqa: F403
 from tests.support.http import eventually
@@ -15,6 +16,15 @@ from tests.support.relay import Relay
 # Long enough for a test's other requests to overtake the command.
 LAG_SECONDS = 8
 ACTIONS = {"plug": "plug", "set": "plug", "delete": "unplug"}
+OVERLAYS = {
+    "ml2": {
+        "mechanism_drivers": "baremetal-l2vni,genericswitch",
+        "type_drivers": "flat,vlan,vxlan,geneve",
+    },
+    "ml2_type_vxlan": {"vni_ranges": "5000:5999"},
+    "ml2_type_geneve": {"vni_ranges": "6000:6999"},
+    "baremetal_l2vni": {"create_localnet_ports": False},
+}
 
 
 class GenericSwitchSite(Site):
@@ -58,3 +68,12 @@ def site():
     config = {"DEFAULT": {"default_log_levels": "networking_generic_switch=DEBUG"}}
     with Relay() as relay, GenericSwitchNeutron(relay.url, config=config) as neutron:
         yield GenericSwitchSite(neutron, relay, hosts=("host-a", "host-b"))
+
+
+class TestOverlays(test_generic_switch.TestOverlays):
+    @pytest.fixture(scope="class")
+    @classmethod
+    def site(cls):
+        """A Neutron of its own: with the driver that allocates VLANs, other contracts fail."""
+        with Relay() as relay, GenericSwitchNeutron(relay.url, config=OVERLAYS) as neutron:
+            yield GenericSwitchSite(neutron, relay, hosts=("host-a", "host-b"))

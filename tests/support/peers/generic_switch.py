@@ -48,14 +48,7 @@ class GenericSwitchNeutron(NeutronServer):
     def _back_end_config(self):
         return {
             "DEFAULT": {"service_plugins": "segments,trunk"},
-            "ml2": {
-                # The first gives an overlay its VLAN, and passes over other networks.
-                "mechanism_drivers": "baremetal-l2vni,genericswitch",
-                "type_drivers": "flat,vlan,vxlan,geneve",
-            },
-            "ml2_type_vxlan": {"vni_ranges": "5000:5999"},
-            "ml2_type_geneve": {"vni_ranges": "6000:6999"},
-            "baremetal_l2vni": {"create_localnet_ports": False},
+            "ml2": {"mechanism_drivers": "genericswitch"},
             "quotas": {"quota_trunk": -1},
             f"genericswitch:{SWITCH}": {
                 "device_type": "netmiko_steered",
