@@ -1,7 +1,6 @@
 """Assemble a conductor and run its threads."""
 
 import contextlib
-import threading
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 
@@ -28,6 +27,7 @@ from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.policy import rules
 from ironic_vif.rpc.notifications import Notifications
 from ironic_vif.rpc.transport import CONDUCTOR_TOPIC, Transport
+from ironic_vif.runtime import REAL, Runtime
 from ironic_vif.switch import registry as switch_registry
 from ironic_vif.switch import sections, sync
 from ironic_vif.switch.writers import TICK_SECONDS, SwitchWriters
@@ -42,7 +42,13 @@ AFTER_FAILURE_SECONDS = 0.5
 
 class Manager:
     def __init__(
-        self, db: Database, transport: Transport, announce: Callable[[str], None], monitor: Monitor
+        self,
+        db: Database,
+        transport: Transport,
+        announce: Callable[[str], None],
+        monitor: Monitor,
+        runtime: Runtime = REAL,
+        neutron: NeutronClient | None = None,
     ) -> None:
         """`announce` is told the UUID of each node that has changed, to wake its waiters."""
         registry.default_name()
@@ -53,7 +59,7 @@ class Manager:
         self._monitor = monitor
         self._notifications = Notifications(transport)
         self._membership = Membership(db)
-        self._neutron = NeutronClient() if session.configured() else None
+        self._neutron = neutron or (NeutronClient() if session.configured() else None)
         services = Services(
             db,
             self._neutron,
@@ -62,10 +68,11 @@ class Manager:
             self._hint,
             self._hint_later,
             self._wake,
+            runtime,
         )
         self._services = services
         driving, me = registry.that_drive_switches(), self._membership.me.uuid
-        lent = sync.Conductor(db, me, services.runtime, driving, self._wake_vifs)
+        lent = sync.Conductor(db, me, runtime, driving, self._wake_vifs)
         self._writers = SwitchWriters(
             lent,
             self._membership.live_others,
@@ -78,7 +85,7 @@ class Manager:
         admission = Admission(services, self._queue, self._membership)
         endpoint = Endpoint(services, admission, self._dispatcher, monitor.run)
         self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
-        self._stopping = threading.Event()
+        self._stopping = runtime.event()
 
     def start(self) -> None:
         """Raises ValueError, with nothing changed, if a switch's section has changed unsafely."""
@@ -167,4 +174,4 @@ class Manager:
                 except Exception:
                     LOG.exception("%s failed", job.__qualname__)
 
-        threading.Thread(target=loop, name=job.__qualname__, daemon=True).start()
+        self._services.runtime.start_thread(job.__qualname__, loop)

@@ -3,7 +3,6 @@
 `act` is the one place that acts on a step's result.
 """
 
-import random
 from typing import assert_never
 
 from ironic_vif.conf import CONF
@@ -198,7 +197,7 @@ def _failed(task: Task, attachment: Attachment, error: errors.Error, *, passing:
 
 
 def retry(task: Task, attachment: Attachment, error: errors.Error) -> None:
-    share = random.uniform(0.5, 1)
+    share = task.services.runtime.chance.uniform(0.5, 1)
     lifecycle.retry(attachment, error, task.now(), CONF.conductor.poll_interval, share)
 
 

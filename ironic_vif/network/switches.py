@@ -1,8 +1,6 @@
 """Bound the work in flight on each switch."""
 
-import random
 import threading
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -16,6 +14,7 @@ from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import progress
 from ironic_vif.network.results import Blocked
 from ironic_vif.network.task import Task, Thread
+from ironic_vif.runtime import Runtime
 
 PICKS_KEPT = 4096
 
@@ -51,7 +50,7 @@ def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Bl
             # Holding one switch while waiting for another could deadlock.
             attachment.has_slot = False
             return Blocked(switch)
-        claims[attachment.uuid, switch] = _pick(switch, free)
+        claims[attachment.uuid, switch] = _pick(task.services.runtime, switch, free)
     task.snapshot.claimed_slots.update(claims)
     attachment.queued_on, attachment.has_slot = None, True
     return None
@@ -68,11 +67,11 @@ def next_in_queue(db: Database) -> Iterator[attachments.Queued]:
             yield each
 
 
-def _pick(switch: str, free: list[int]) -> int:
+def _pick(runtime: Runtime, switch: str, free: list[int]) -> int:
     """Avoid what other threads may be about to store, as the loser must redo its whole pass."""
     # Other conductors' picks are unknown, so chance must keep us apart.
-    random.shuffle(free)
+    runtime.chance.shuffle(free)
     with _picking:
         slot = min(free, key=lambda each: _picked_at.get((switch, each), 0.0))
-        _picked_at[switch, slot] = time.monotonic()
+        _picked_at[switch, slot] = runtime.monotonic()
     return slot

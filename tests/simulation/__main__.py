@@ -22,13 +22,13 @@ def main():
     options = parser.parse_args()
     totals, done, began = collections.Counter(), 0, time.monotonic()
     damage = cures.without(options.without) if options.without else contextlib.nullcontext()
-    with seams.cut() as runtime, damage:
+    with seams.bench() as bench, damage:
         for seed in itertools.count(options.seed):
             scenario = search.scenario(seed, options.backend)
-            violation, counts = search.play(runtime, scenario)
+            violation, counts = search.play(bench, scenario)
             if violation:
                 print(f"Seed {seed} ends in a violation: {violation.kind}. Shrunk:", flush=True)
-                print(search.explain(runtime, search.shrink(runtime, scenario, violation.kind)))
+                print(search.explain(bench, search.shrink(bench, scenario, violation.kind)))
                 sys.exit(1)
             totals.update(counts)
             totals[f"operations on {scenario.backend}"] += len(scenario.operations)

@@ -192,5 +192,5 @@ class Checker:
     def emptied(self):
         """With every VIF detached and every target none, nothing of ours may be left."""
         store = self._site.store
-        for left in (*store.records(), *store.slots_taken, *self._site.backend.leftovers()):
+        for left in (*store.records(), *store.slots_taken(), *self._site.backend.leftovers()):
             self.fail("left behind", repr(left))

@@ -23,6 +23,7 @@ class Clients:
         ("declare", 6),
         ("ask_again", 3),
         ("recable", 5),
+        ("move_a_bonds_cable", 3),
         ("change_bond_mode", 1),
         ("join_or_leave_bond", 2),
         ("toggle_pxe", 2),
@@ -83,6 +84,19 @@ class Clients:
         free = self._site.free_cables(node)
         cable = free[choice // len(node.ports) % len(free)]
         self._update_port(node, choice, lambda port: {"local_link_connection": cable})
+
+    def move_a_bonds_cable(self, node, choice):
+        """To a free port of the same switch, so that the bond can change in place."""
+        node = self._site.node(node)
+        moves = [
+            (place, cable)
+            for place, port in enumerate(node.ports)
+            for cable in self._site.free_cables(node)
+            if port.portgroup_uuid and cable["switch_id"] == port.local_link_connection["switch_id"]
+        ]
+        if moves:
+            place, cable = moves[choice % len(moves)]
+            self._update_port(node, place, lambda port: {"local_link_connection": cable})
 
     def change_bond_mode(self, node, _):
         node = self._site.node(node)

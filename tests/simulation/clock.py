@@ -6,8 +6,12 @@ A fiber is a greenlet. It runs until it waits, and the clock then jumps to whate
 import concurrent.futures
 import heapq
 import itertools
+import random
+import types
 
 import greenlet
+
+from ironic_vif.runtime import Runtime
 
 START = 1_800_000_000.0
 
@@ -37,6 +41,16 @@ class Clock:
         self._order = itertools.count()
         self._hub = greenlet.getcurrent()
         self._fibers, self._idle = [], []
+        self.runtime = Runtime(
+            monotonic=self.monotonic,
+            sleep=self.sleep,
+            event=lambda: Event(self),
+            lock=lambda: Lock(self),
+            future=lambda: Future(self),
+            start_thread=lambda name, job: Thread(self, job),
+            thread_pool=lambda size, name: types.SimpleNamespace(submit=self.fork),
+            chance=random.Random(0),
+        )
 
     def monotonic(self):
         return self.now
@@ -53,6 +67,10 @@ class Clock:
             self._fibers.append(fiber := Fiber(self._serve, self._hub))
         fiber.process, fiber.job = process, (function, arguments)
         self.wake(fiber)
+
+    def fork(self, function, *arguments):
+        """The same, in the process of the fiber that asks."""
+        self.spawn(current_process(), function, *arguments)
 
     def _serve(self):
         fiber = greenlet.getcurrent()
@@ -115,9 +133,22 @@ def current_process():
     return greenlet.getcurrent().process
 
 
-class Event:
-    """As threading's. So are Lock, and Future as that of concurrent.futures."""
+class Thread:
+    """As threading's. So are Event and Lock, and Future as that of concurrent.futures."""
 
+    def __init__(self, clock, job):
+        self._ended = False
+        clock.fork(self._run, job)
+
+    def _run(self, job):
+        job()
+        self._ended = True
+
+    def is_alive(self):
+        return not self._ended
+
+
+class Event:
     def __init__(self, clock):
         self._clock, self._waiting = clock, []
         self.is_set = False
@@ -181,18 +212,15 @@ class Future:
         else:
             self._callbacks.append(callback)
 
-    def wait(self, timeout):
-        return self._ended.wait(timeout)
-
     def done(self):
         return self._ended.is_set
 
-    def exception(self):
+    def exception(self, timeout=None):
+        if not self._ended.wait(timeout):
+            raise concurrent.futures.TimeoutError
         return self._error
 
     def result(self, timeout=None):
-        if not self.wait(timeout):
-            raise concurrent.futures.TimeoutError
-        if self._error:
+        if self.exception(timeout):
             raise self._error
         return self._value

@@ -1,89 +1,48 @@
-"""The conductors, each assembled from the service's own parts, and their crashes and pauses."""
+"""The conductors, each the service's own Manager, and their crashes and pauses."""
 
-import contextlib
+import types
 
 import greenlet
 
-from ironic_vif.conductor import membership, switch_writers
-from ironic_vif.conductor.admission import Admission
-from ironic_vif.conductor.dispatcher import Dispatcher
-from ironic_vif.conductor.endpoint import Endpoint
-from ironic_vif.conductor.queue import WorkQueue
-from ironic_vif.conductor.sweep import Sweep
+from ironic_vif.conductor.manager import Manager
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
-from ironic_vif.network.task import Services
 from ironic_vif.rpc.messages import Reply
 from tests.simulation.clock import Died, Process, current_process
 
-BEAT_SECONDS = 1.5
 # The longer ones outlast a lease.
 PAUSES = [1, 3, 5, 6]
 RESTARTS = [0.5, 2, 6, 12]
+NO_DOCTOR = types.SimpleNamespace(start=lambda: None, run=list)
+
+
+class Transport:
+    """A call is made on the endpoint itself, which is None until its server has started."""
+
+    endpoint = None
+
+    def server(self, topic, endpoint):
+        return types.SimpleNamespace(start=lambda: setattr(self, "endpoint", endpoint))
 
 
 class Conductor(Process):
-    """As conductor/manager.py assembles one, but for its transport."""
-
     def __init__(self, site, host):
         super().__init__()
-        self.host, self._site = host, site
-        self._membership = membership.Membership(site.store)
-        self._membership.me.host = host
-        self._membership.join()
-        neutron = site.backend.neutron_client()
-        services = Services(
-            site.store,
-            neutron,
-            self._membership.me.uuid,
-            self._committed,
-            self._hint,
-            self._hint_later,
-            self._wake,
-            site.runtime,
+        self.host, self.transport = host, Transport()
+        site.clock.spawn(self, self._start, site)
+
+    def _start(self, site):
+        runtime, neutron = site.runtime, site.backend.neutron_client()
+        CONF.set_override("host", f"host-{self.host}")
+        manager = Manager(
+            site.store, self.transport, site.waiters.wake, NO_DOCTOR, runtime, neutron
         )
-        self._writers = switch_writers.SwitchWriters(services, self._membership)
-        queue = WorkQueue(services, self._membership)
-        self._dispatcher = Dispatcher(services, queue, self._membership)
-        self._sweep = Sweep(services, self._dispatcher)
-        admission = Admission(services, queue, self._membership)
-        self.endpoint = Endpoint(services, admission, self._dispatcher, examine=list)
-        self._repeat(self._membership.beat, BEAT_SECONDS)
-        self._repeat(self._dispatcher.step, 0)
-        if site.backend.switch_settings():
-            services.db.switches.enrol(site.backend.switch_settings())
-            site.clock.spawn(self, self._writers.start)
-            self._repeat(self._writers.step, switch_writers.TICK_SECONDS)
-        if neutron:
-            self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
+        CONF.clear_override("host")
+        manager.start()
 
-    def _committed(self, node_uuid, entries, freed_slots):
-        self._site.waiters.wake(node_uuid)
-        if freed_slots:
-            self._dispatcher.slots_freed()
-
-    def _hint(self, hints):
-        self._dispatcher.hint(hints)
-
-    def _hint_later(self, hints):
-        self._dispatcher.hint_later(hints)
-
-    def _wake(self, switches):
-        self._writers.wake(switches)
-
-    def _sweep_if_oldest(self):
-        if self._membership.is_oldest():
-            with contextlib.suppress(errors.NeutronUnavailable):
-                self._sweep.step()
-
-    def _repeat(self, job, seconds):
-        def loop():
-            while True:
-                if seconds:
-                    self._site.clock.sleep(seconds)
-                job()
-
-        self._site.clock.spawn(self, loop)
+    @property
+    def serves(self):
+        return self.transport.endpoint is not None and not self.dead
 
 
 class Cluster:
@@ -99,14 +58,14 @@ class Cluster:
     def call(self, method, context, *arguments):
         """Run an RPC method on the next conductor. None if that died before it replied."""
         self._turn += 1
-        if not (alive := [each for each in self._conductors if not each.dead]):
+        if not (alive := [each for each in self._conductors if each.serves]):
             return Reply(error=errors.ConductorUnavailable("No conductor can be reached."))
         fiber, conductor = greenlet.getcurrent(), alive[self._turn % len(alive)]
         fiber.process = conductor
         try:
             if conductor.paused_until > self._clock.now:
                 self._clock.sleep(0)
-            reply = getattr(conductor.endpoint, method)(context.as_json(), *arguments)
+            reply = getattr(conductor.transport.endpoint, method)(context.as_json(), *arguments)
             return Reply.from_json(reply)
         except Died:
             return None
@@ -123,8 +82,8 @@ class Cluster:
         self._doom = None
 
     def is_well(self):
-        return not any(
-            each.dead or each.paused_until > self._clock.now for each in self._conductors
+        return all(
+            each.serves and each.paused_until <= self._clock.now for each in self._conductors
         )
 
     def step(self):

@@ -2,10 +2,11 @@
 
 from unittest import mock
 
-from ironic_vif.conductor import goals, network_events, recabling, switch_writer
+from ironic_vif.conductor import goals, network_events, recabling
 from ironic_vif.conductor.operations import network
 from ironic_vif.model import lifecycle, plan
 from ironic_vif.network.interfaces.neutron import late_writes
+from ironic_vif.switch import sync
 
 _move, _add_service_ports = network.move, goals._add_service_ports
 
@@ -35,7 +36,7 @@ CURES = {
     "hold_after_a_lost_reply": (late_writes, "may_still_land", _nothing),
     "asking_again_is_a_repair": (network, "move", _never_a_repair),
     "old_link_left_first": (recabling, "in_the_way", _nothing),
-    "hold_after_an_unseen_write": (switch_writer, "LATE_WRITE_FACTOR", 0),
+    "hold_after_an_unseen_write": (sync, "LATE_WRITE_FACTOR", 0),
 }
 
 

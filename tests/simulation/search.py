@@ -47,9 +47,9 @@ def scenario(seed, backends=None):
     return Scenario(backend, chance.choice([1, 2]), operations)
 
 
-def play(runtime, played, trace=None):
+def play(bench, played, trace=None):
     """Return the first violation or None, and what was counted."""
-    site = Site(runtime, played.backend, played.conductors, trace)
+    site = Site(bench, played.backend, played.conductors, trace)
     violations = site.checker.violations
     try:
         for operation in played.operations:
@@ -65,11 +65,11 @@ def play(runtime, played, trace=None):
     return first, site.counts
 
 
-def shrink(runtime, failing, kind):
+def shrink(bench, failing, kind):
     """Drop operations and conductors for as long as a violation of this kind remains."""
 
     def still_fails(smaller):
-        violation, _ = play(runtime, smaller)
+        violation, _ = play(bench, smaller)
         return violation is not None and violation.kind == kind
 
     before = None
@@ -106,7 +106,7 @@ def _without_a_pair(whole):
             yield from _without(shorter, first, 1)
 
 
-def explain(runtime, failing):
+def explain(bench, failing):
     lines = [f"Back end: {failing.backend}. Conductors: {failing.conductors}."]
-    violation, _ = play(runtime, failing, lines.append)
+    violation, _ = play(bench, failing, lines.append)
     return "\n".join([*lines, ": ".join(violation or ["no violation"])])

@@ -12,7 +12,7 @@ from tests.simulation.clock import START, Clock
 from tests.simulation.cluster import Cluster
 from tests.simulation.controller import Controller
 from tests.simulation.neutron import Neutron
-from tests.simulation.store import Store
+from tests.simulation.store import Stored
 from tests.simulation.switches import Switches
 from tests.simulation.wire import Switch
 
@@ -27,34 +27,33 @@ SETTLE_SECONDS = 400
 class Site:
     NODES, PORTS, CABLES, VIFS = 2, 4, 6, 4
 
-    def __init__(self, runtime, backend, conductors, trace=None):
+    def __init__(self, bench, backend, conductors, trace=None):
         """`trace` is called with a line for each thing that happens."""
         self.clock, self.counts, self._trace = Clock(), collections.Counter(), trace
-        self.runtime = runtime.begin(
-            self.clock, lambda text: self.checker.fail("logged an error", text)
-        )
-        self.store, self.waiters = Store(self.clock), Waiters(self.runtime)
+        self.runtime = self.clock.runtime
+        bench.begin(self.clock, lambda text: self.checker.fail("logged an error", text))
+        self.store, self.waiters = bench.store, Waiters(self.runtime)
         self.switch = Switch(self.clock, self._switch_changed)
         self.switch_ports, self._macs = {}, itertools.count()
         interface = BACKENDS[backend].INTERFACE
         self._uuids = [self._enrol(f"n{number}", interface) for number in range(self.NODES)]
         self.backend = BACKENDS[backend](self)
-        runtime.configure_switches(self.backend)
+        bench.configure_switches(self.backend)
         self.checker, self.clients = Checker(self), Clients(self)
         self.cluster = Cluster(self, conductors)
-        self.store.before_commit, self.store.after_commit = self.cluster.step, self._committed
+        self.store.around_commit, self.store.on_change = self.cluster.step, self._committed
 
     def _enrol(self, name, interface):
         """A PXE port, another port and a bond of two. Maintenance allows each change to them."""
         node = Node(name=name, network_interface=interface, maintenance=True)
         bond = Portgroup(node_uuid=node.uuid, address=self.new_mac())
         self.switch_ports[node.uuid] = [f"{name}/{number}" for number in range(self.CABLES)]
-        self.store.enrol(node, [], [bond])
-        stored = self.store.nodes[node.uuid]
+        stored = Stored(node, [], [], [bond])
         for number in range(self.PORTS):
             group = bond.uuid if number >= 2 else None
             values = self.new_port(stored)
             stored.ports.append(Port(**values, pxe_enabled=number == 0, portgroup_uuid=group))
+        self.store.enrol(node, stored.ports, stored.portgroups)
         return node.uuid
 
     def node(self, number):
