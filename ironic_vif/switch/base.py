@@ -70,7 +70,7 @@ class SwitchDriver(abc.ABC):
     makes_bonds = False
     # It writes and reads `PortState.mtu`.
     sets_mtu = False
-    # It reads `LinkStatus.up` and, if it makes bonds, `LinkStatus.distributing`.
+    # It reads `LinkStatus.up`, and the rest of it where the device tells.
     reads_links = False
     # It reads `LinkStatus.neighbors`.
     reads_neighbors = False
@@ -84,6 +84,8 @@ class SwitchDriver(abc.ABC):
         self.name = name
         self.timeout = timeout
         self.__keys = keys
+        # The section's, which the service sets before any other call.
+        self.uplinks: Sequence[str] = ()
 
     @abc.abstractmethod
     def apply(self, batch: Batch) -> None:

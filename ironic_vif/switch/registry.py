@@ -78,8 +78,10 @@ def new_driver(name: str) -> SwitchDriver:
             f"names the driver {options.driver}, which needs the module {lack.name}. "
             f"Install ironic-vif with its extra [{options.driver}]"
         ) from None
-    assert isinstance(manager.driver, SwitchDriver)
-    return manager.driver
+    driver = manager.driver
+    assert isinstance(driver, SwitchDriver)
+    driver.uplinks = [whole_name(each) if driver.abbreviates else each for each in options.uplinks]
+    return driver
 
 
 @functools.cache
@@ -118,7 +120,7 @@ def _settings(name: str) -> Settings:
         mac_address=mac or None,
         idle_vlan=options.idle_vlan,
         allowed_vlans=allowed,
-        uplinks=[whole_name(each) if driver.abbreviates else each for each in options.uplinks],
+        uplinks=list(driver.uplinks),
         timeout=options.timeout,
         makes_bonds=driver.makes_bonds,
         abbreviates=driver.abbreviates,

@@ -8,8 +8,9 @@ import json
 import pathlib
 import threading
 import time
+from dataclasses import replace
 
-from ironic_vif.model.switches import Aggregation, Lag, PortState
+from ironic_vif.model.switches import Aggregation, Lag, LinkStatus, PortState
 from tests.support import processes
 from tests.support.lab import fresh_name
 
@@ -46,6 +47,8 @@ class FakeSwitch(processes.Managed):
         self.open.set()
         # Each write as it arrives, and by MAC address the port on which it was learnt.
         self.writes, self.learnt = [], {}
+        # By port, its LinkStatus if that is known, and its MTU if that is not 1500.
+        self.links, self.mtus = {}, {}
         self.ports = {UPLINK: PortState(None, UPLINK_VLANS, is_trunk=True)}
         self._lock = threading.Lock()
 
@@ -102,7 +105,11 @@ class FakeSwitch(processes.Managed):
 
     def read(self, _):
         with self._lock:
-            return self.serial, {name: state.as_json() for name, state in list(self.ports.items())}
+            return self.serial, {name: self._as_read(name).as_json() for name in list(self.ports)}
+
+    def _as_read(self, name):
+        link = self.links.get(name, LinkStatus())
+        return replace(self.ports[name], mtu=self.mtus.get(name, 1500), link=link)
 
     def addresses(self, _):
         return list(self.learnt.items())
@@ -123,22 +130,25 @@ class FakeSwitch(processes.Managed):
                 old = self.ports[name]
                 tagged = (old.tagged | set(add)) - set(remove)
                 self.ports[name] = PortState(old.native, tagged, is_trunk=True)
+            before = dict(self.ports)
             for name, data in list(batch["ports"].items())[:limit]:
                 if name not in (*self.deaf, *bad):
-                    self.ports[name] = self._as_made(name, PortState.from_json(data))
+                    self.ports[name] = _as_made(PortState.from_json(data), before)
+                    self.mtus[name] = max(self.mtus.get(name, 1500), data.get("mtu", 0))
         if limit is not None:
             raise ConnectionError
         return refusal
 
-    def _as_made(self, name, wanted):
-        bond, old = wanted.bond, self.ports[name].bond
-        if bond and old and old.members == bond.members:
-            bond = old
-        elif bond and bond.aggregation != Aggregation.NONE:
-            bond = Lag(bond.name or f"bond-{bond.members[0]}", bond.members, bond.aggregation)
-        else:
-            bond = None
-        return PortState(wanted.native, wanted.tagged, bond, bool(wanted.tagged), wanted.isolated)
+
+def _as_made(wanted, before):
+    """A bond of which a member stays keeps its name."""
+    bond = wanted.bond if wanted.bond and wanted.bond.aggregation != Aggregation.NONE else None
+    if bond:
+        old = [
+            before[each].bond.name for each in bond.members if each in before and before[each].bond
+        ]
+        bond = replace(bond, name=old[0] if old else bond.name or f"bond-{bond.members[0]}")
+    return PortState(wanted.native, wanted.tagged, bond, bool(wanted.tagged), wanted.isolated)
 
 
 class _Server(http.server.ThreadingHTTPServer):

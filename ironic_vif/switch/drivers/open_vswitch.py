@@ -1,16 +1,31 @@
-"""What the columns of Open vSwitch's Port table mean. All pure."""
+"""What the rows of Open vSwitch's database mean, for both ways to reach it.
 
-from collections.abc import Collection, Iterator
+A row is as the `ovs` library gives it: an optional column is a list, and a reference is a row.
+"""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ironic_vif.model import vlans
-from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState
+from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, LinkStatus, PortState
+from ironic_vif.switch.base import Unreachable
 
-NOT_APPLYING = "Its database answers, but ovs-vswitchd does not apply it."
-# Another client's change may be on its way to the daemon.
-APPLY_SECONDS = 2.0
+Row = Any
+
 # The columns that decide where a port's frames go.
 FORWARDING = ("vlan_mode", "tag", "trunks", "cvlans", "protected")
+# What a reading needs of each table.
+COLUMNS = {
+    "Open_vSwitch": ["cur_cfg", "next_cfg", "bridges"],
+    "Bridge": ["name", "ports", "fail_mode", "controller"],
+    "Controller": ["target"],
+    "Port": ["name", "interfaces", "lacp", *FORWARDING],
+    "Interface": ["name", "ofport", "mtu", "link_state", "link_speed", "lacp_current"],
+}
+# How long the daemon may take to apply a change in the database, or to report its result.
+_APPLY_SECONDS = 2.0
 
 # Open vSwitch cannot say "no VLAN": an empty list means all of them. This id is reserved, so no
 # network has it.
@@ -18,26 +33,77 @@ _DEAD_VLAN = 4095
 # A server could still tag frames with that id. In a tunnel they get a second tag, which no other
 # switch's closed port accepts, and `protected` keeps them from those of this switch.
 _CLOSED = {
-    "vlan_mode": "dot1q-tunnel",
-    "tag": _DEAD_VLAN,
+    "vlan_mode": ["dot1q-tunnel"],
+    "tag": [_DEAD_VLAN],
     "trunks": [_DEAD_VLAN],
     "cvlans": [_DEAD_VLAN],
     "protected": True,
 }
 
 
+class Reading(NamedTuple):
+    identity: str
+    states: dict[str, PortState]
+    # False while the daemon lags behind the database.
+    applied: bool
+
+    def shows(self, mtus: Mapping[str, int]) -> bool:
+        seen = ((self.states[name].mtu, mtu) for name, mtu in mtus.items() if name in self.states)
+        return all(has == wanted for has, wanted in seen)
+
+
+def settled(read: Callable[[], Reading], timeout: float, mtus: Mapping[str, int]) -> Reading:
+    """Read until the daemon has caught up. It reports new `mtus` late, or never if it fails."""
+    until = time.monotonic() + min(_APPLY_SECONDS, timeout / 2)
+    while not ((found := read()).applied and found.shows(mtus)) and time.monotonic() < until:
+        time.sleep(0.02)
+    if not found.applied:
+        raise Unreachable("Its database answers, but ovs-vswitchd does not apply it.")
+    return found
+
+
+def reading(root: Row, bridge_name: str | None, uplinks: Collection[str]) -> Reading:
+    """`root` is the row of the table Open_vSwitch, and `bridge_name` the section's `bridge`."""
+    ours = bridge_name or _tenants_bridge(root.bridges, uplinks)
+    states: dict[str, PortState] = {}
+    for bridge in root.bridges:
+        blocked = _why_blocked(bridge, ours)
+        states.update(each for port in bridge.ports for each in _states(port, blocked))
+    return Reading(identity(root), states, root.cur_cfg >= root.next_cfg)
+
+
+def identity(root: Row) -> str:
+    """The root row's UUID is made with the database, and lasts as long."""
+    return f"Open vSwitch database {root.uuid}"
+
+
+def ports_by_name(bridges: Sequence[Row]) -> dict[str, Row]:
+    """Each port under its own name, and under those of its interfaces."""
+    ports = (port for bridge in bridges for port in bridge.ports)
+    return {row.name: port for port in ports for row in (port, *port.interfaces)}
+
+
+def bond(port: Row) -> Lag | None:
+    members = tuple(sorted(each.name for each in port.interfaces))
+    if port.lacp not in ([], ["off"]):
+        return Lag(port.name, members, Aggregation.LACP)
+    return Lag(port.name, members, Aggregation.STATIC) if len(members) > 1 else None
+
+
 def columns(wanted: PortState) -> dict[str, Any]:
-    """The values of FORWARDING for a node's port. None is an empty column."""
+    """The values of FORWARDING for a node's port."""
     if wanted.closed:
         return _CLOSED
     mode = "trunk" if wanted.native is None else "native-untagged" if wanted.tagged else "access"
+    tag = [] if wanted.native is None else [wanted.native]
     trunks = sorted(wanted.vlans) if wanted.tagged else []
-    return dict(zip(FORWARDING, (mode, wanted.native, trunks, [], wanted.isolated), strict=True))
+    return dict(zip(FORWARDING, ([mode], tag, trunks, [], wanted.isolated), strict=True))
 
 
-def identity(root_uuid: object) -> str:
-    """The root row's UUID is made with the database, and lasts as long."""
-    return f"Open vSwitch database {root_uuid}"
+def mtus_to_raise(port: Row, wanted: PortState) -> dict[str, int]:
+    """By the name of each interface that has less."""
+    mtu = wanted.mtu or 0
+    return {each.name: mtu for each in port.interfaces if _one(each.mtu, mtu) < mtu}
 
 
 def uplink_trunks(
@@ -47,40 +113,69 @@ def uplink_trunks(
     return (sorted({*trunks, *add} - remove - {_DEAD_VLAN}) or [_DEAD_VLAN]) if trunks else []
 
 
-class OvsPort(NamedTuple):
-    name: str
-    vlan_mode: str | None
-    tag: int | None
-    trunks: list[int]
-    cvlans: list[int]
-    protected: bool
-    lacp: str | None
-    # By name, whether the switch could open the device.
-    interfaces: dict[str, bool]
+def _tenants_bridge(bridges: Sequence[Row], uplinks: Collection[str]) -> str | None:
+    """That of the uplinks, or else the only one that switches frames by itself."""
+    with_uplink = [each for each in bridges if ports_by_name([each]).keys() & uplinks]
+    found = with_uplink or [each for each in bridges if not _follows_openflow(each)]
+    return found[0].name if len(found) == 1 else None
 
-    def state(self) -> PortState:
-        aggregation = Aggregation.STATIC if self.lacp in (None, "off") else Aggregation.LACP
-        is_bond = len(self.interfaces) > 1 or aggregation == Aggregation.LACP
-        bond = Lag(self.name, tuple(sorted(self.interfaces)), aggregation) if is_bond else None
-        if all(getattr(self, column) == value for column, value in _CLOSED.items()):
-            return PortState(None, bond=bond)
-        tag = self.tag if self.tag in vlans.ALL else NO_VLAN
-        mode = self.vlan_mode or ("trunk" if self.tag is None else "access")
-        if mode == "access":
-            return PortState(tag, bond=bond, isolated=self.protected)
-        if mode == "dot1q-tunnel":
-            return PortState(NO_VLAN, vlans.ALL & {tag}, bond, isolated=self.protected)
-        # A trunk that lists no VLAN carries all of them.
-        tagged = vlans.ALL.intersection(self.trunks) if self.trunks else vlans.ALL
-        native = tag if mode == "native-untagged" else None
-        if mode == "native-tagged":
-            native, tagged = NO_VLAN, tagged | (vlans.ALL & {tag})
-        elif mode == "trunk" and NO_VLAN in self.trunks:
-            native = NO_VLAN
-        return PortState(native, tagged, bond, is_trunk=True, isolated=self.protected)
 
-    def states(self) -> Iterator[tuple[str, PortState]]:
-        """Under its own name, and that of each member. A port without a device is not there."""
-        if present := [name for name, is_open in self.interfaces.items() if is_open]:
-            state = self.state()
-            yield from ((name, state) for name in (self.name, *present))
+def _follows_openflow(bridge: Row) -> bool:
+    # A target such as ptcp: only listens, for tools.
+    controlled = any(not each.target.startswith("p") for each in bridge.controller)
+    return controlled or bridge.fail_mode == ["secure"]
+
+
+def _why_blocked(bridge: Row, ours: str | None) -> str | None:
+    where = f"is on the bridge {bridge.name}"
+    if _follows_openflow(bridge):
+        return f"{where}, which has fail_mode=secure or a controller, and so may forward nothing"
+    if ours is None:
+        return f"{where}, one of several. Give the tenants' as `bridge` in the switch's section"
+    return None if bridge.name == ours else f"{where}, and not on {ours}"
+
+
+def _states(port: Row, blocked: str | None) -> Iterator[tuple[str, PortState]]:
+    """Under its own name, and that of each member. A port without a device is not there."""
+    if present := [each for each in port.interfaces if each.ofport not in ([], [-1])]:
+        state = replace(_vlans(port), bond=bond(port), blocked=blocked)
+        yield port.name, replace(state, mtu=_least_mtu(present), link=_link(present))
+        for each in present:
+            yield each.name, replace(state, mtu=_one(each.mtu), link=_link([each]))
+
+
+def _vlans(port: Row) -> PortState:
+    if all(getattr(port, column) == value for column, value in _CLOSED.items()):
+        return PortState(None)
+    tag = _one(port.tag) if _one(port.tag) in vlans.ALL else NO_VLAN
+    mode = _one(port.vlan_mode, "access" if port.tag else "trunk")
+    if mode == "access":
+        return PortState(tag, isolated=port.protected)
+    if mode == "dot1q-tunnel":
+        return PortState(NO_VLAN, vlans.ALL & {tag}, isolated=port.protected)
+    # A trunk that lists no VLAN carries all of them.
+    tagged = vlans.ALL.intersection(port.trunks) if port.trunks else vlans.ALL
+    native = tag if mode == "native-untagged" else None
+    if mode == "native-tagged":
+        native, tagged = NO_VLAN, tagged | (vlans.ALL & {tag})
+    elif mode == "trunk" and NO_VLAN in port.trunks:
+        native = NO_VLAN
+    return PortState(native, tagged, is_trunk=True, isolated=port.protected)
+
+
+def _least_mtu(interfaces: Sequence[Row]) -> int | None:
+    return min((mtu for each in interfaces for mtu in each.mtu), default=None)
+
+
+def _link(interfaces: Sequence[Row]) -> LinkStatus:
+    """A bond is up while any member is, and as fast as those together."""
+    up = [each for each in interfaces if each.link_state == ["up"]]
+    known = any(each.link_state for each in interfaces)
+    speed = sum(_one(each.link_speed, 0) for each in up) // 1_000_000
+    # The database tells no more of LACP than that the partner's packets arrive.
+    hears = _one(interfaces[0].lacp_current) if len(interfaces) == 1 else None
+    return LinkStatus(bool(up) if known else None, speed or None, hears and bool(up))
+
+
+def _one(values: list[Any], default: Any = None) -> Any:
+    return values[0] if values else default

@@ -9,7 +9,7 @@ from ironic_vif.switch.base import Refused, SwitchDriver, Unreachable
 
 
 class Driver(SwitchDriver):
-    makes_bonds = True
+    writes_atomically = makes_bonds = sets_mtu = reads_links = reads_neighbors = True
 
     def __init__(self, name, keys, timeout):
         super().__init__(name, keys, timeout)

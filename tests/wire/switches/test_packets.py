@@ -3,6 +3,8 @@
 import concurrent.futures
 import threading
 
+import pytest
+
 from tests.support.fake_switch import IDLE_VLAN, SERVICE_VLANS
 from tests.support.http import eventually
 from tests.support.lab import fresh_name
@@ -107,6 +109,25 @@ def test_a_server_boots_on_one_member_and_runs_on_the_bond(lab, switch):
 
         assert not server.pings(gateway(200), 1)
         assert server.pings(gateway(100))
+
+
+def test_a_static_bond_takes_broadcasts_from_every_member(lab, switch, new_server):
+    if not switch.makes_bonds:
+        pytest.skip("The operator makes the bond.")
+    # Each stands for one NIC of the server.
+    nics = [new_server(switch), new_server(switch)]
+
+    attach(lab, bonded_node(lab, switch, [n.switch_port for n in nics], mode="balance-xor"), 100)
+
+    done = threading.Event()
+    attach(lab, enrol(lab, listener := new_server(switch)), 100)
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        heard = [pool.submit(listener.count_frames, nic.mac, done) for nic in nics]
+        for nic in nics:
+            pool.submit(nic.broadcast, done)
+        done.wait(1)
+        done.set()
+    assert all(each.result() for each in heard)
 
 
 def test_no_frame_of_another_vlan_is_heard_while_a_port_changes(lab, switch, new_server):

@@ -8,12 +8,13 @@ from ironic_vif.switch.base import SwitchDriver, Unreachable
 
 
 class FileSwitch(SwitchDriver):
+    closes_ports = True
+
     def __init__(self, name, keys, timeout):
         super().__init__(name, keys, timeout)
         if "path" not in keys:
             raise ValueError("needs a path")
         self.path = pathlib.Path(keys["path"])
-        self.closes_ports = True
 
     def read(self):
         try:

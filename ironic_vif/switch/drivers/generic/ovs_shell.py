@@ -4,104 +4,80 @@ import json
 import math
 import re
 import shlex
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-from ironic_vif.model.records import Json
 from ironic_vif.model.switches import PortState
 from ironic_vif.switch.base import Batch, Refused, Unreachable
 from ironic_vif.switch.drivers import open_vswitch
-from ironic_vif.switch.drivers.generic.dialect import LONGEST_ERROR, Dialect
-from ironic_vif.switch.drivers.open_vswitch import APPLY_SECONDS, FORWARDING, NOT_APPLYING, OvsPort
+from ironic_vif.switch.drivers.generic.ssh import LONGEST_ERROR, SshDriver
+from ironic_vif.switch.drivers.open_vswitch import COLUMNS, Reading, Row
 
-_TABLES = {
-    "Open_vSwitch": "_uuid,cur_cfg,next_cfg",
-    "Bridge": "name,ports",
-    "Port": ",".join(("_uuid", "name", "lacp", "interfaces", *FORWARDING)),
-    "Interface": "_uuid,name,ofport",
-}
+_NEVER_EMPTY = ("name", "target", "protected", "cur_cfg", "next_cfg")
 _STATUS = r"status=(\d+)\s"
 _TABLE = re.compile(r'\{"data":.*\}')
 _ERROR = re.compile(r"ovs-vsctl: (.*)")
 _LEARNT = re.compile(r"^\s*(\d+)\s+\d+\s+([0-9a-f:]{17})\s", re.MULTILINE)
 
 
-class OvsShell(Dialect):
-    isolates = True
+class OvsShell(SshDriver):
+    writes_atomically = closes_ports = isolates = sets_mtu = reads_links = True
 
-    def read(self, session: Any) -> Mapping[str, PortState]:
-        tables = self._tables(session)
-        interfaces = {_one(row["_uuid"]): row for row in tables["Interface"]}
-        self._identity = open_vswitch.identity(_one(tables["Open_vSwitch"][0]["_uuid"]))
-        ports = [_port(row, interfaces) for row in tables["Port"]]
-        self._ports = {name: port for port in ports for name, _ in port.states()}
-        return dict(each for port in ports for each in port.states())
+    def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
+        super().__init__(name, {key: keys[key] for key in keys.keys() - {"bridge"}}, timeout)
+        self._bridge = keys.get("bridge")
+        self._root: Row = None
 
-    def identity(self, session: Any) -> str | None:
-        return self._identity
+    def identity(self) -> str:
+        return open_vswitch.identity(self._root)
 
-    def commands(self, batch: Batch) -> list[str]:
-        commands = []
+    def _read(self) -> Mapping[str, PortState]:
+        return open_vswitch.settled(self._read_once, self.timeout, {}).states
+
+    def _read_once(self) -> Reading:
+        lists = [f"--columns=_uuid,{','.join(some)} list {name}" for name, some in COLUMNS.items()]
+        try:
+            self._root = _root(self._vsctl(lists, "--format=json"))
+        except Refused as failure:
+            raise Unreachable(str(failure)) from None
+        return open_vswitch.reading(self._root, self._bridge, self.uplinks)
+
+    def _apply(self, batch: Batch) -> None:
+        ports = open_vswitch.ports_by_name(self._root.bridges)
+        names = {each.port_id for each in batch.ports} | {each.port_id for each in batch.uplinks}
+        if missing := sorted(names - ports.keys()):
+            raise Refused(f"It has no port {missing[0]}.")
+        commands, mtus = [], {}
         for change in batch.ports:
-            commands.append(self._set(change.port_id, open_vswitch.columns(change.wanted)))
+            port = ports[change.port_id]
+            commands.append(_set("port", port.name, open_vswitch.columns(change.wanted)))
+            mtus.update(open_vswitch.mtus_to_raise(port, change.wanted))
+        commands += (_set("interface", name, {"mtu_request": mtu}) for name, mtu in mtus.items())
         for uplink in batch.uplinks:
-            port = self._ports[uplink.port_id]
+            port = ports[uplink.port_id]
             trunks = open_vswitch.uplink_trunks(port.trunks, uplink.add, uplink.remove)
-            for verb, some, others in (
-                ("add", trunks, port.trunks),
-                ("remove", port.trunks, trunks),
-            ):
-                numbers = sorted({*some} - {*others})
-                commands += (f"{verb} port {shlex.quote(port.name)} trunks {n}" for n in numbers)
-        return commands
+            commands += _edit_trunks(port, {*trunks})
+        if commands:
+            batch.check_deadline()
+            self._vsctl(commands)
+        if mtus:
+            open_vswitch.settled(self._read_once, self.timeout, mtus)
 
-    def _set(self, port_id: str, columns: Json) -> str:
-        values = (f"{k}={json.dumps([] if v is None else v)}" for k, v in columns.items())
-        return shlex.join(["set", "port", self._ports[port_id].name, *values])
-
-    def send(self, session: Any, commands: list[str]) -> None:
-        self._vsctl(session, commands)
-
-    def addresses(self, session: Any) -> Sequence[tuple[str, str]] | None:
-        tables = self._tables(session)
-        ports, interfaces = (
-            {_one(row["_uuid"]): row for row in tables[name]} for name in ("Port", "Interface")
-        )
+    def _addresses(self) -> Sequence[tuple[str, str]] | None:
         found = []
-        for bridge in tables["Bridge"]:
-            own = [
-                interfaces[i] for p in _all(bridge["ports"]) for i in _all(ports[p]["interfaces"])
-            ]
-            names = {_one(each["ofport"]): each["name"] for each in own}
-            _, output = self._run(session, f"ovs-appctl fdb/show {shlex.quote(bridge['name'])}")
-            found += [(mac, names[int(n)]) for n, mac in _LEARNT.findall(output) if int(n) in names]
+        for bridge in self._root.bridges:
+            own = (each for port in bridge.ports for each in port.interfaces)
+            names = {str(number): each.name for each in own for number in each.ofport}
+            _, output = self._run(f"ovs-appctl fdb/show {shlex.quote(bridge.name)}")
+            found += [(mac, names[n]) for n, mac in _LEARNT.findall(output) if n in names]
         return found
 
-    def _tables(self, session: Any) -> dict[str, list[Json]]:
-        commands = [f"--columns={columns} list {name}" for name, columns in _TABLES.items()]
-        until = time.monotonic() + min(APPLY_SECONDS, self._timeout / 2)
-        while True:
-            try:
-                output = self._vsctl(session, commands, "--format=json")
-            except Refused as failure:
-                raise Unreachable(str(failure)) from None
-            tables = {
-                name: [dict(zip(table["headings"], row, strict=True)) for row in table["data"]]
-                for name, table in zip(
-                    _TABLES, map(json.loads, _TABLE.findall(output)), strict=True
-                )
-            }
-            if any(row["cur_cfg"] >= row["next_cfg"] for row in tables["Open_vSwitch"]):
-                return tables
-            if time.monotonic() > until:
-                raise Unreachable(NOT_APPLYING)
-
-    def _vsctl(self, session: Any, commands: Sequence[str], options: str = "") -> str:
+    def _vsctl(self, commands: Sequence[str], options: str = "") -> str:
         # A terminal takes only short lines.
         joined = "".join(f" \\\n-- {each}" for each in commands)
-        limit = math.ceil(self._timeout)
-        status, output = self._run(session, f"ovs-vsctl --timeout={limit} {options}{joined}")
+        limit = math.ceil(self.timeout)
+        status, output = self._run(f"ovs-vsctl --timeout={limit} {options}{joined}")
         if status == 0:
             return output
         said = _ERROR.search(output)
@@ -110,25 +86,36 @@ class OvsShell(Dialect):
             raise Refused(text)
         raise Unreachable(text or f"ovs-vsctl ended with the status {status}.")
 
-    def _run(self, session: Any, command: str) -> tuple[int, str]:
+    def _run(self, command: str) -> tuple[int, str]:
         # In brackets, a command that is cut off on its way is not run.
-        session.write_channel(f"({command}); echo status=$?\n")
-        output = session.read_until_pattern(r"status=\d+\s", read_timeout=self._timeout)
+        self._session.write_channel(f"({command}); echo status=$?\n")
+        output = self._session.read_until_pattern(r"status=\d+\s", read_timeout=self.timeout)
         return int(re.findall(_STATUS, output)[-1]), output
 
 
-def _port(row: Json, interfaces: Mapping[str, Json]) -> OvsPort:
-    members = [interfaces[each] for each in _all(row["interfaces"])]
-    is_open = {each["name"]: _one(each["ofport"]) not in (None, -1) for each in members}
-    columns = _one(row["vlan_mode"]), _one(row["tag"]), _all(row["trunks"]), _all(row["cvlans"])
-    return OvsPort(row["name"], *columns, row["protected"], _one(row["lacp"]), is_open)
+def _set(table: str, name: str, columns: Mapping[str, Any]) -> str:
+    return shlex.join(["set", table, name, *(f"{k}={json.dumps(v)}" for k, v in columns.items())])
 
 
-def _all(value: Any) -> list[Any]:
+def _edit_trunks(port: Row, trunks: set[int]) -> Iterator[str]:
+    """One by one, so that what another client adds meanwhile stays."""
+    for verb, some in (("add", trunks - {*port.trunks}), ("remove", {*port.trunks} - trunks)):
+        yield from (f"{verb} port {shlex.quote(port.name)} trunks {n}" for n in sorted(some))
+
+
+def _root(output: str) -> Row:
+    """From the listed tables, rows like those of the `ovs` library. The first is the root."""
+    tables = [json.loads(each) for each in _TABLE.findall(output)]
+    listed = [dict(zip(t["headings"], row, strict=True)) for t in tables for row in t["data"]]
+    uuids = [each.pop("_uuid")[1] for each in listed]
+    rows = {uuid: SimpleNamespace(uuid=uuid) for uuid in uuids}
+    for row, values in zip(rows.values(), listed, strict=True):
+        for column, value in values.items():
+            setattr(row, column, value if column in _NEVER_EMPTY else _items(value, rows))
+    return rows[uuids[0]]
+
+
+def _items(value: Any, rows: Mapping[str, Row]) -> list[Any]:
     """OVSDB writes a set as ["set", [...]], a set of one as its item, and a UUID as a pair."""
     items = value[1] if isinstance(value, list) and value[0] == "set" else [value]
-    return [each[1] if isinstance(each, list) else each for each in items]
-
-
-def _one(value: Any) -> Any:
-    return next(iter(_all(value)), None)
+    return [rows[each[1]] if isinstance(each, list) else each for each in items]

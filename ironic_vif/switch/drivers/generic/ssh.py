@@ -1,5 +1,6 @@
-"""The driver: one NGS device, one kept connection, and a dialect to talk in."""
+"""What all device types share: one NGS device, and one connection that is kept."""
 
+import abc
 import contextlib
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,19 +12,13 @@ from oslo_service import backend
 
 from ironic_vif.model.switches import PortState
 from ironic_vif.switch.base import Batch, PortChange, Refused, SwitchDriver, Unreachable
-from ironic_vif.switch.drivers.generic import cisco, ovs_shell
-from ironic_vif.switch.drivers.generic.dialect import Dialect
 
 # NGS would otherwise look for eventlet when it is imported.
 backend.init_backend(backend.BackendType.THREADING)
 
 from networking_generic_switch import devices, exceptions  # noqa: E402
 
-_DIALECTS: dict[str, type[Dialect]] = {
-    "netmiko_cisco_ios": cisco.Ios,
-    "netmiko_cisco_nxos": cisco.NxOs,
-    "netmiko_ovs_linux": ovs_shell.OvsShell,
-}
+LONGEST_ERROR = 300
 _DEFAULTS = {
     "ssh_strict": "true",
     "system_host_keys": "true",
@@ -37,13 +32,12 @@ _FIXED = {
 _LOST = (OSError, EOFError, paramiko.SSHException, netmiko.exceptions.NetmikoBaseException)
 
 
-class GenericSwitchDriver(SwitchDriver):
+class SshDriver(SwitchDriver):
+    """A device type adds the private methods, which talk through netmiko's `_session`."""
+
     def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
         super().__init__(name, keys, timeout)
         self._device = _device(name, keys)
-        self._dialect = _DIALECTS[keys["device_type"]](self._device, timeout)
-        self.abbreviates, self.isolates = self._dialect.abbreviates, self._dialect.isolates
-        self.closes_ports = True
         self._resources = contextlib.ExitStack()
         self._session: Any = None
 
@@ -53,45 +47,41 @@ class GenericSwitchDriver(SwitchDriver):
         return None
 
     def apply(self, batch: Batch) -> None:
-        with _translated():
-            if commands := self._dialect.commands(batch):
-                batch.check_deadline()
-                self._dialect.send(self._session, commands)
+        with translated():
+            self._apply(batch)
 
     def read(self) -> Mapping[str, PortState]:
         # A switch ends a session that has been idle.
         if self._session and self._session.is_alive():
             with contextlib.suppress(*_LOST):
-                return self._dialect.read(self._session)
+                return self._read()
         self.close()
-        with _translated():
+        with translated():
             # Private, but the one way to a connection that each vendor's class may override.
             self._session = self._resources.enter_context(self._device._get_connection())
             self._session.enable()
-            return self._dialect.read(self._session)
-
-    def identity(self) -> str:
-        with _translated():
-            return self._dialect.identity(self._session) or super().identity()
+            return self._read()
 
     def addresses(self) -> Sequence[tuple[str, str]] | None:
-        with _translated():
-            return self._dialect.addresses(self._session)
+        with translated():
+            return self._addresses()
 
     def close(self) -> None:
         self._session = None
         with contextlib.suppress(*_LOST):
             self._resources.close()
 
+    @abc.abstractmethod
+    def _read(self) -> Mapping[str, PortState]: ...
+
+    @abc.abstractmethod
+    def _apply(self, batch: Batch) -> None: ...
+
+    @abc.abstractmethod
+    def _addresses(self) -> Sequence[tuple[str, str]] | None: ...
+
 
 def _device(name: str, keys: Mapping[str, str]) -> Any:
-    kind = keys.get("device_type", "")
-    if kind not in _DIALECTS:
-        raise ValueError(
-            f"has the device_type {kind!r}, which cannot be read back. The driver takes "
-            f"{', '.join(_DIALECTS)}. For another device, remove the section, and wire its nodes "
-            "through Neutron or, with the standalone interface, through a controller of your own"
-        )
     if not (keys.get("ip") or keys.get("host")):
         raise ValueError("needs the switch's ip")
     config = {**_DEFAULTS, "alt_host_keys": str("alt_key_file" in keys), **keys, **_FIXED}
@@ -106,7 +96,7 @@ def _device(name: str, keys: Mapping[str, str]) -> Any:
 
 
 @contextlib.contextmanager
-def _translated() -> Iterator[None]:
+def translated() -> Iterator[None]:
     try:
         yield
     except exceptions.GenericSwitchNetmikoConnectError as failure:
