@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 import os
 import subprocess
 
@@ -270,3 +271,53 @@ def test_a_node_is_rewired_no_earlier_than_the_one_whose_port_it_takes():
     found = rewiring.groups([live(*move) for move in moves], 1)
 
     assert ["".join(node.label for node in group) for group in found] == ["c", "b", "xy", "a"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "field"),
+    [("nodes", "name"), ("ports", "name"), ("portgroups", "name"), ("portgroups", "address")],
+)
+def test_two_records_that_change_to_one_value_are_a_problem(api, lab, kind, field):
+    value, entries = fresh_mac() if field == "address" else fresh_name(), []
+    for node in (lab.node(), lab.node()):
+        port = api.get(f"/v1/ports/{lab.port(node)}").ok()
+        changed = {
+            "nodes": {field: value},
+            "ports": {"ports": [{"address": port["address"], field: value}]},
+            "portgroups": {"portgroups": [{"uuid": lab.group(node), field: value}]},
+        }
+        entries.append({"uuid": node, **changed[kind]})
+
+    tried = api.post("/v1/inventory?dry_run=true", {"nodes": entries}).ok()
+
+    assert [each["message"] for each in tried["problems"]] == [
+        f"The {field} {value} is given twice."
+    ]
+    assert api.post("/v1/inventory", {"nodes": entries}).status == 400
+
+
+def test_two_copies_that_hold_one_vif_are_refused(api, lab):
+    vif, entries = fresh_name(), []
+    for node in (lab.node(network_interface="standalone") for _ in range(2)):
+        api.put(f"/v1/nodes/{node}/network", {"managed": False}).ok()
+        held = [{"id": vif, "port_uuid": lab.port(node)}]
+        entries.append({"uuid": node, "mirror": {"target": "none", "vifs": held}})
+
+    assert api.post("/v1/inventory", {"nodes": entries}).status == 409
+    assert [lab.vifs(each["uuid"]) for each in entries] == [[], []]
+
+
+def test_a_node_is_not_handed_over_from_the_service_itself(api, lab, tmp_path):
+    node = lab.node(network_interface="standalone")
+    lab.port(node)
+    vifs = [{"id": fresh_name(), "vlan": vlan, "tagged": vlan > 100} for vlan in (100, 200)]
+    api.put(f"/v1/nodes/{node}/network", {"vifs": vifs}).ok()
+    cloud = {"auth_type": "none", "baremetal_endpoint_override": api.url}
+    (tmp_path / "clouds.yaml").write_text(json.dumps({"clouds": {"old": cloud}}))
+    cli = Cli(api.url, OS_CLIENT_CONFIG_FILE=str(tmp_path / "clouds.yaml"))
+    cli.ok("hand-back", node)
+
+    done = cli("hand-over", "--from-cloud", "old", node)
+
+    assert sorted(lab.vifs(node)) == sorted(vif["id"] for vif in vifs)
+    assert (done.returncode, "not to an Ironic" in done.stderr) == (1, True)

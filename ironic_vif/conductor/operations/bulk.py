@@ -36,10 +36,12 @@ _UNIQUE = {
     Portgroup: ("uuid", "name", "address"),
     Port: ("uuid", "name", "address"),
 }
+_CLASH = "Two entries claim what only one may have, such as a VIF. Nothing was changed."
 
 
 def run(services: Services, context: Context, request: Json) -> Json:
     """What changed, or would have. With a problem, nothing has."""
+    has_clashed = False
     while services.db.now() < context.deadline:
         batch = _Batch(services, context.caller, request["defaults"])
         batch.merge(request["nodes"])
@@ -50,7 +52,13 @@ def run(services: Services, context: Context, request: Json) -> Json:
             try:
                 # Whatever needs binding again is due, and the dispatcher finds it.
                 save_tasks(batch.tasks)
-            except (snapshot.Stale, ConstraintBroken):
+            except snapshot.Stale:
+                continue
+            except ConstraintBroken:
+                # A clash with another request is found as a problem by the next merge.
+                if has_clashed:
+                    raise errors.Conflict(_CLASH) from None
+                has_clashed = True
                 continue
         found = {"problems": batch.problems, "changes": batch.changes, "kept": batch.kept}
         return {"counts": batch.counts, "interrupted": batch.live, **found}
@@ -114,7 +122,7 @@ def _changes(record: Node | Port | Portgroup, values: Json) -> Json:
     return {field: value for field, value in values.items() if getattr(record, field) != value}
 
 
-def _at_once(task: Task, wait: WaitFor | None) -> None:
+def _never_wait(task: Task, wait: WaitFor | None) -> None:
     """An import is one transaction, so it cannot wait for one of its nodes."""
     if wait:
         raise wait.as_error(task)
@@ -125,7 +133,7 @@ class _Batch:
         self._services = services
         self._caller = caller
         self._defaults = defaults
-        # The values that new records take in unique fields, to be looked up together.
+        # The values that records take in unique fields, to be looked up together.
         self._claims: dict[tuple[type, str], dict[str, Place]] = {}
         self._known: Container[str] = ()
         self.tasks: list[Task] = []
@@ -143,7 +151,7 @@ class _Batch:
         known = {each.node.uuid: each for each in snapshot.load_whole(db, {*filter(None, uuids)})}
         seen, places, self._known = set(), {}, known.keys()
         for entry, uuid in zip(entries, uuids, strict=True):
-            with self._noting((entry["place"],)):
+            with self._as_problem((entry["place"],)):
                 if uuid in seen:
                     raise errors.Invalid(f"This entry and an earlier one are both node {uuid}.")
                 task = self._merge_node(entry, known.get(uuid or ""))
@@ -151,20 +159,20 @@ class _Batch:
                 if task.snapshot.dirty:
                     made = import_changes.made(task, exported=bool(entry.get("fingerprints")))
                     self.changes += ({**each, "place": entry["place"]} for each in made)
-                    self._follow(entry["place"], task)
+                    self._update_goals(entry["place"], task)
                     places[task] = entry["place"]
         changed = {task.node.uuid: task for task in places}
         for task, place in places.items():
-            with self._noting((place,)):
+            with self._as_problem((place,)):
                 recabling.refuse_taken_ports(task, changed)
         for (kind, field), claims in self._claims.items():
             for value, holder in inventory.holders(db, kind, field, claims).items():
                 noun = kind.__name__.lower()
                 where = holder.uuid if kind is Node else f"{holder.uuid} of node {holder.node_uuid}"
                 whose = f"another {noun}" if self._caller.project else f"{noun} {where}"
-                self._note(claims[value], f"The {field} {value} belongs to {whose}.")
+                self._problem(claims[value], f"The {field} {value} belongs to {whose}.")
 
-    def _follow(self, place: int, task: Task) -> None:
+    def _update_goals(self, place: int, task: Task) -> None:
         wired = [(a, a.links) for a in task.attachments if a.wired and a.goal == Goal.WIRED]
         import_cables.retry_failed_binds(task)
         goals.update(task)
@@ -177,29 +185,27 @@ class _Batch:
 
     def refuse_interruptions(self) -> None:
         for each in self.live:
-            self._note((each["place"],), "Its traffic would be interrupted.")
+            self._problem((each["place"],), "Its traffic would be interrupted.")
 
-    def _note(self, place: Place, message: str) -> None:
+    def _problem(self, place: Place, message: str) -> None:
         self.problems.append({"place": place, "message": message})
 
     @contextlib.contextmanager
-    def _noting(self, place: Place) -> Iterator[None]:
+    def _as_problem(self, place: Place) -> Iterator[None]:
         try:
             yield
         except (errors.Unavailable, NotAllowed):
             raise
         except errors.Error as error:
-            self._note(place, str(error))
+            self._problem(place, str(error))
 
-    def _created(self, place: Place, kind: type, values: Json) -> None:
-        self.counts[f"{kind.__name__.lower()}s_created"] += 1
-        for field in _UNIQUE[kind]:
-            if value := values.get(field):
-                self._claim(place, kind, field, value)
-
-    def _claim(self, place: Place, kind: type, field: str, value: str) -> None:
-        if self._claims.setdefault((kind, field), {}).setdefault(value, place) != place:
-            self._note(place, f"The {field} {value} is given twice.")
+    def _count(self, place: Place, kind: type, verb: str, values: Json) -> None:
+        """A record is "created" or "updated" with these values, and claims the unique ones."""
+        self.counts[f"{kind.__name__.lower()}s_{verb}"] += 1
+        for field in filter(values.get, _UNIQUE[kind]):
+            claims = self._claims.setdefault((kind, field), {})
+            if claims.setdefault(values[field], place) != place:
+                self._problem(place, f"The {field} {values[field]} is given twice.")
 
     def _merge_node(self, entry: Json, known: snapshot.Snapshot | None) -> Task:
         place, values, mirror = (entry["place"],), dict(entry["values"]), entry.get("mirror")
@@ -209,7 +215,7 @@ class _Batch:
             values["extra"] = _with_rack(extra, entry["rack"])
         if known is None:
             node = Node(**{**self._defaults, "managed": not mirror, **values})
-            self._created(place, Node, values)
+            self._count(place, Node, "created", values)
         loaded = known or snapshot.Snapshot.of_new(self._services.db, node)
         task = Task(self._services, loaded, self._caller, Thread.REQUEST)
         task.imported_with = self._known
@@ -225,8 +231,8 @@ class _Batch:
             changes, traits = {}, None
         retagged = traits is not None and sorted(set(traits)) != task.node.traits
         if known and (changes or retagged):
-            self.counts["nodes_updated"] += 1
             node_update(task, changes, {})
+            self._count(place, Node, "updated", changes)
         if retagged:
             traits_set(task, traits)
         self._merge_nics(task, entry)
@@ -237,7 +243,7 @@ class _Batch:
     def _is_outdated(self, task: Task, entry: Json, place: Place, kind: type, given: Json) -> bool:
         """Whether a record must be left as it is, for having changed since its export."""
         fingerprint = entry.get("fingerprints", {}).get(given.get("uuid"))
-        with self._noting(place):
+        with self._as_problem(place):
             kept = import_changes.outdated(task, kind, given, fingerprint)
             self.kept += ({**each, "place": entry["place"]} for each in kept)
             return bool(kept)
@@ -257,13 +263,13 @@ class _Batch:
                 ports[place] = port
         for index, values in enumerate(entry["portgroups"]):
             members = [port["values"] for port in ports.values() if port.get("portgroup") == index]
-            with self._noting(place := (entry["place"], "portgroups", index)):
+            with self._as_problem(place := (entry["place"], "portgroups", index)):
                 if not self._is_outdated(task, entry, place, Portgroup, values):
                     # Or its members would each be a problem too, if it is one.
                     groups[index] = None
                     groups[index] = self._merge_portgroup(task, place, values, members)
         for each, port in ports.items():
-            with self._noting(each):
+            with self._as_problem(each):
                 self._merge_port(task, each, values_of(port))
 
     def _merge_portgroup(self, task: Task, place: Place, values: Json, members: list[Json]) -> str:
@@ -272,34 +278,32 @@ class _Batch:
             first = _match(task.ports, members[0], ("uuid", "address"))
             group = _match(task.portgroups, {"uuid": first and first.portgroup_uuid}, ("uuid",))
         if group is None:
-            self._created(place, Portgroup, values)
+            self._count(place, Portgroup, "created", values)
             defaults = {"node_uuid": task.node.uuid, "mode": CONF.default_portgroup_mode}
-            _at_once(task, nics.add_portgroup(task, {**defaults, **values}))
+            _never_wait(task, nics.add_portgroup(task, {**defaults, **values}))
             return task.portgroups[-1].uuid
         # The members of a bond change their physical network together, or not at all.
         networks = [each["physical_network"] for each in members if "physical_network" in each]
         if len(set(networks)) == 1:
             values = {**values, "physical_network": networks[0]}
         if changes := _changes(group, values):
-            self.counts["portgroups_updated"] += 1
-            _at_once(task, nics.portgroup_update(task, group.uuid, changes, {}))
+            _never_wait(task, nics.portgroup_update(task, group.uuid, changes, {}))
+            self._count(place, Portgroup, "updated", changes)
         return group.uuid
 
     def _merge_port(self, task: Task, place: Place, values: Json) -> None:
         port = _match(task.ports, values, ("uuid", "address"))
         if port is None:
-            self._created(place, Port, values)
-            _at_once(task, nics.add_port(task, {"node_uuid": task.node.uuid, **values}))
+            self._count(place, Port, "created", values)
+            _never_wait(task, nics.add_port(task, {"node_uuid": task.node.uuid, **values}))
             import_cables.refuse_unknown_port(task, task.ports[-1])
             return
         if any(group.dynamic and group.uuid == port.portgroup_uuid for group in task.portgroups):
             values.pop("portgroup_uuid", None)
         if changes := _changes(port, values):
-            self.counts["ports_updated"] += 1
-            _at_once(task, nics.port_update(task, port.uuid, changes, {}))
+            _never_wait(task, nics.port_update(task, port.uuid, changes, {}))
             import_cables.refuse_unknown_port(task, port)
-            if "address" in changes:
-                self._claim(place, Port, "address", port.address)
+            self._count(place, Port, "updated", changes)
 
     def _mirror(self, task: Task, mirror: Json) -> None:
         held = {(each.vif_id, each.nic_uuid) for each in task.attachments}
