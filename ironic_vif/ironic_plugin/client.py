@@ -58,9 +58,9 @@ def _failure(status: int, body: str) -> Failure:
 class Service:
     """Every request may be repeated, so a caller must expect to meet its own first try."""
 
-    def __init__(self, context: Any, seconds: float, *, patient: bool = True) -> None:
+    def __init__(self, context: Any, seconds: float | None = None, *, patient: bool = True) -> None:
         self._request_id = context.global_id
-        self._deadline = time.monotonic() + seconds
+        self._deadline = time.monotonic() + (seconds or OPTIONS.change_timeout)
         self._outage_wait = OPTIONS.outage_wait if patient else 0
 
     @property

@@ -2,7 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partialmethod
 from typing import Any
 
 from ironic import objects
@@ -53,20 +54,25 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
     def validate(self, task: Any) -> None:
         if task.node.disable_power_off and not cfg.CONF.neutron.allow_disabling_power_off:
             with _raising(exception.NetworkError):
-                if not Node(task, OPTIONS.change_timeout).is_flat():
+                if not Node(task).is_flat():
                     raise exception.InvalidParameterValue(
                         "A node that stays on would run while its network changes. Unset "
                         "disable_power_off, or set [neutron] allow_disabling_power_off."
                     )
 
     def validate_rescue(self, task: Any) -> None:
+        _check_network(task, Target.RESCUING, super().validate_rescue)
+
+    def validate_inspection(self, task: Any) -> None:
+        _check_network(task, Target.INSPECTION, super().validate_inspection)
+
+    def need_power_on(self, task: Any) -> bool:
         with _raising(exception.NetworkError):
-            if not Node(task, OPTIONS.change_timeout).is_flat():
-                super().validate_rescue(task)
+            return super().need_power_on(task) and not Node(task).is_flat()
 
     def vif_attach(self, task: Any, vif_info: Json) -> None:
         with _raising(exception.NetworkError, _ATTACH_ERRORS):
-            node = Node(task, OPTIONS.change_timeout)
+            node = Node(task)
             # The service binds with Ironic's rights, so the caller's are checked here.
             port = neutron.port(task, vif_info["id"], as_caller=True)
             if port is None:
@@ -101,23 +107,19 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
         if task.node.network_data:
             return dict(task.node.network_data)
         with _raising(exception.NetworkError):
-            found = Node(task, OPTIONS.change_timeout).network_data()
+            found = Node(task).network_data()
         return dict(super().get_node_network_data(task)) if found is None else found
 
-    def port_changed(self, task: Any, port_obj: Any) -> None:
-        self._nic_changed(task, port_obj)
-
-    def portgroup_changed(self, task: Any, portgroup_obj: Any) -> None:
-        self._nic_changed(task, portgroup_obj)
-
-    def _nic_changed(self, task: Any, nic: Any) -> None:
+    def port_changed(self, task: Any, nic: Any) -> None:
         changed = nic.obj_what_changed()
         if "node_id" in changed and (vif_id := self.get_current_vif(task, nic)):
             raise exception.Conflict(f"{nic.uuid} carries VIF {vif_id}. Detach it before the move.")
         if "address" in changed and nic.address:
             _require_free_address(task, nic)
         with _raising(exception.NetworkError, _NIC_ERRORS):
-            Node(task, OPTIONS.change_timeout).catch_up(nic)
+            Node(task).catch_up(nic)
+
+    portgroup_changed = port_changed
 
     def _join(self, task: Any, target: str) -> dict[str, str]:
         """Returns the temporary Neutron ports, by the UUID of their NIC."""
@@ -145,45 +147,36 @@ class IronicVifNetwork(NeutronNetwork):  # type: ignore[misc]
             if on_it or task.node.provision_state == states.DELETING:
                 node.move(Target.NONE)
 
-    def configure_tenant_networks(self, task: Any) -> None:
-        self._join(task, Target.TENANT)
-
-    def unconfigure_tenant_networks(self, task: Any) -> None:
-        self._leave(task, Target.TENANT)
-
-    def add_provisioning_network(self, task: Any) -> None:
-        self._join(task, Target.PROVISIONING)
-
-    def remove_provisioning_network(self, task: Any) -> None:
-        self._leave(task, Target.PROVISIONING)
-
-    def add_cleaning_network(self, task: Any) -> dict[str, str]:
-        return self._join(task, Target.CLEANING)
-
-    def remove_cleaning_network(self, task: Any) -> None:
-        self._leave(task, Target.CLEANING)
-
-    def add_rescuing_network(self, task: Any) -> dict[str, str]:
-        return self._join(task, Target.RESCUING)
-
-    def remove_rescuing_network(self, task: Any) -> None:
-        self._leave(task, Target.RESCUING)
-
-    def add_inspection_network(self, task: Any) -> dict[str, str]:
-        return self._join(task, Target.INSPECTION)
-
-    def remove_inspection_network(self, task: Any) -> None:
-        self._leave(task, Target.INSPECTION)
-
-    def add_servicing_network(self, task: Any) -> dict[str, str]:
-        return self._join(task, Target.SERVICING)
-
-    def remove_servicing_network(self, task: Any) -> None:
-        self._leave(task, Target.SERVICING)
+    configure_tenant_networks = partialmethod(_join, target=Target.TENANT)
+    unconfigure_tenant_networks = partialmethod(_leave, target=Target.TENANT)
+    add_provisioning_network = partialmethod(_join, target=Target.PROVISIONING)
+    remove_provisioning_network = partialmethod(_leave, target=Target.PROVISIONING)
+    add_cleaning_network = partialmethod(_join, target=Target.CLEANING)
+    remove_cleaning_network = partialmethod(_leave, target=Target.CLEANING)
+    add_rescuing_network = partialmethod(_join, target=Target.RESCUING)
+    remove_rescuing_network = partialmethod(_leave, target=Target.RESCUING)
+    add_inspection_network = partialmethod(_join, target=Target.INSPECTION)
+    remove_inspection_network = partialmethod(_leave, target=Target.INSPECTION)
+    add_servicing_network = partialmethod(_join, target=Target.SERVICING)
+    remove_servicing_network = partialmethod(_leave, target=Target.SERVICING)
 
     @periodics.periodic(spacing=OPTIONS.sweep_interval)  # type: ignore[untyped-decorator]
     def _sweep(self, manager: Any, context: Any) -> None:
         sweep.run(manager, context)
+
+
+def _check_network(task: Any, target: str, ironics_check: Callable[[Any], None]) -> None:
+    """Ironic's check knows only its own settings, where the move also obeys the service's."""
+    try:
+        ironics_check(task)
+    except (exception.InvalidParameterValue, exception.UnsupportedDriverExtension):
+        option = f"{target}_network"
+        is_named = task.node.driver_info.get(option) or cfg.CONF.neutron[option]
+        with _raising(exception.NetworkError):
+            node = Node(task)
+            needs_none = target in _FLAT_ON_TENANT and node.is_flat()
+            if not needs_none and (is_named or not node.service_names_network(target)):
+                raise
 
 
 def _follow_provision_state(task: Any, node: Node) -> None:

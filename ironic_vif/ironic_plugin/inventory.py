@@ -17,7 +17,6 @@ from ironic_vif.model.states import VifState
 
 # In a node's extra in the service: the Ironic that it follows.
 MARK = "ironic_vif_plugin"
-DRIVER_PREFIX = "ironic-vif-"
 TENANT_KEY = "tenant_vif_port_id"
 
 _FIELDS = {
@@ -81,7 +80,7 @@ def create_node(service: Service, node: Any) -> None:
     """Its provision state stays enroll, where the service allows every change of a NIC."""
     body = {
         "uuid": node.uuid,
-        "driver": node.driver.removeprefix(DRIVER_PREFIX),
+        "driver": node.driver.removeprefix("ironic-vif-"),
         "network_interface": node.driver_info.get(INTERFACE_KEY) or OPTIONS.default_interface,
         "extra": {MARK: OPTIONS.deployment_name},
     }
@@ -143,7 +142,7 @@ class Inventory:
         except Refused as refusal:
             if refusal.code == "lessee_has_vifs":
                 self._pass_lease(values.get("lessee"))
-            elif refusal.code != "duplicate" or not self._make_room(kind, uuid, values):
+            elif refusal.code != "duplicate" or not self._evict_stale(kind, uuid, values):
                 raise
             write()
 
@@ -154,7 +153,7 @@ class Inventory:
         vifs = [each["vif"] for each in held if each["state"] != VifState.DETACHING]
         self._service.send("PUT", path, {"managed": True, "lessee": lessee, "vifs": vifs})
 
-    def _make_room(self, kind: str, uuid: str, values: Json) -> bool:
+    def _evict_stale(self, kind: str, uuid: str, values: Json) -> bool:
         """Take a UUID, an address or a name from copies that no longer have it in Ironic."""
         service, made = self._service, False
         holders = []

@@ -16,7 +16,7 @@ from ironic_vif.model.states import SERVICE_TARGETS, NetworkState, Target, VifSt
 
 LOG = log.getLogger(__name__)
 
-# Work that was cut short, noted in driver_internal_info for the next call or sweep.
+# Work that was cut short, flagged in driver_internal_info for the next call or sweep.
 _ADOPTING = "ironic_vif_adopting"
 _ABANDONED = "ironic_vif_abandoned"
 
@@ -26,7 +26,7 @@ _LONGEST_POLL_SECONDS = 20
 
 
 class Node:
-    def __init__(self, task: Any, seconds: float, *, patient: bool = True) -> None:
+    def __init__(self, task: Any, seconds: float | None = None, *, patient: bool = True) -> None:
         self._task = task
         self._service = Service(task.context, seconds, patient=patient)
         self._uuid = task.node.uuid
@@ -43,6 +43,16 @@ class Node:
         chosen = self._task.node.driver_info.get(INTERFACE_KEY)
         return bool((chosen or copy.get("network_interface", OPTIONS.default_interface)) == "flat")
 
+    def service_names_network(self, target: str) -> bool:
+        """Whether the service's own settings have this network. A dry run of the move tells."""
+        if not self._task.shared:
+            self.catch_up(leaving=True)
+        try:
+            self._service.send("PUT", f"{self._network_path}?dry_run=true", {"target": target})
+        except Refused as refusal:
+            return f"{target}_network" not in str(refusal)
+        return True
+
     def network_data(self) -> Json | None:
         """For the network that the node is on. None until the service manages the node."""
         network = self._service.find(self._network_path)
@@ -56,10 +66,10 @@ class Node:
     def is_behind(self) -> bool:
         """Whether catch_up has work. This writes nothing."""
         task, network = self._task, self._service.find(self._network_path)
-        if network is None or self._noted(_ADOPTING):
+        if network is None or self._flag(_ADOPTING):
             return True
         return bool(network["managed"]) and bool(
-            self._noted(_ABANDONED)
+            self._flag(_ABANDONED)
             or internal_info.changes(task, network["vifs"] + network["service_ports"])
             or inventory.Inventory(self._service, task).differs()
         )
@@ -77,9 +87,9 @@ class Node:
                     f"Node {self._uuid} still has a temporary port that ironic-vif did not make. "
                     "Finish or undo that work on the node's former network interface."
                 )
-            self._note(_ADOPTING, bool(internal_info.tenant_vifs(task)))
+            self._set_flag(_ADOPTING, bool(internal_info.tenant_vifs(task)))
             inventory.create_node(self._service, task.node)
-        elif not network["managed"] and not self._noted(_ADOPTING):
+        elif not network["managed"] and not self._flag(_ADOPTING):
             raise Refused(
                 f"ironic-vif only observes node {self._uuid}. Run 'ironic-vif hand-over' for it, "
                 "or give it another network interface."
@@ -87,7 +97,7 @@ class Node:
         try:
             inventory.Inventory(self._service, task, changed).update()
         except Refused as refusal:
-            if not leaving or self._noted(_ADOPTING):
+            if not leaving or self._flag(_ADOPTING):
                 raise
             LOG.warning("ironic-vif refused a change of node %s: %s", self._uuid, refusal)
         self._read()
@@ -98,15 +108,14 @@ class Node:
         task = self._task
         listed = internal_info.tenant_vifs(task)
         held = {vif["id"]: vif for vif in self._network["vifs"]}
-        adopting, abandoned = self._noted(_ADOPTING), self._noted(_ABANDONED) or []
-        if unknown := [
+        adopting, abandoned = self._flag(_ADOPTING), self._flag(_ABANDONED) or []
+        unknown = [
             vif
             for vif_id, vif in listed.items()
             if vif_id not in held and (adopting or neutron.names_node(task, vif_id))
-        ]:
+        ]
+        if unknown or adopting:
             self._adopt(unknown)
-        elif adopting:
-            self._adopt([])
         found = []
         for vif_id in held.keys() - listed.keys():
             if vif_id not in abandoned and held[vif_id]["state"] in _IN_FLIGHT:
@@ -115,7 +124,7 @@ class Node:
                 found.append(vif_id)
             else:
                 self._release(self._service, vif_id, NO_WAIT)
-        self._note(_ABANDONED, None)
+        self._set_flag(_ABANDONED, None)
         self._write_internal_info(found)
 
     def _adopt(self, vifs: list[Json]) -> None:
@@ -130,15 +139,15 @@ class Node:
         live = task.node.provision_state in (states.ACTIVE, states.RESCUE) or any(
             neutron.is_wired(task, vif["id"]) for vif in vifs
         )
-        self._note(_ADOPTING, True)
+        self._set_flag(_ADOPTING, True)
         settings = {"target": Target.TENANT if live else self.target, "vifs": vifs}
         self._service.send("PUT", self._network_path, {"managed": False, **settings})
         self._service.send("PUT", self._network_path, {"managed": True})
-        self._note(_ADOPTING, None)
+        self._set_flag(_ADOPTING, None)
         self._read()
 
     def attach(self, vif: Json) -> None:
-        """Either the VIF ends attached and mirrored, or the attach is undone."""
+        """Either the VIF ends attached and in internal_info, or the attach is undone."""
         vif_id = vif["id"]
         listed = vif_id in internal_info.tenant_vifs(self._task)
         if self.target == Target.TENANT:
@@ -161,11 +170,10 @@ class Node:
         self._write_internal_info([vif_id])
 
     def _abandon(self, vif_id: str) -> None:
-        self._note(_ABANDONED, [vif_id])
+        self._set_flag(_ABANDONED, [vif_id])
+        service = Service(self._task.context, _UNDO_SECONDS, patient=False)
         with contextlib.suppress(Failure):
-            self._release(
-                Service(self._task.context, _UNDO_SECONDS, patient=False), vif_id, NO_WAIT
-            )
+            self._release(service, vif_id, NO_WAIT)
 
     def detach(self, vif_id: str) -> None:
         self._release(self._service, vif_id)
@@ -227,10 +235,10 @@ class Node:
         vifs = [vif for vif in self._vifs() if vif["id"] in known]
         internal_info.write(self._task, vifs + self._network["service_ports"])
 
-    def _noted(self, key: str) -> Any:
+    def _flag(self, key: str) -> Any:
         return self._task.node.driver_internal_info.get(key)
 
-    def _note(self, key: str, value: object) -> None:
+    def _set_flag(self, key: str, value: object) -> None:
         node = self._task.node
         if value:
             node.set_driver_internal_info(key, value)

@@ -8,7 +8,7 @@ from ironic.common import exception
 from ironic.conductor import task_manager
 from oslo_log import log
 
-from ironic_vif.ironic_plugin.client import Refused, Service, Unavailable
+from ironic_vif.ironic_plugin.client import Failure, Service
 from ironic_vif.ironic_plugin.inventory import MARK
 from ironic_vif.ironic_plugin.node import Node
 from ironic_vif.ironic_plugin.options import OPTIONS
@@ -22,9 +22,9 @@ _EVERY_NODE = {"include_children": True}
 
 def run(manager: Any, context: Any) -> None:
     try:
-        service = _service(context)
+        service = Service(context, patient=False)
         copies = list(service.each("nodes", fields="uuid,extra", **_EVERY_NODE))
-    except (Refused, Unavailable) as failure:
+    except Failure as failure:
         LOG.warning("The ironic-vif sweep is put off: %s", failure)
         return
     # Read after the copies, so that a new node is never taken for a deleted one.
@@ -34,17 +34,13 @@ def run(manager: Any, context: Any) -> None:
         if copy["extra"].get(MARK) == OPTIONS.deployment_name:
             with _logged(copy["uuid"]):
                 if copy["uuid"] not in interfaces:
-                    _delete(_service(context), copy)
+                    _delete(Service(context, patient=False), copy)
                 elif interfaces[copy["uuid"]] != INTERFACE_NAME:
-                    _hand_back(_service(context), copy)
+                    _hand_back(Service(context, patient=False), copy)
     for uuid, *_ in manager.iter_nodes(filters={"reserved": False, **_EVERY_NODE}):
         if interfaces.get(uuid) == INTERFACE_NAME:
             with _logged(uuid):
                 _catch_up(context, uuid)
-
-
-def _service(context: Any) -> Service:
-    return Service(context, OPTIONS.change_timeout, patient=False)
 
 
 @contextlib.contextmanager
@@ -53,7 +49,7 @@ def _logged(uuid: str) -> Iterator[None]:
         yield
     except (exception.NodeLocked, exception.NodeNotFound):
         pass
-    except (Refused, Unavailable, exception.IronicException) as failure:
+    except (Failure, exception.IronicException) as failure:
         LOG.warning("The ironic-vif sweep could not update node %s: %s", uuid, failure)
 
 
@@ -75,8 +71,8 @@ def _catch_up(context: Any, uuid: str) -> None:
     """Most nodes need nothing, and are not locked to find that out."""
     options = {"purpose": "catching up with ironic-vif", "retry": False}
     with task_manager.acquire(context, uuid, shared=True, **options) as task:
-        if not Node(task, OPTIONS.change_timeout, patient=False).is_behind():
+        if not Node(task, patient=False).is_behind():
             return
     with task_manager.acquire(context, uuid, **options) as task:
         if task.node.network_interface == INTERFACE_NAME:
-            Node(task, OPTIONS.change_timeout, patient=False).catch_up(leaving=True)
+            Node(task, patient=False).catch_up(leaving=True)

@@ -141,6 +141,8 @@ def with_plugin(config, service_url):
             "default_network_interface": None,
             "enabled_boot_interfaces": "fake,pxe,lab-media",
             "enabled_deploy_interfaces": "lab,noop",
+            "enabled_rescue_interfaces": "lab,no-rescue",
+            "enabled_inspect_interfaces": "lab,no-inspect",
         },
         "api": {"middleware": "ironic-vif"},
         "ironic_vif": {"auth_type": "none", "endpoint_override": service_url, "sweep_interval": 2},
@@ -155,6 +157,8 @@ def with_plugin(config, service_url):
         },
         "ironic.hardware.interfaces.boot": {"lab-media": "lab_hardware:VirtualMedia"},
         "ironic.hardware.interfaces.deploy": {"lab": "lab_hardware:Deploy"},
+        "ironic.hardware.interfaces.rescue": {"lab": "lab_hardware:Rescue"},
+        "ironic.hardware.interfaces.inspect": {"lab": "lab_hardware:Inspect"},
     }
     processes.declare_entry_points(directory, guests)
     for process in ironic.processes:

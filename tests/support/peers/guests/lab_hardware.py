@@ -33,7 +33,19 @@ class VirtualMedia(fake.FakeBoot):
     capabilities = ()
 
 
+class Rescue(fake.FakeRescue):
+    def validate(self, task):
+        task.driver.network.validate_rescue(task)
+
+
+class Inspect(fake.FakeInspect):
+    def validate(self, task):
+        task.driver.network.validate_inspection(task)
+
+
 class _Bootless:
+    supported_rescue_interfaces = property(lambda self: [Rescue])
+    supported_inspect_interfaces = property(lambda self: [Inspect])
     supported_boot_interfaces = property(lambda self: [fake.FakeBoot, VirtualMedia])
     supported_deploy_interfaces = property(lambda self: [Deploy])
 
