@@ -40,9 +40,9 @@ class Batch:
 
     ports: list[PortChange] = field(default_factory=list)
     uplinks: list[UplinkChange] = field(default_factory=list)
-    clock: Callable[[], float] = time.monotonic
-    # On that clock.
+    # On the `clock`.
     deadline: float = float("inf")
+    clock: Callable[[], float] = time.monotonic
 
     def __bool__(self) -> bool:
         return bool(self.ports or self.uplinks)

@@ -7,7 +7,7 @@ import pytest
 
 from ironic_vif.model import vlans
 from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, LinkStatus, Neighbor, PortState
-from ironic_vif.switch.base import Batch, PortChange, Refused, Unreachable
+from ironic_vif.switch.base import Batch, PortChange, Refused, Unreachable, UplinkChange
 from ironic_vif.switch.contract import Bench, DriverContract
 from ironic_vif.switch.drivers.generic import device_types
 from tests.support import processes
@@ -175,6 +175,16 @@ def test_links_members_and_neighbors_are_read(cisco):
     members = (f"{cisco.long}4", f"{cisco.long}5")
     assert bundled.bond == down.bond == Lag("Port-channel7", members, Aggregation.LACP)
     assert (alone.bond, alone.mtu) == (None, 1500)
+
+
+def test_a_member_is_written_through_its_port_channel(cisco):
+    driver, member = cisco.driver(), f"{cisco.long}4"
+    change = PortChange(member, PortState(None), [driver.read()[member]])
+
+    driver.apply(Batch([change], [UplinkChange(f"{cisco.long}47", frozenset({100}))]))
+
+    selected = [each for each in cisco.sent if each.startswith("interface")]
+    assert selected == ["interface Port-channel1", "interface Port-channel7"]
 
 
 def test_a_member_is_known_without_the_list_of_port_channels():

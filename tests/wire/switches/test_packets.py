@@ -5,13 +5,14 @@ import threading
 
 import pytest
 
-from tests.support.fake_switch import IDLE_VLAN, SERVICE_VLANS
+from tests.support.fake_switch import CLOSED, IDLE_VLAN, SERVICE_VLANS
 from tests.support.http import eventually
 from tests.support.lab import fresh_name
 from tests.support.switch_nodes import attach, bonded_node, findings, link, nic_of, node_on
-from tests.support.vifs import patch
+from tests.support.vifs import patch, refusal
 from tests.support.wire.bonded_servers import BondedServer
 from tests.support.wire.fabric import SERVED_VLANS, gateway
+from tests.support.wire.switches import BRIDGE
 
 CHANGES = 200
 
@@ -128,6 +129,30 @@ def test_a_static_bond_takes_broadcasts_from_every_member(lab, switch, new_serve
         done.wait(1)
         done.set()
     assert all(each.result() for each in heard)
+
+
+@pytest.mark.parametrize("fault", ["another bridge", "fail_mode"])
+def test_no_vif_is_active_where_its_bridge_passes_no_packet(lab, switch, new_server, fault):
+    server = new_server(switch)
+    node, port = enrol(lab, server), server.switch_port
+    vif = attach(lab, node, 100)
+    assert_reaches_only(server, 100)
+
+    switch.ovs.add_bridge("br1")
+    try:
+        if fault == "another bridge":
+            switch.ovs.vsctl("del-port", port, "--", "add-port", "br1", port, "tag=100")
+        else:
+            switch.ovs.vsctl("set-fail-mode", BRIDGE, "secure")
+        eventually(lambda: not server.reached([gateway(100)], []))
+        eventually(lambda: lab.vif_state(vif) == "error")
+        lab.detach(node, vif).ok()
+        assert switch.vlans(port) == CLOSED
+        reply = lab.attach(node, fresh_name("vif"), vlan=100)
+        assert refusal(reply) == (502, "binding_failed")
+        assert "is on the bridge" in reply.error["faultstring"]
+    finally:
+        switch.ovs.vsctl("del-br", "br1", "--", "del-fail-mode", BRIDGE)
 
 
 def test_no_frame_of_another_vlan_is_heard_while_a_port_changes(lab, switch, new_server):

@@ -35,6 +35,7 @@ class Ios(SshDriver):
     def __init__(self, name: str, keys: Mapping[str, str], timeout: float) -> None:
         super().__init__(name, keys, timeout)
         self._fields: dict[str, dict[str, str]] = {}
+        self._states: Mapping[str, PortState] = {}
         # With the session in which it was read.
         self._serial: tuple[Any, str | None] = None, None
 
@@ -52,7 +53,8 @@ class Ios(SshDriver):
             # Taken as it is, this would say that the switch has no ports.
             raise Unreachable(f"Its answer to {command!r} was not understood.")
         others = (self.show_channels, self.show_interfaces, "show lldp neighbors detail")
-        return cisco_output.states(self._fields, *map(self._parsed, others))
+        self._states = cisco_output.states(self._fields, *map(self._parsed, others))
+        return self._states
 
     def _addresses(self) -> Sequence[tuple[str, str]] | None:
         return [
@@ -94,11 +96,16 @@ class Ios(SshDriver):
             commands += [f"vlan {vlan}", "exit"]
         for uplink in batch.uplinks:
             changes = (("add", uplink.add), ("remove", uplink.remove))
-            commands.append(f"interface {uplink.port_id}")
+            commands.append(self._select(uplink.port_id))
             commands += (_allow(f"{verb} {vlans.text(some)}") for verb, some in changes if some)
         for change in batch.ports:
-            commands += [f"interface {change.port_id}", *self._of_port(change)]
+            commands += [self._select(change.port_id), *self._of_port(change)]
         return commands
+
+    def _select(self, port_id: str) -> str:
+        """A member is configured through its port-channel, or it would drop out of that."""
+        bond = self._states[port_id].bond
+        return f"interface {bond.name if bond and bond.members else port_id}"
 
     def _of_port(self, change: PortChange) -> Iterator[str]:
         """In an order in which the port has only its old VLANs or its new ones."""
