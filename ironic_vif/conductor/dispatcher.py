@@ -1,24 +1,30 @@
-"""Gather the nodes that events hint at, or whose timers fall due, into batches."""
+"""Give the workers the nodes whose VIFs need a recheck, or whose timers are due.
 
+The nodes and their VIFs are read in batches first, so that a burst costs Neutron few requests.
+"""
+
+import itertools
 import threading
-from collections import deque
+from collections import defaultdict
 
-from ironic_vif.conductor.batch import Batch
-from ironic_vif.conductor.known_events import merge_hints
+from oslo_log import log
+
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
-from ironic_vif.db import cluster
+from ironic_vif.conductor.reconcile import due_attachments
+from ironic_vif.db import cluster, snapshot
 from ironic_vif.model import errors
-from ironic_vif.network import switches
-from ironic_vif.network.task import Hints, Services
+from ironic_vif.model.records import Attachment
+from ironic_vif.network import registry, switches
+from ironic_vif.network.task import Rechecks, Services, Task
+
+LOG = log.getLogger(__name__)
 
 TICK_SECONDS = 0.5
 NODES_PER_BATCH = 480
 NODES_PER_TICK = 2000
-# How soon a hint is tried again while something else has the node.
+# How soon a node is tried again while another conductor has it, or the workers are behind.
 RETRY_SECONDS = 0.04
-# A hint that is in no hurry waits this long, and then for the next tick.
-LATER_SECONDS = 0.5
 
 
 class Dispatcher:
@@ -26,65 +32,80 @@ class Dispatcher:
         self._services = services
         self._now = services.runtime.monotonic
         self._queue = queue
-        self._batch = Batch(services, queue, membership)
         self._membership = membership
         self._lock = threading.Lock()
         self._wake = services.runtime.event()
         # Bounded by the number of attachments, however many events arrive.
-        self._hinted: dict[str, Hints] = {}
-        self._later = deque[tuple[float, dict[str, Hints]]]()
+        self._pending: dict[str, Rechecks] = {}
         self._slots_were_freed = False
         self._next_tick = 0.0
 
-    def hint(self, hints_by_node: dict[str, Hints]) -> None:
-        self._remember(hints_by_node)
+    def recheck(self, by_node: dict[str, Rechecks]) -> None:
+        self._add(by_node)
         self._wake.set()
-
-    def hint_later(self, hints_by_node: dict[str, Hints]) -> None:
-        self._later.append((self._now() + LATER_SECONDS, hints_by_node))
 
     def slots_freed(self) -> None:
         self._slots_were_freed = True
         self._wake.set()
 
-    def _remember(self, hints_by_node: dict[str, Hints]) -> None:
-        with self._lock:
-            _merge(self._hinted, hints_by_node)
-
-    def _tick(self) -> None:
-        self._next_tick = self._now() + TICK_SECONDS
-        waited: dict[str, Hints] = {}
-        while self._later and self._later[0][0] <= self._now():
-            _merge(waited, self._later.popleft()[1])
-        with self._lock:
-            self._hinted = _merge(waited, self._hinted)
-        others = self._membership.live_others()
-        due = cluster.due_nodes(self._services.db, others, NODES_PER_TICK)
-        self._remember({node: {} for node in due if not self._queue.is_claimed(node)})
-
     def step(self) -> None:
-        """Wait for a hint or the next tick, then look at whatever is waiting."""
-        pause = RETRY_SECONDS if self._hinted else self._next_tick - self._now()
+        """Wait for a recheck or the next tick, then dispatch one batch."""
+        pause = RETRY_SECONDS if self._pending else self._next_tick - self._now()
         self._wake.wait(max(pause, 0))
         self._wake.clear()
+        db = self._services.db
         if self._slots_were_freed:
             self._slots_were_freed = False
-            for each in switches.next_in_queue(self._services.db):
-                self._remember({each.node_uuid: {each.vif_id: None}})
+            for each in switches.next_in_queue(db):
+                self._add({each.node_uuid: {each.vif_id: None}})
         if self._now() >= self._next_tick:
-            self._tick()
-        with self._lock:
-            waiting, self._hinted = list(self._hinted.items()), {}
-        for start in range(0, len(waiting), NODES_PER_BATCH):
+            self._next_tick = self._now() + TICK_SECONDS
+            due = cluster.due_nodes(db, self._membership.live_others(), NODES_PER_TICK)
+            self._add({node: {} for node in due if not self._queue.is_claimed(node)})
+        if batch := self._take_batch():
             try:
-                self._remember(self._batch.run(dict(waiting[start : start + NODES_PER_BATCH])))
+                self._dispatch(batch)
             except errors.Unavailable:
-                # An event is not sent twice, so its hint must outlast the outage.
-                self._remember(dict(waiting[start:]))
+                # An event is not sent twice, so its recheck must outlast the outage.
+                self._add(batch)
                 raise
 
+    def _add(self, by_node: dict[str, Rechecks]) -> None:
+        with self._lock:
+            for node_uuid, rechecks in by_node.items():
+                self._pending.setdefault(node_uuid, {}).update(rechecks)
 
-def _merge(older: dict[str, Hints], newer: dict[str, Hints]) -> dict[str, Hints]:
-    for node_uuid, hints in newer.items():
-        older[node_uuid] = merge_hints(older.get(node_uuid, {}), hints)
-    return older
+    def _take_batch(self) -> dict[str, Rechecks]:
+        """Nodes stay here while the workers are behind, as one that is read takes more memory."""
+        size = max(NODES_PER_BATCH - self._queue.backlog(), 0)
+        with self._lock:
+            nodes = list(itertools.islice(self._pending, size))
+            return {node: self._pending.pop(node) for node in nodes}
+
+    def _dispatch(self, batch: dict[str, Rechecks]) -> None:
+        tasks = []
+        for loaded in snapshot.load_many(self._services.db, batch):
+            node_uuid, rechecks = loaded.node.uuid, batch[loaded.node.uuid]
+            if self._queue.is_claimed(node_uuid):
+                self._queue.add(node_uuid, rechecks)
+            elif not self._membership.leased_elsewhere(loaded.node):
+                tasks.append(self._queue.new_task(loaded, rechecks))
+            elif rechecks:
+                self._add({node_uuid: rechecks})
+        snapshot.load_nics([task.snapshot for task in tasks])
+        _read_vifs(tasks)
+        for task in tasks:
+            self._queue.add(task.node.uuid, task.rechecks, task)
+
+
+def _read_vifs(tasks: list[Task]) -> None:
+    by_interface: dict[str, list[tuple[Task, Attachment]]] = defaultdict(list)
+    for task in tasks:
+        for attachment in due_attachments(task):
+            by_interface[task.node.network_interface].append((task, attachment))
+    for name, due in by_interface.items():
+        try:
+            registry.get(name).read_many(due)
+        except errors.Error as error:
+            # Each node's worker will meet the failure itself, and back off.
+            LOG.debug("A batch could not be read: %s", error)

@@ -122,7 +122,7 @@ class Endpoint:
                 asked.caller,
                 self._services.db,
                 change_node,
-                self._dispatcher.hint,
+                self._dispatcher.recheck,
                 self._note_event,
             )
             return Reply(self._router.route(event_context, events))

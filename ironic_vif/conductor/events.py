@@ -12,7 +12,7 @@ from ironic_vif import metrics
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
-from ironic_vif.network.task import Hints, Task
+from ironic_vif.network.task import Rechecks, Task
 
 NAMESPACE = "ironic_vif.event_handlers"
 # The policy rule that a sender needs on a node for its event to change it.
@@ -29,7 +29,7 @@ class EventContext:
     # Raises NodeNotFound or Forbidden if the policy keeps the sender from that node.
     change_node: Callable[[str, Callable[[Task], None]], object]
     # Have these nodes reconciled soon, reading the VIFs named for each.
-    hint: Callable[[dict[str, Hints]], None]
+    recheck: Callable[[dict[str, Rechecks]], None]
     # Record that Neutron's notifier has reached us.
     heard_neutron: Callable[[], None] = lambda: None
 

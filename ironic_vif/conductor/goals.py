@@ -54,7 +54,7 @@ def _plan(task: Task) -> Plan:
 
 
 def _follow_addresses(task: Task) -> None:
-    for attachment in task.attachments if task.snapshot.has_read_nics else ():
+    for attachment in task.attachments:
         if attachment.nic_uuid and not attachment.leaving:
             attachment.address = task.nic(attachment).address
 
@@ -70,8 +70,7 @@ def _expire_attaches(task: Task) -> None:
 
 def _set_goal(task: Task, wanted: Plan, attachment: Attachment) -> None:
     goal = plan.goal(wanted, attachment, task.attachments)
-    # Only a task that has read the NICs can have changed them.
-    if goal == attachment.goal and (attachment.leaving or not task.snapshot.has_read_nics):
+    if attachment.leaving:
         return
     mover = task.node.moved_by if attachment.accepted else None
     if goal == Goal.RELEASED:

@@ -20,7 +20,7 @@ from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, utcnow
 from ironic_vif.network import registry
-from ironic_vif.network.task import Hints, Services
+from ironic_vif.network.task import Rechecks, Services
 from ironic_vif.network.traits import steering
 from ironic_vif.neutron import session
 from ironic_vif.neutron.client import NeutronClient
@@ -65,8 +65,7 @@ class Manager:
             self._neutron,
             self._membership.me.uuid,
             self._committed,
-            self._hint,
-            self._hint_later,
+            self._recheck,
             self._wake,
             runtime,
         )
@@ -81,7 +80,7 @@ class Manager:
         )
         self._queue = WorkQueue(services, self._membership)
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
-        self._sweep = Sweep(services, self._dispatcher)
+        self._sweep = Sweep(services)
         admission = Admission(services, self._queue, self._membership)
         endpoint = Endpoint(services, admission, self._dispatcher, monitor.run)
         self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
@@ -136,14 +135,11 @@ class Manager:
         if freed_slots:
             self._dispatcher.slots_freed()
 
-    def _hint(self, hints_by_node: dict[str, Hints]) -> None:
-        self._dispatcher.hint(hints_by_node)
-
-    def _hint_later(self, hints_by_node: dict[str, Hints]) -> None:
-        self._dispatcher.hint_later(hints_by_node)
+    def _recheck(self, rechecks_by_node: dict[str, Rechecks]) -> None:
+        self._dispatcher.recheck(rechecks_by_node)
 
     def _wake_vifs(self, vifs_by_node: dict[str, set[str]]) -> None:
-        self._hint({node: dict.fromkeys(vifs) for node, vifs in vifs_by_node.items()})
+        self._recheck({node: dict.fromkeys(vifs) for node, vifs in vifs_by_node.items()})
 
     def _wake(self, names: Iterable[str]) -> None:
         self._writers.wake(names)

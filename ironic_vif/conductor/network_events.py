@@ -6,16 +6,15 @@ from collections import defaultdict
 
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.events import REPORT, EventContext, EventHandler
-from ironic_vif.conductor.known_events import SaysActive, merge_hints
 from ironic_vif.conductor.reconcile import note_event
 from ironic_vif.db import attachments, inventory
 from ironic_vif.db.attachments import Holder
 from ironic_vif.db.engine import Database
 from ironic_vif.model import addresses, errors, selection
-from ironic_vif.model.records import Attachment, Caller, Json, Node, Port, Portgroup
+from ironic_vif.model.records import Attachment, Json, Node, Port, Portgroup
 from ironic_vif.network import progress, registry
 from ironic_vif.network.registry import interface_of
-from ironic_vif.network.task import Hints, Task
+from ironic_vif.network.task import Rechecks, Task
 from ironic_vif.policy.access import Access, NotAllowed
 
 _NAMES = ("network.bind_port", "network.unbind_port", "network.delete_port")
@@ -44,7 +43,7 @@ class NetworkEvents(EventHandler):
         ids = [addresses.canonical_id(event["port_id"]) for event in events]
         holders = attachments.holders(context.db, set(ids))
         access = Access(context.caller.credentials)
-        hints: dict[str, Hints] = defaultdict(dict)
+        rechecks: dict[str, Rechecks] = defaultdict(dict)
         trusted: dict[str, list[tuple[str, Json]]] = defaultdict(list)
         maybe_subports, from_neutron = {}, False
         for vif_id, event in zip(ids, events, strict=True):
@@ -55,8 +54,7 @@ class NetworkEvents(EventHandler):
                 maybe_subports[vif_id] = event
             for holder in reading:
                 if event.get("generation") in (None, holder.generation):
-                    hint: Hints = {vif_id: _hint(context.caller, event)}
-                    hints[holder.node_uuid] = merge_hints(hints[holder.node_uuid], hint)
+                    rechecks[holder.node_uuid][vif_id] = context.caller, event["event"]
             if len(reading) < len(found):
                 # To the sender, a VIF on which it may not report is not there.
                 own = [each for each in found if access.allows(REPORT, each)]
@@ -65,11 +63,11 @@ class NetworkEvents(EventHandler):
         parents = attachments.parents(context.db, maybe_subports) if maybe_subports else {}
         for subport, parent in parents.items():
             name = maybe_subports[subport]["event"]
-            hints[parent.node_uuid][parent.vif_id or ""] = context.caller, name
+            rechecks[parent.node_uuid][parent.vif_id or ""] = context.caller, name
         if from_neutron:
             context.heard_neutron()
-        if hints:
-            context.hint(hints)
+        if rechecks:
+            context.recheck(rechecks)
         for node_uuid, batch in trusted.items():
             with contextlib.suppress(errors.NodeNotFound, NotAllowed):
                 context.change_node(node_uuid, functools.partial(_apply, batch))
@@ -97,12 +95,6 @@ def _meant(db: Database, holders: list[Holder], event: Json) -> Holder | None:
 
 def _node_names(event: Json) -> set[str]:
     return {addresses.canonical_id(event[key]) for key in _NODE_KEYS if event.get(key)}
-
-
-def _hint(sender: Caller, event: Json) -> tuple[Caller, str]:
-    if (event["event"], event["status"]) == ("network.bind_port", "ACTIVE"):
-        return SaysActive(sender, event["event"])
-    return sender, event["event"]
 
 
 def _apply(events: list[tuple[str, Json]], task: Task) -> None:

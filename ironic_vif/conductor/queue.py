@@ -1,25 +1,24 @@
-"""The nodes that this conductor works on: one pass at a time for each, on a worker's thread."""
+"""The nodes that this conductor reconciles: one pass at a time for each, on a worker's thread."""
 
 import threading
 
 from oslo_log import log
 
 from ironic_vif.conductor.callers import log_as, own_caller
-from ironic_vif.conductor.known_events import give_hints, merge_hints
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.reconcile import reconcile_and_save
 from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
-from ironic_vif.network.task import Hints, Services, Task, Thread
+from ironic_vif.network.task import Rechecks, Services, Task, Thread
 
 LOG = log.getLogger(__name__)
 
 # A pass that loses to other writers this often ends. Its node stays due, and gets another.
 MOST_TRIES = 10
 PAUSE_SECONDS_PER_TRY = 0.01
-AFTER_OUTAGE_SECONDS = 0.5
+PUT_OFF_SECONDS = 0.5
 
 
 class WorkQueue:
@@ -27,10 +26,11 @@ class WorkQueue:
         self._services = services
         self._membership = membership
         self._runtime = services.runtime
-        self._pool = self._runtime.thread_pool(CONF.conductor.workers_pool_size, "reconcile")
+        self._size: int = CONF.conductor.workers_pool_size
+        self._pool = self._runtime.thread_pool(self._size, "reconcile")
         self._changed = threading.Condition()
-        # The nodes being reconciled here, each with the hints for a further pass, if one is owed.
-        self._claimed: dict[str, Hints | None] = {}
+        # The nodes being reconciled, each with the rechecks for its next pass, if it needs one.
+        self._claimed: dict[str, Rechecks | None] = {}
         self._stopping = False
 
     def claim(self, node_uuid: str) -> bool:
@@ -43,66 +43,75 @@ class WorkQueue:
     def is_claimed(self, node_uuid: str) -> bool:
         return node_uuid in self._claimed
 
+    def backlog(self) -> int:
+        """How many nodes wait for a free worker."""
+        return max(len(self._claimed) - self._size, 0)
+
     def release(self, node_uuid: str) -> None:
         with self._changed:
-            owed = self._claimed.pop(node_uuid)
-            if owed is not None:
-                self.add(node_uuid, owed)
+            again = self._claimed.pop(node_uuid)
+            if again is not None:
+                self.add(node_uuid, again)
             self._changed.notify_all()
 
-    def add(self, node_uuid: str, hints: Hints | None = None) -> None:
-        """See that a pass begins after this moment."""
+    def add(
+        self, node_uuid: str, rechecks: Rechecks | None = None, task: Task | None = None
+    ) -> None:
+        """See that a pass begins after this moment. `task` is the node, if it was just read."""
         with self._changed:
             if self.claim(node_uuid):
-                self._submit(node_uuid, hints or {}, None)
+                self._submit(node_uuid, rechecks or {}, task)
             else:
-                self._claimed[node_uuid] = merge_hints(self._claimed[node_uuid] or {}, hints or {})
+                self._claimed[node_uuid] = (self._claimed[node_uuid] or {}) | (rechecks or {})
 
     def take_over(self, task: Task) -> None:
         """Go on with a claimed task that is too slow for the thread that began it."""
         task.thread = Thread.WORKER
         with self._changed:
-            self._submit(task.node.uuid, task.hints, task)
+            self._submit(task.node.uuid, task.rechecks, task)
 
-    def _submit(self, node_uuid: str, hints: Hints, task: Task | None) -> None:
+    def _submit(self, node_uuid: str, rechecks: Rechecks, task: Task | None) -> None:
         if self._stopping:
             # The node is due, so the next conductor finds it.
             del self._claimed[node_uuid]
         else:
-            self._pool.submit(self._work, node_uuid, hints, task)
+            self._pool.submit(self._work, node_uuid, rechecks, task)
 
-    def _work(self, node_uuid: str, hints: Hints, task: Task | None) -> None:
+    def _work(self, node_uuid: str, rechecks: Rechecks, task: Task | None) -> None:
         try:
-            for tries in range(MOST_TRIES):
-                task = task or self._load(node_uuid, hints)
-                if self._stopping or self._membership.leased_elsewhere(task.node):
-                    return
-                log_as(task.caller)
-                try:
-                    reconcile_and_save(task)
-                    return
-                except (snapshot.Stale, ConstraintBroken):
-                    task = None
-                    longest = tries * PAUSE_SECONDS_PER_TRY
-                    self._runtime.sleep(self._runtime.chance.uniform(0, longest))
-            LOG.info("Node %s keeps changing, so its work is put off", node_uuid)
+            # Stored work stays due by itself, but a recheck is known only here.
+            if not self._reconcile(node_uuid, rechecks, task) and rechecks:
+                self._runtime.sleep(PUT_OFF_SECONDS)
+                self._services.recheck({node_uuid: rechecks})
         except errors.NodeNotFound:
             pass
-        except (errors.DatabaseUnavailable, errors.OutcomeUnknown):
-            # Stored work is still due when the database is back, but a hint is only here.
-            if hints:
-                self._runtime.sleep(AFTER_OUTAGE_SECONDS)
-                self._services.hint({node_uuid: hints})
         except Exception:
             LOG.exception("Reconciling node %s failed", node_uuid)
         finally:
             self.release(node_uuid)
 
-    def _load(self, node_uuid: str, hints: Hints) -> Task:
-        loaded = snapshot.load(self._services.db, node_uuid)
+    def _reconcile(self, node_uuid: str, rechecks: Rechecks, task: Task | None) -> bool:
+        """False if the pass could not be made, or not be stored."""
+        for tries in range(MOST_TRIES):
+            try:
+                task = task or self.new_task(snapshot.load(self._services.db, node_uuid), rechecks)
+                if self._stopping or self._membership.leased_elsewhere(task.node):
+                    return False
+                log_as(task.caller)
+                reconcile_and_save(task)
+                return True
+            except (snapshot.Stale, ConstraintBroken):
+                task = None
+                self._runtime.sleep(self._runtime.chance.uniform(0, tries * PAUSE_SECONDS_PER_TRY))
+            except (errors.DatabaseUnavailable, errors.OutcomeUnknown):
+                return False
+        LOG.info("Node %s keeps changing, so its work is put off", node_uuid)
+        return False
+
+    def new_task(self, loaded: snapshot.Snapshot, rechecks: Rechecks) -> Task:
         askers = (each.asked_by for each in loaded.attachments if not each.settled)
         task = Task(self._services, loaded, next(askers, None) or own_caller())
-        give_hints(task, hints)
+        task.rechecks = rechecks
         return task
 
     def stop(self, seconds: float) -> None:

@@ -49,11 +49,9 @@ def refuse_taken_ports(task: Task, changed_too: Mapping[str, Task]) -> None:
 
     `changed_too` are the nodes that are stored in the same transaction, by UUID.
     """
-    if not (
-        task.node.managed and task.snapshot.has_read_nics and interface_of(task.node).wires_ports
-    ):
-        return
     live = {each.nic_uuid for each in task.attachments if each.wired and not each.leaving}
+    if not (live and task.node.managed and interface_of(task.node).wires_ports):
+        return
     links = [
         port.local_link_connection
         for port in task.ports

@@ -44,7 +44,7 @@ def reconcile(task: Task) -> bool:
         tried.add((attachment.uuid, attachment.goal))
         before = attachment.state
         progress.act(task, attachment, _step(task, attachment))
-        if event := task.hints.get(attachment.vif_id or ""):
+        if event := task.rechecks.get(attachment.vif_id or ""):
             note_event(task, attachment, before, *event)
     return False
 
@@ -62,7 +62,7 @@ def due_attachments(task: Task) -> list[Attachment]:
     return [
         attachment
         for attachment in (() if task.node.restored else task.attachments)
-        if (attachment.vif_id in task.hints and not attachment.waiting)
+        if (attachment.vif_id in task.rechecks and not attachment.waiting)
         or (attachment.next_try_at is not None and attachment.next_try_at <= now)
     ]
 

@@ -1,6 +1,5 @@
 """Compare settled VIFs with Neutron, a batch at a time, to cover for lost events."""
 
-from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
 from ironic_vif.network.task import Services
@@ -11,10 +10,9 @@ INTERVALS_OF_REST = 2
 
 
 class Sweep:
-    def __init__(self, services: Services, dispatcher: Dispatcher) -> None:
+    def __init__(self, services: Services) -> None:
         self._services = services
         self._now = services.runtime.monotonic
-        self._dispatcher = dispatcher
         self._after = 0
         self._rest_until = 0.0
 
@@ -27,7 +25,7 @@ class Sweep:
         ports = neutron.ports([each.vif_id for each in batch])
         for each in batch:
             if each.vif_id not in ports or ports[each.vif_id].digest != each.port_digest:
-                self._dispatcher.hint({each.node_uuid: {each.vif_id: None}})
+                self._services.recheck({each.node_uuid: {each.vif_id: None}})
         if len(batch) == IDS_PER_REQUEST:
             self._after = batch[-1].id
         else:

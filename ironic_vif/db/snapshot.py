@@ -114,11 +114,6 @@ class Snapshot:
     def nics(self) -> list[Nic]:
         return [*self.ports, *self.portgroups]
 
-    @property
-    def has_read_nics(self) -> bool:
-        """They are read on first use, and until then none can have been changed."""
-        return Port in self._lists or Portgroup in self._lists
-
     def give(self, nic: Nic, other: "Snapshot") -> None:
         """Move a NIC to another node's snapshot. Save the two together."""
         kind: Any = type(nic)
@@ -293,6 +288,9 @@ def _differs(new: Any, old: Any) -> bool:
 
 
 def _load_list(kind: type, snapshots: Sequence[Snapshot]) -> None:
+    snapshots = [each for each in snapshots if kind not in each._lists]
+    if not snapshots:
+        return
     by_node: dict[str, list[Any]] = {each.node.uuid: [] for each in snapshots}
     rows = snapshots[0].db.lookup(_OF_NODES[kind], {"nodes": list(by_node)})
     for record in sorted(itertools.starmap(kind, rows), key=operator.attrgetter("id")):
@@ -331,13 +329,12 @@ def load_many(db: Database, uuids: Collection[str]) -> list[Snapshot]:
 
 def load_nics(snapshots: Sequence[Snapshot]) -> None:
     """Two statements for all of these, where each would read its own on first use."""
-    for kind in (Port, Portgroup) if snapshots else ():
+    for kind in (Port, Portgroup):
         _load_list(kind, snapshots)
 
 
 def load_switch_ports(snapshots: Sequence[Snapshot]) -> None:
-    if snapshots:
-        _load_list(SwitchPort, snapshots)
+    _load_list(SwitchPort, snapshots)
 
 
 def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:

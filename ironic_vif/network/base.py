@@ -95,7 +95,7 @@ class NetworkInterface(abc.ABC):
         return {}
 
     def read_many(self, due: Sequence[tuple[Task, Attachment]]) -> None:
-        """Read at once what these attachments' steps will need in a batch. See `needs_worker`."""
+        """Read at once what these attachments' steps will need. The steps then run on workers."""
         return
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:

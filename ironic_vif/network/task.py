@@ -25,14 +25,13 @@ from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
 from ironic_vif.runtime import REAL, Runtime
 
-# VIFs to read now, due or not, each with the sender and name of the event that asked for it.
-Hints = dict[str, tuple[Caller, str] | None]
+# VIFs to step now, due or not. If an event asked for that, each has its sender and name.
+Rechecks = dict[str, tuple[Caller, str] | None]
 
 
 class Thread(Enum):
     """The kind of thread that runs a task, which says how long a step may block."""
 
-    BATCH = auto()  # among many nodes: no outside call and no commit
     REQUEST = auto()  # an RPC thread: no waiting for a switch
     WORKER = auto()  # the node's own: as long as it takes
 
@@ -47,9 +46,7 @@ class Services:
     # Told of each stored change: the node's UUID, its new history, and whether it freed a slot.
     on_commit: Callable[[str, list[HistoryEntry], bool], None]
     # Has these nodes reconciled soon, reading the VIFs named for each.
-    hint: Callable[[dict[str, Hints]], None]
-    # The same, but in about a second, so that the reads for many nodes share a request.
-    hint_later: Callable[[dict[str, Hints]], None]
+    recheck: Callable[[dict[str, Rechecks]], None]
     # Tells the writers of these switches, if they are here, that work has been queued.
     wake_writers: Callable[[Iterable[str]], None] = lambda switches: None
     runtime: Runtime = REAL
@@ -76,7 +73,7 @@ class Task:
         self.access = Access(caller.credentials)
         self.thread = thread
         self.elsewhere = Elsewhere(services.db)
-        self.hints: Hints = {}
+        self.rechecks: Rechecks = {}
         # Ports read after the snapshot was, and so no older than it.
         self.neutron_ports: dict[str, NeutronPort | None] = {}
         # Attachments whose outcome the caller must hear.
@@ -120,7 +117,6 @@ class Task:
     @property
     def neutron(self) -> NeutronClient:
         """The conductor's Neutron client."""
-        assert self.thread is not Thread.BATCH, "A step in a batch must return Blocked instead."
         if self.services.neutron is None:
             raise errors.NeutronUnavailable("This conductor has no [neutron] configuration.")
         return self.services.neutron
@@ -192,7 +188,6 @@ class Task:
 
     def commit(self, *, keep_lease: bool = True) -> None:
         """Store what has changed. Call it before each outside write, and let its errors pass."""
-        assert self.thread is not Thread.BATCH, "A step in a batch must return Blocked instead."
         self.node.lease_holder = self.services.conductor_uuid if keep_lease else None
         save_tasks([self])
 

@@ -198,6 +198,6 @@ def test_behind_another_writer_changes_give_up_together_and_events_are_kept(serv
         assert health(service)[0] == 503
         assert lab.vifs(node) == [vif]
 
-    # The sweep is off, so only the event's hint can have told of this.
+    # The sweep is off, so only the event can have told of this.
     eventually(lambda: lab.vifs(node) == [])
     assert health(service) == (200, "OK")

@@ -68,7 +68,7 @@ class CablesController(Controller):
             for each in fleet.page(db, project, wanted, page)
         }
         nodes = [found[key] for key in sorted(found)[: page.limit]]
-        snapshot.load_nics([each.snapshot for each in nodes if not each.snapshot.has_read_nics])
+        snapshot.load_nics([each.snapshot for each in nodes])
         return CablePage(
             cables=[cable for each in nodes for cable in _cables(each, configured, names)],
             configured_as=known.name if known else None,

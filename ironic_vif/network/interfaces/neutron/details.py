@@ -6,13 +6,8 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Attachment, Json, Wiring
 from ironic_vif.model.states import Goal
 from ironic_vif.network.interfaces.neutron import conditions, verification
-from ironic_vif.network.task import Task, Thread
+from ironic_vif.network.task import Task
 from ironic_vif.neutron.port import NeutronPort
-
-
-def can_note(task: Task, port: NeutronPort) -> bool:
-    """In a batch, only if the subports were read with it."""
-    return task.thread is not Thread.BATCH or all(s.id in task.neutron_ports for s in port.subports)
 
 
 def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
@@ -62,8 +57,7 @@ def _network_name(task: Task, attachment: Attachment, subport: NeutronPort | Non
     if subport is None:
         return None
     with contextlib.suppress(errors.Error):
-        if task.thread is not Thread.BATCH:
-            return task.neutron.networks.network(subport.network_id).name
+        return task.neutron.networks.network(subport.network_id).name
     known = (attachment.details or {}).get("subports", ())
     return next((each.get("network_name") for each in known if each["id"] == subport.id), None)
 
@@ -71,14 +65,13 @@ def _network_name(task: Task, attachment: Attachment, subport: NeutronPort | Non
 def _network(task: Task, attachment: Attachment, port: NeutronPort) -> Json:
     """These only describe the VIF, so what was known stays if they cannot be read now."""
     with contextlib.suppress(errors.Error):
-        if task.thread is not Thread.BATCH:
-            networks, applied = task.neutron.networks, attachment.applied or Wiring()
-            network = networks.network(port.network_id)
-            return {
-                "network": {"id": port.network_id, "name": network.name},
-                "vlan": networks.vlan(port, applied.physical_network),
-                "segments_hidden": network.segments is None,
-            }
+        networks, applied = task.neutron.networks, attachment.applied or Wiring()
+        network = networks.network(port.network_id)
+        return {
+            "network": {"id": port.network_id, "name": network.name},
+            "vlan": networks.vlan(port, applied.physical_network),
+            "segments_hidden": network.segments is None,
+        }
     unknown = {
         "network": {"id": port.network_id, "name": None},
         "vlan": None,

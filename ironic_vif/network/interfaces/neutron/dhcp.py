@@ -9,8 +9,8 @@ from ironic_vif.conf import CONF
 from ironic_vif.model import errors, readiness
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import Goal
-from ironic_vif.network.results import Blocked, Waiting
-from ironic_vif.network.task import Task, Thread
+from ironic_vif.network.results import Waiting
+from ironic_vif.network.task import Task
 from ironic_vif.neutron.networks import Dhcp
 from ironic_vif.neutron.port import NeutronPort
 
@@ -32,12 +32,10 @@ def before_write(task: Task, attachment: Attachment, write: Json) -> None:
     _give_time(task, attachment)
 
 
-def wait(task: Task, attachment: Attachment, port: NeutronPort) -> Waiting | Blocked | None:
+def wait(task: Task, attachment: Attachment, port: NeutronPort) -> Waiting | None:
     """What is left of the agent's time. None if the bind need not wait."""
     if not port.fixed_ips or (attachment.dhcp_wait_until or 0) <= task.now():
         return None
-    if task.thread is Thread.BATCH:
-        return Blocked()
     if _service(task, port.network_id) is Dhcp.NO_AGENT:
         attachment.dhcp_wait_until = None
         return None

@@ -9,7 +9,6 @@ from ironic_vif.model.keys import FAIL_KEY
 from ironic_vif.model.records import Attachment, Json, Nic, Node
 from ironic_vif.network.interfaces.neutron import (
     conditions,
-    details,
     read_back,
     service_ports,
     steps,
@@ -17,8 +16,8 @@ from ironic_vif.network.interfaces.neutron import (
 )
 from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.recording import RecordingInterface
-from ironic_vif.network.results import Blocked, Failed, Result, Retry
-from ironic_vif.network.task import Task, Thread
+from ironic_vif.network.results import Failed, Result, Retry
+from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding, client
 from ironic_vif.neutron.failures import NeutronTimedOut
 from ironic_vif.neutron.networks import HIDDEN
@@ -111,17 +110,11 @@ class NeutronInterface(RecordingInterface):
 
     def read_many(self, due: Sequence[tuple[Task, Attachment]]) -> None:
         tasks = {each.vif_id: task for task, each in due if each.vif_id and each.port_digest}
-        neutron = due[0][0].services.neutron
-        for _ in ("the VIFs", "their subports"):
-            found = neutron.ports(tasks) if neutron else {}
-            ports = [(port, tasks[port.id]) for port in found.values() if port.id in tasks]
-            for port, task in ports:
-                task.neutron_ports[port.id] = port
-            tasks = {each.id: task for port, task in ports for each in port.subports}
+        found = due[0][0].neutron.ports(tasks)
+        for vif_id in tasks.keys() & found.keys():
+            tasks[vif_id].neutron_ports[vif_id] = found[vif_id]
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
-        if not _can_read(task, attachment):
-            return Blocked()
         try:
             return steps.advance(self, task, attachment)
         except errors.NeutronUnavailable as error:
@@ -134,13 +127,9 @@ class NeutronInterface(RecordingInterface):
             return Failed(errors.BindingTimedOut(str(error)) if lost else error)
 
     def observe(self, task: Task, attachment: Attachment) -> Result | None:
-        if not _can_read(task, attachment):
-            return Blocked()
         port = writes.read(task, attachment)
         if port is None:
             return read_back.GONE
-        if not details.can_note(task, port):
-            return Blocked()
         return read_back.observe(task, attachment, port, self.expects(task.node))
 
     def names_host(self, task: Task, attachment: Attachment, port: NeutronPort) -> bool:
@@ -154,7 +143,3 @@ class NeutronInterface(RecordingInterface):
     def bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
         """The write for a port that already says what we want, but not because we asked."""
         return None if port.active else binding.UNBIND
-
-
-def _can_read(task: Task, attachment: Attachment) -> bool:
-    return task.thread is not Thread.BATCH or attachment.vif_id in task.neutron_ports

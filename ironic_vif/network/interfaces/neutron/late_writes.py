@@ -51,7 +51,9 @@ def send(
     record = SwitchWrite(new_uuid(), sender, list(links), binds, revision, task.now() + limit)
     attachment.switch_writes = [*(attachment.switch_writes or ()), record]
     task.commit()
-    wake = functools.partial(task.services.hint, {task.node.uuid: {attachment.vif_id or "": None}})
+    wake = functools.partial(
+        task.services.recheck, {task.node.uuid: {attachment.vif_id or "": None}}
+    )
     return task.neutron.slow_writes.send(record.id, lambda: write(limit), seconds, wake)
 
 

@@ -20,8 +20,8 @@ from ironic_vif.network.interfaces.neutron import (
 )
 from ironic_vif.network.interfaces.neutron.conditions import Expect
 from ironic_vif.network.registry import interface_of
-from ironic_vif.network.results import Blocked, Done, Drifted, Failed, Result, Waiting
-from ironic_vif.network.task import Task, Thread
+from ironic_vif.network.results import Done, Drifted, Failed, Result, Waiting
+from ironic_vif.network.task import Task
 from ironic_vif.neutron import binding
 from ironic_vif.neutron.binding import Binding
 from ironic_vif.neutron.port import NUDGE_KEY, NeutronPort
@@ -51,9 +51,6 @@ def is_sent(attachment: Attachment) -> bool:
 
 
 def advance(interface: Interface, task: Task, attachment: Attachment) -> Result | None:
-    only_reads = attachment.settled or attachment.goal == Goal.WIRED
-    if task.thread is Thread.BATCH and not only_reads:
-        return Blocked()
     if attachment.temporary and attachment.leaving:
         return service_ports.remove(task, attachment)
     if attachment.vif_id is None:
@@ -61,8 +58,6 @@ def advance(interface: Interface, task: Task, attachment: Attachment) -> Result 
     expect = interface.expects(task.node)
     for _ in range(MOST_READS):
         port = writes.read(task, attachment)
-        if port and not attachment.leaving and not details.can_note(task, port):
-            return Blocked()
         if late := late_writes.review(task, attachment, port, must_bind=expect != Expect.NOTHING):
             return late
         if port is None:
@@ -76,15 +71,11 @@ def advance(interface: Interface, task: Task, attachment: Attachment) -> Result 
             return _disabled(task, attachment, port, wanted)
         write = _next_write(interface, task, attachment, port, wanted)
         if attachment.temporary and service_ports.has_ipv6(port):
-            if task.thread is Thread.BATCH:
-                return Blocked()
             write = {**(write or {}), **service_ports.more_addresses(task, port)} or None
         # A driver often makes the port ACTIVE before the reply, which still says DOWN.
         may_be_up = port.revision is None and port.bound and not port.active
         if write is None and not (may_be_up and expect == Expect.ACTIVE):
             return _conclude(task, attachment, port, wanted, expect)
-        if task.thread is Thread.BATCH:
-            return Blocked()
         if write is None or port.revision is None:
             del task.neutron_ports[port.id]
         elif stopped := _write(task, attachment, port, wanted, write):
@@ -200,9 +191,8 @@ def _conclude(
         return Done()
     # No write was needed if the port was found as we want it.
     task.bind(attachment)
-    if port.active and (neutron := task.services.neutron):
-        # Not `task.neutron`: this calls nothing, so a step in a batch may do it.
-        neutron.notifier.saw_active(port.id, now)
+    if port.active:
+        task.neutron.notifier.saw_active(port.id, now)
     unmet = readiness.first_unmet(attachment.conditions or ())
     waited = now - (attachment.started_at or 0)
     pause = min(max(waited / 2, FIRST_POLL_SECONDS), CONF.conductor.poll_interval)
