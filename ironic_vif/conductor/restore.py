@@ -8,6 +8,7 @@ from oslo_log import log
 from ironic_vif.conductor import goals
 from ironic_vif.conductor.callers import own_caller
 from ironic_vif.db import cluster, snapshot, switches
+from ironic_vif.model import moves
 from ironic_vif.network.task import Services, Task, save_tasks
 from ironic_vif.switch import port_lifecycle
 
@@ -21,7 +22,8 @@ def pause(services: Services) -> None:
     paused = 0
     for uuid in cluster.unfinished_nodes(db):
         task = Task(services, snapshot.load(db, uuid), own_caller())
-        task.node.restored, task.node.lease_holder = True, None
+        moves.fire(task.node, moves.Trigger.RESTORE)
+        task.node.lease_holder = None
         for port in task.snapshot.switch_ports:
             # What was queued has very likely been written since.
             port_lifecycle.fire(port, port_lifecycle.Trigger.RESTORE)

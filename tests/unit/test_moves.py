@@ -58,3 +58,5 @@ def test_nothing_else_assigns_its_fields():
     fields = "network_state", "network_reason", "moved_by", "move_is_repair", "network_failure"
 
     assert tables.writers_of(*fields) == {"moves.py"}
+    # A switch has a field of the same name.
+    assert tables.writers_of("restored", but=("switch", "self._switch")) == {"moves.py"}
