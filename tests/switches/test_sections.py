@@ -197,6 +197,22 @@ def test_an_uplink_is_replaced_under_live_vifs(own_switches):
     assert "error" not in [each["state"] for each in lab.history(vif=vif)]
 
 
+def test_an_uplink_that_is_added_while_the_switch_is_out(own_switches):
+    service, switch = own_switches({})
+    lab = service.lab
+    switch.set("up2", None, {9})
+    vif = attach(lab, node_on(lab, switch, switch.add_port()), 100)
+    switch.down = True
+
+    change(service, switch, uplinks=f"{UPLINK},up2")
+    eventually(lambda: conditions(record(lab.api, vif))["switch"] is None)
+    switch.down = False
+
+    eventually(lambda: conditions(record(lab.api, vif))["switch"] is True)
+    assert (switch.vlans(UPLINK)[1], switch.vlans("up2")[1]) == ({*UPLINK_VLANS, 100}, {9, 100})
+    assert "error" not in [each["state"] for each in lab.history(vif=vif)]
+
+
 def test_a_device_that_cannot_isolate_says_so(own_switches):
     service, switch = own_switches({"isolates": "false"})
     lab, port = service.lab, switch.add_port(IDLE_VLAN)

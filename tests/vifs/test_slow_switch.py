@@ -82,9 +82,13 @@ def test_after_a_lost_reply_nothing_is_bound_on_that_switch_port_for_a_while(lab
     lab.detach(node, vif, ASYNC).ok()
     eventually(lambda: "may be on it until" in (record(lab.api, vif)["reason"] or ""))
     assert (lab.neutron_port(vif)["binding:vif_type"], lab.vifs(node)) == ("unbound", [vif])
-    # The hold is on the switch port, so it also stops another node that is cabled there now.
+    # The hold is on the switch port, so it also stops another node there, however it spells that.
     other, later, elsewhere = lab.node(), lab.vif(), lab.vif()
-    lab.port(other, local_link_connection=link)
+    respelt = {
+        "switch_id": link["switch_id"],
+        "port_id": link["port_id"].replace("eth", "Ethernet"),
+    }
+    lab.port(other, local_link_connection=respelt)
     lab.set_target(other, "tenant")
 
     lab.attach(other, later, ASYNC).ok()
@@ -94,7 +98,7 @@ def test_after_a_lost_reply_nothing_is_bound_on_that_switch_port_for_a_while(lab
     lab.attach(lab.live_node(), elsewhere).ok()
     unplug.release()
     assert lab.node_network(other, wait="ready")["state"] == "ready"
-    assert_carries(lab, link, later)
+    assert_carries(lab, respelt, later)
 
 
 def test_an_unplug_does_not_overtake_a_plug_whose_reply_was_lost(lab):
