@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
@@ -35,82 +36,47 @@ class JsonText(sa.TypeDecorator[Any]):
         return {} if value == "{}" else [] if value == "[]" else _decode(value)[0]
 
 
-class CallerText(JsonText):
+class TypedText(JsonText):
+    """A value of the model as JSON. `load` makes it from that, and `dump` turns its parts into it."""
+
     cache_ok = True
+
+    def __init__(self, load: Callable[[Any], Any], dump: Callable[[Any], Any]) -> None:
+        super().__init__()
+        self.load, self.dump = load, dump
 
     def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return value and json.dumps([value.request_id, value.name, value.project])
+        return None if value is None else json.dumps(value, default=self.dump)
 
     def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return value and records.Caller(*_decode(value)[0])
+        return value and self.load(_decode(value)[0])
 
 
-class WiringText(JsonText):
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return value and json.dumps(value, default=_fields)
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        if value is None:
-            return None
-        fields = _decode(value)[0]
-        bond = fields.pop("bond", None)
-        return records.Wiring(**fields, bond=bond and records.Bond(**bond))
+def _fields(value: Any) -> records.Json:
+    return {name: getattr(value, name) for name in value.__dataclass_fields__}
 
 
-class SwitchWritesText(WiringText):
-    cache_ok = True
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return value and [records.SwitchWrite(**each) for each in _decode(value)[0]]
+def _wiring(data: records.Json) -> records.Wiring:
+    bond = data.pop("bond", None)
+    return records.Wiring(**data, bond=bond and records.Bond(**bond))
 
 
-class SettingsText(JsonText):
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return json.dumps(dataclasses.asdict(value))
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return value and Settings(**_decode(value)[0])
+def _port_vifs(data: records.Json) -> dict[str, records.PortVif]:
+    return {
+        vif_id: records.PortVif(tuple(Segment(*each) for each in vif["segments"]), vif["leaving"])
+        for vif_id, vif in data.items()
+    }
 
 
-class ReadingText(JsonText):
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return None if value is None else json.dumps(value, default=PortState.as_json)
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return value and {name: PortState.from_json(s) for name, s in _decode(value)[0].items()}
-
-
-class LagText(JsonText):
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return value and json.dumps(value.as_json())
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return value and Lag.from_json(_decode(value)[0])
-
-
-class PortVifsText(JsonText):
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str | None:
-        return json.dumps(value, default=dataclasses.asdict)
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return {
-            vif_id: records.PortVif(tuple(Segment(*s) for s in vif["segments"]), vif["leaving"])
-            for vif_id, vif in _decode(value or "{}")[0].items()
-        }
-
-
-def _fields(value: records.Wiring | records.Bond | records.SwitchWrite) -> records.Json:
-    return {name: getattr(value, name) for name in value.__slots__}
+CALLER = TypedText(lambda data: records.Caller(*data), lambda c: [c.request_id, c.name, c.project])
+WIRING = TypedText(_wiring, _fields)
+SWITCH_WRITES = TypedText(lambda data: [records.SwitchWrite(**each) for each in data], _fields)
+SETTINGS = TypedText(lambda data: Settings(**data), _fields)
+READING = TypedText(
+    lambda data: {k: PortState.from_json(v) for k, v in data.items()}, PortState.as_json
+)
+LAG = TypedText(Lag.from_json, Lag.as_json)
+PORT_VIFS = TypedText(_port_vifs, _fields)
 
 
 def string(length: int) -> sa.types.TypeEngine[str]:
@@ -196,7 +162,7 @@ nodes = _table(
     sa.Column("withdrawn_ports", JsonText),
     sa.Column("lost_vifs", JsonText),
     _required("move_is_repair", sa.Boolean, server_default=sa.false()),
-    sa.Column("moved_by", CallerText),
+    sa.Column("moved_by", CALLER),
     _required("restored", sa.Boolean, server_default=sa.false()),
     _required("generation", sa.BigInteger),
     sa.Column("lease_holder", UUID),
@@ -257,7 +223,7 @@ attachments = _table(
     sa.Column("reason", PROSE),
     sa.Column("failure", string(64)),
     _required("wired", sa.Boolean),
-    sa.Column("applied", WiringText),
+    sa.Column("applied", WIRING),
     _required("generation", sa.BigInteger, server_default="0"),
     sa.Column("conditions", JsonText),
     sa.Column("details", JsonText),
@@ -265,7 +231,7 @@ attachments = _table(
     sa.Column("seen", WORD, key="port_digest"),
     _required("borrowed", JsonText, key="values_we_set"),
     sa.Column("fence", sa.BigInteger, key="unconfirmed_revision"),
-    sa.Column("switch_writes", SwitchWritesText),
+    sa.Column("switch_writes", SWITCH_WRITES),
     sa.Column("subports_until", SECONDS),
     sa.Column("dhcp_vouched", sa.Boolean, nullable=False, server_default=sa.false()),
     sa.Column("dhcp_wait_until", SECONDS),
@@ -276,7 +242,7 @@ attachments = _table(
     sa.Column("next_try_at", SECONDS),
     _required("failed_tries", sa.Integer),
     sa.Column("started_at", SECONDS),
-    sa.Column("asked_by", CallerText),
+    sa.Column("asked_by", CALLER),
     sa.Index(None, "purpose", "state"),
     sa.UniqueConstraint("vif_id", "project"),
     sa.UniqueConstraint("port_uuid", "purpose", "tag", "holds_nic"),
@@ -304,13 +270,13 @@ switches = sa.Table(
     "switches",
     metadata,
     sa.Column("name", string(64), primary_key=True),
-    _required("settings", SettingsText),
+    _required("settings", SETTINGS),
     sa.Column("writer", UUID),
     sa.Column("write_until", SECONDS),
     sa.Column("reachable", sa.Boolean),
     sa.Column("reason", PROSE),
     sa.Column("checked_at", SECONDS),
-    sa.Column("reading", ReadingText),
+    sa.Column("reading", READING),
     sa.Column("addresses", JsonText),
     _required("uplink_vlans", JsonText),
     sa.Column("device", NAME, unique=True, index=True),
@@ -331,8 +297,8 @@ switch_ports = _table(
     _required("node_uuid", UUID, index=True),
     _required("switch", string(64)),
     _required("port_id", NAME),
-    _required("vifs", PortVifsText),
-    sa.Column("bond", LagText),
+    _required("vifs", PORT_VIFS),
+    sa.Column("bond", LAG),
     _required("siblings", JsonText),
     _required("asked", sa.BigInteger),
     sa.Column("queued", sa.BigInteger, index=True),

@@ -23,6 +23,13 @@ class BondedServer(Switch):
         self.ovs.vsctl("add-bond", BRIDGE, "bond0", *self.NICS, *lacp)
         self.run("ip", "link", "set", BRIDGE, "up")
 
+    def move_cable(self, nic, port):
+        """To a new switch port. The old one stays, with a dead link."""
+        self.run("ip", "link", "set", nic, "down")
+        self.run("ip", "link", "set", nic, "name", "unplugged")
+        self.switch.cable(port, self, nic)
+        self.switch.ovs.vsctl("add-port", BRIDGE, port, f"tag={IDLE_VLAN}")
+
     def add_address(self, cidr, vlan=None):
         """On the bond, with a tag if a VLAN is given."""
         self.run("ip", "address", "add", cidr, "dev", self.add_vlan(vlan) if vlan else BRIDGE)

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects import mysql, postgresql
 
+from ironic_vif.db.migrations import ddl
 from ironic_vif.model import port_refs
 
 revision = "0008"
@@ -17,44 +17,28 @@ _LINKS = "SELECT local_link_connection FROM ports"
 _WRITES = "SELECT switch_writes FROM attachments WHERE switch_writes IS NOT NULL"
 
 
-def _string(length: int) -> sa.types.TypeEngine[str]:
-    return sa.String(length).with_variant(postgresql.VARCHAR(length, collation="C"), "postgresql")
-
-
-def _flag(name: str) -> sa.Column[bool]:
-    return sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false())
-
-
 def upgrade() -> None:
-    _add("attachments", sa.Column("project", _string(255), nullable=False, server_default=""))
-    _add("nodes", _flag("restored"))
-    _add("conductors", sa.Column("stored_at", sa.Double))
-    _add("switches", sa.Column("device", _string(255)))
-    _add("switches", sa.Column("other_device", _string(255)))
-    _add("switches", _flag("restored"))
+    ddl.add_column(
+        "attachments", sa.Column("project", ddl.string(255), nullable=False, server_default="")
+    )
+    ddl.add_column("nodes", ddl.flag("restored"))
+    ddl.add_column("conductors", sa.Column("stored_at", sa.Double))
+    ddl.add_column("switches", sa.Column("device", ddl.string(255)))
+    ddl.add_column("switches", sa.Column("other_device", ddl.string(255)))
+    ddl.add_column("switches", ddl.flag("restored"))
     _give_vifs_to_projects()
     _change_keys()
     _hide_refusals()
     _forget_unread_writes()
-    _create(
+    ddl.create_table(
         "stray_vlans",
-        sa.Column("switch", _string(64), primary_key=True),
-        sa.Column("port_id", _string(255), primary_key=True),
-        sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("switch", ddl.string(64), primary_key=True),
+        sa.Column("port_id", ddl.string(255), primary_key=True),
+        sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False, index=True),
     )
     _index_wired_ports()
     _key_holds_anew()
     _give_vifs_segments()
-
-
-def _add(table: str, column: sa.Column[Any]) -> None:
-    # MariaDB commits each change of a table, so an upgrade that was cut off has left some.
-    if column.name not in _names("columns", table):
-        op.add_column(table, column)
-
-
-def _names(kind: str, table: str) -> set[str]:
-    return {each["name"] for each in getattr(sa.inspect(op.get_bind()), f"get_{kind}")(table)}
 
 
 def _give_vifs_to_projects() -> None:
@@ -80,22 +64,22 @@ def _hide_refusals() -> None:
 
 
 def _change_keys() -> None:
-    keys = _names("unique_constraints", "attachments")
+    keys = ddl.names("unique_constraints", "attachments")
     with op.batch_alter_table("attachments") as table:
         if "uq_attachments_vif_id_project" not in keys:
             table.create_unique_constraint("uq_attachments_vif_id_project", ["vif_id", "project"])
         if "uq_attachments_vif_id" in keys:
             table.drop_constraint("uq_attachments_vif_id", type_="unique")
-    if "ix_switches_device" not in _names("indexes", "switches"):
+    if "ix_switches_device" not in ddl.names("indexes", "switches"):
         op.create_index("ix_switches_device", "switches", ["device"], unique=True)
 
 
 def _forget_unread_writes() -> None:
     """Every switch is read back now. Its MAC table is stored in a new form at the next reading."""
-    if "written" in _names("columns", "switch_ports"):
+    if "written" in ddl.names("columns", "switch_ports"):
         with op.batch_alter_table("switch_ports") as table:
             table.drop_column("written")
-    if "neighbours" in _names("columns", "switch_ports"):
+    if "neighbours" in ddl.names("columns", "switch_ports"):
         op.execute("ALTER TABLE switch_ports RENAME COLUMN neighbours TO siblings")
     switches = sa.table("switches", *map(sa.column, ("name", "settings", "addresses")))
     for name, text in _rows(sa.select(*switches.c["name", "settings"])):
@@ -116,10 +100,10 @@ def _give_vifs_segments() -> None:
 
 
 def _index_wired_ports() -> None:
-    index = _create(
+    index = ddl.create_table(
         "wired_ports",
-        sa.Column("attachment_uuid", _string(36), primary_key=True),
-        sa.Column("switch_port", _string(36), primary_key=True),
+        sa.Column("attachment_uuid", ddl.string(36), primary_key=True),
+        sa.Column("switch_port", ddl.string(36), primary_key=True, index=True),
     )
     vifs = sa.table("attachments", sa.column("uuid"), sa.column("applied"), sa.column("wired"))
     wired = sa.select(vifs.c.uuid, vifs.c.applied).where(vifs.c.wired, vifs.c.applied.is_not(None))
@@ -156,16 +140,3 @@ def _former_key(link: dict[str, Any]) -> str:
 
 def _rows(statement: sa.Executable) -> Sequence[Any]:
     return op.get_bind().execute(statement).all()
-
-
-def _create(name: str, *columns: sa.Column[Any]) -> sa.Table:
-    """A table with an index on its last column."""
-    dialect = op.get_bind().dialect
-    options: dict[str, Any] = {}
-    if isinstance(dialect, mysql.base.MySQLDialect):
-        collation = "utf8mb4_nopad_bin" if dialect.is_mariadb else "utf8mb4_0900_bin"
-        options = {f"{dialect.name}_charset": "utf8mb4", f"{dialect.name}_collate": collation}
-    op.drop_table(name, if_exists=True)
-    table = op.create_table(name, *columns, **options)
-    op.create_index(f"ix_{name}_{columns[-1].name}", name, [columns[-1].name])
-    return table

@@ -9,8 +9,9 @@ from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
-from sqlalchemy.dialects import mysql, postgresql
+from sqlalchemy.dialects import mysql
 
+from ironic_vif.db.migrations import ddl
 from ironic_vif.model import errors, search, vif_keys, vlans
 from ironic_vif.model.records import Attachment
 
@@ -26,27 +27,19 @@ _PROSE = (
 _MOMENT = sa.DateTime().with_variant(mysql.DATETIME(fsp=6), *_MYSQL)
 
 
-def _string(length: int) -> sa.types.TypeEngine[str]:
-    return sa.String(length).with_variant(postgresql.VARCHAR(length, collation="C"), "postgresql")
-
-
 def upgrade() -> None:
-    _add("attachments", sa.Column("lessee", _string(255)))
-    _add("nodes", sa.Column("usage_at", sa.Double))
-    _add("history", sa.Column("vlan", sa.Integer))
-    _add("history", sa.Column("network_id", _string(255)))
-    _add("history", sa.Column("network_name", _PROSE))
-    _add("history", sa.Column("fixed_ips", sa.Text().with_variant(mysql.LONGTEXT(), *_MYSQL)))
+    ddl.add_column("attachments", sa.Column("lessee", ddl.string(255)))
+    ddl.add_column("nodes", sa.Column("usage_at", sa.Double))
+    ddl.add_column("history", sa.Column("vlan", sa.Integer))
+    ddl.add_column("history", sa.Column("network_id", ddl.string(255)))
+    ddl.add_column("history", sa.Column("network_name", _PROSE))
+    ddl.add_column(
+        "history", sa.Column("fixed_ips", sa.Text().with_variant(mysql.LONGTEXT(), *_MYSQL))
+    )
     _give_vifs_to_lessees()
     _create_history_marks()
     _describe_standalone_vifs()
     _begin_intervals(_create_intervals())
-
-
-def _add(table: str, column: sa.Column[Any]) -> None:
-    # MariaDB commits each change of a table, so an upgrade that was cut off has left some.
-    if column.name not in {each["name"] for each in sa.inspect(op.get_bind()).get_columns(table)}:
-        op.add_column(table, column)
 
 
 def _give_vifs_to_lessees() -> None:
@@ -62,8 +55,7 @@ def _give_vifs_to_lessees() -> None:
 
 
 def _create_history_marks() -> None:
-    op.drop_table("history_marks", if_exists=True)
-    marks = op.create_table(
+    marks = ddl.create_table(
         "history_marks",
         sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("batches", sa.BigInteger, nullable=False),
@@ -101,28 +93,21 @@ def _describe_standalone_vifs() -> None:
 
 
 def _create_intervals() -> sa.Table:
-    dialect = op.get_bind().dialect
-    options: dict[str, Any] = {}
-    if isinstance(dialect, mysql.base.MySQLDialect):
-        collation = "utf8mb4_nopad_bin" if dialect.is_mariadb else "utf8mb4_0900_bin"
-        options = {f"{dialect.name}_charset": "utf8mb4", f"{dialect.name}_collate": collation}
-    op.drop_table("intervals", if_exists=True)
-    table = op.create_table(
+    table = ddl.create_table(
         "intervals",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
-        sa.Column("uuid", _string(36), nullable=False),
-        sa.Column("kind", _string(32), nullable=False),
-        sa.Column("record_uuid", _string(36), nullable=False),
-        sa.Column("node_uuid", _string(36), nullable=False),
-        *(sa.Column(name, _string(255)) for name in ("node_name", "owner", "lessee", "vif_id")),
+        sa.Column("uuid", ddl.string(36), nullable=False),
+        sa.Column("kind", ddl.string(32), nullable=False),
+        sa.Column("record_uuid", ddl.string(36), nullable=False),
+        sa.Column("node_uuid", ddl.string(36), nullable=False),
+        *(sa.Column(name, ddl.string(255)) for name in ("node_name", "owner", "lessee", "vif_id")),
         sa.Column("vlan", sa.Integer),
-        sa.Column("network_id", _string(255)),
+        sa.Column("network_id", ddl.string(255)),
         sa.Column("network_name", _PROSE),
-        sa.Column("address", _string(64)),
+        sa.Column("address", ddl.string(64)),
         sa.Column("started_at", _MOMENT, nullable=False),
         sa.Column("ended_at", _MOMENT),
         sa.UniqueConstraint("uuid", name="uq_intervals_uuid"),
-        **options,
     )
     for column in ("record_uuid", "node_uuid", "ended_at"):
         op.create_index(f"ix_intervals_{column}", "intervals", [column])

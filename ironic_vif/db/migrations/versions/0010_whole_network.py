@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
+from ironic_vif.db.migrations import ddl
 from ironic_vif.model import search
 from ironic_vif.model.records import Node
 
@@ -33,14 +34,9 @@ def _index_lessees() -> None:
 
 
 def _free_the_nics() -> None:
-    # MariaDB commits each change of a table, so an upgrade that was cut off has left some.
-    columns = _names("columns")
-    if "holds_nic" not in columns:
-        op.add_column("attachments", sa.Column("holds_nic", sa.Boolean, server_default=sa.true()))
-    if "declared" not in columns:
-        declared = sa.Column("declared", sa.Boolean, nullable=False, server_default=sa.false())
-        op.add_column("attachments", declared)
-    keys = _names("unique_constraints")
+    ddl.add_column("attachments", sa.Column("holds_nic", sa.Boolean, server_default=sa.true()))
+    ddl.add_column("attachments", ddl.flag("declared"))
+    keys = ddl.names("unique_constraints", "attachments")
     with op.batch_alter_table("attachments") as table:
         for nic in ("port_uuid", "portgroup_uuid"):
             old = f"uq_attachments_{nic}_purpose_tag"
@@ -50,8 +46,3 @@ def _free_the_nics() -> None:
                 table.create_unique_constraint(f"{old}_holds_nic", new)
             if old in keys:
                 table.drop_constraint(old, type_="unique")
-
-
-def _names(kind: str) -> set[str]:
-    found = getattr(sa.inspect(op.get_bind()), f"get_{kind}")("attachments")
-    return {each["name"] for each in found}
