@@ -37,7 +37,7 @@ class JsonText(sa.TypeDecorator[Any]):
 
 
 class TypedText(JsonText):
-    """A value of the model as JSON. `load` makes it from that, and `dump` turns its parts into it."""
+    """A value of the model as JSON. `load` takes the whole JSON, and `dump` each object in it."""
 
     cache_ok = True
 

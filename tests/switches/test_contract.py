@@ -256,3 +256,15 @@ def test_a_switch_shows_its_ports(lab, switch):
         None,
     ]
     assert (shown["ports"][-1]["port_id"], shown["ports"][-1]["role"]) == (UPLINK, "uplink")
+
+
+def test_a_hand_over_to_no_network_clears_the_port(lab, switch):
+    node = node_on(lab, switch, port := switch.add_port())
+    attach(lab, node, 100)
+    lab.api.put(f"/v1/nodes/{node}/network", {"managed": False, "target": "none"}).ok()
+    eventually(lambda: lab.node_network(node)["vifs"][0]["state"] == "active")
+
+    lab.api.put(f"/v1/nodes/{node}/network", {"managed": True}).ok()
+
+    assert lab.node_network(node, wait="ready")["state"] == "ready"
+    assert switch.vlans(port) == CLOSED

@@ -1,4 +1,4 @@
-"""Changes of tables that are safe to repeat. Released migrations use these, so keep them as they are.
+"""Changes of tables that are safe to repeat. Migrations use these, so keep them as they are.
 
 MariaDB commits each change of a table, so an upgrade that was cut off has left some.
 """

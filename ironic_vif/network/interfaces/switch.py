@@ -102,7 +102,7 @@ class SwitchInterface(RecordingInterface):
     def observe(self, task: Task, attachment: Attachment) -> Result | None:
         """Only a VIF that was wired from here is known to have a VLAN to look for."""
         own = switch_ports.of_vif(task, attachment)
-        if attachment.goal != Goal.WIRED or not own.records:
+        if not own.records:
             return Seen(VifState.ATTACHED, False)
         problem = own.problem()
         return Seen(VifState.ERROR if problem else VifState.ACTIVE, True, problem)
