@@ -79,8 +79,8 @@ def test_a_port_gets_the_largest_mtu_of_its_vifs(lab, switch):
         shown = lab.api.get(f"/v1/switches/{switch.name}").ok()["ports"]
         return next(each["mtu"] for each in shown if each["port_id"] == port)
 
-    assert declare(1500, 4000) == switch.ports[port].mtu == 4000
-    assert declare(1500, 9000) == switch.ports[port].mtu == 9000
+    assert declare(1500, 4000) == switch.mtus[port] == 4000
+    assert declare(1500, 9000) == switch.mtus[port] == 9000
     assert "unbinding" not in states(lab, vifs[1]["id"])
 
 

@@ -25,10 +25,12 @@ class BondedServer(Switch):
 
     def move_cable(self, nic, port):
         """To a new switch port. The old one stays, with a dead link."""
+        self.ovs.vsctl("del-bond-iface", nic)
         self.run("ip", "link", "set", nic, "down")
         self.run("ip", "link", "set", nic, "name", "unplugged")
         self.switch.cable(port, self, nic)
         self.switch.ovs.vsctl("add-port", BRIDGE, port, f"tag={IDLE_VLAN}")
+        self.ovs.vsctl("add-bond-iface", "bond0", nic)
 
     def add_address(self, cidr, vlan=None):
         """On the bond, with a tag if a VLAN is given."""
