@@ -6,6 +6,8 @@ from tests.api.common import every_page
 from tests.support.http import query
 from tests.support.lab import Lab, fresh_name
 
+pytestmark = pytest.mark.every_database
+
 WORDS = [None, "b", "B", "a ", None, "a", "é", "🛠", "b", "", "Z_%", None]
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.faults import campaign
 
-pytestmark = pytest.mark.servers
+pytestmark = [pytest.mark.servers, pytest.mark.longest]
 
 NEUTRON = {"interfaces": ["neutron"]}
 LOST_REPLIES = {**NEUTRON, "only": ["Neutron's switch lags behind a proxy"], "faults": 12}

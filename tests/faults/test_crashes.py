@@ -31,6 +31,7 @@ CASES = [
     *(("tagged", *each) for each in ON_A_WIRE),
     *(("tagged", *each) for each in itertools.permutations(["tenant", "provisioning"])),
 ]
+IN_CI = [("neutron", "none", "attach"), ("untagged", "tenant", "attach")]
 
 
 @pytest.fixture
@@ -80,7 +81,10 @@ def change(lab, judge, beliefs, vif, what):
         judge.moved(beliefs, what, reply)
 
 
-@pytest.mark.parametrize(("kind", "start", "what"), CASES)
+@pytest.mark.parametrize(
+    ("kind", "start", "what"),
+    [pytest.param(*each, marks=() if each in IN_CI else pytest.mark.longest) for each in CASES],
+)
 def test_it_ends_whole_or_undone(start_service, tmp_path, managed, kind, start, what):
     steps_left = tmp_path / "steps"
     env = hooks.environment("crash_at_a_step", steps_left)

@@ -89,7 +89,7 @@ def test_a_clients_text_is_cut_in_errors_and_history(start_service):
     assert len(service.log()) < 100_000
 
 
-@pytest.mark.parametrize("count", [5, pytest.param(120, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [5, pytest.param(120, marks=pytest.mark.longest)])
 def test_a_list_of_large_records_comes_in_small_pages(start_service, count):
     """The larger fleet holds more than the memory that the service may use."""
     service = start_service(neutron=False)

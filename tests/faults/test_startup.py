@@ -33,6 +33,7 @@ def connect(url):
     return sa.create_engine(url, poolclass=sa.NullPool).begin()
 
 
+@pytest.mark.every_database
 def test_the_migrations_make_the_tables_of_the_models(database, command):
     assert command("ironic-vif-dbsync").stdout == f"{migration.head()}\n"
 

@@ -94,6 +94,7 @@ def switch(ironic, node, kind):
     eventually(lambda: ironic.api.delete(f"{path}/maintenance").status == 202)
 
 
+@pytest.mark.ci
 def test_an_instances_life_goes_through_the_service(lab, nova, ironic, enrol):
     node, first, second = enrol("eth0", bond=True), lab.vif(), lab.vif()
 
@@ -226,6 +227,7 @@ class TestIronicsSettings:
         assert lab.neutron_ports(host=host) == []
 
 
+@pytest.mark.ci
 def test_a_shipped_hardware_type_follows_its_ports(lab, ironic, enrol):
     node = enrol("eth0", kind={**PLUGIN, "driver": "ironic-vif-manual-management"})
     (port,), vif, mac = (

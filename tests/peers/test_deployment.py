@@ -94,6 +94,7 @@ class TestTheDoctor:
         finally:
             restart(None)
 
+    @pytest.mark.ci
     def test_the_shipped_files_start_and_bind_a_vif(self, running):
         assert "is not an option" not in running.output + running.log()
 
@@ -217,6 +218,7 @@ class TestTheDoctor:
         switch.down = False
 
 
+@pytest.mark.ci
 def test_an_upgrade_from_the_last_release_writes_to_no_bound_port(site, clone, keystone, tmp_path):
     release.extract(tmp_path, (), release.FIRST_RELEASE)
     # That release could not use the file's auth_section.

@@ -10,6 +10,8 @@ from tests.support.lab import Lab, fresh_name
 from tests.support.peers.ironic import with_plugin
 from tests.support.processes import merge_config
 
+pytestmark = pytest.mark.ci
+
 
 @pytest.fixture(scope="module")
 def service(deploy):

@@ -9,6 +9,8 @@ from tests.contract.site import Site
 from tests.contract.test_neutron import *  # noqa: F403
 from tests.support.lab import PHYSNET
 
+pytestmark = pytest.mark.ci
+
 
 class KeystoneSite(Site):
     def without_admin(self):

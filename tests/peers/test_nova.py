@@ -8,6 +8,8 @@ from tests.support.http import eventually
 from tests.support.lab import fresh_mac
 from tests.support.peers.nova import NovaError
 
+pytestmark = pytest.mark.ci
+
 DEPLOYMENTS = {
     "embedded": {},
     "split": {"mode": "split", "database": "mariadb"},

@@ -9,6 +9,8 @@ from tests.support.relay import Relay
 from tests.support.service import Service
 from tests.support.vifs import ASYNC, record
 
+pytestmark = pytest.mark.ci
+
 
 @pytest.fixture(scope="module")
 def service():

@@ -22,7 +22,9 @@ def problems(request, service, keystone):
     return tempest.run(keystone, [item.callspec.params["name"] for item in selected])
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.ci if "vif" in name else ()) for name in NAMES]
+)
 def test_tempest(problems, name):
     if problems[name] is not None:
         pytest.fail(problems[name], pytrace=False)

@@ -31,7 +31,10 @@ def test_a_seed_gives_the_same_run_each_time(bench, backend):
 
 @pytest.mark.parametrize(
     "cure",
-    [pytest.param(cure, marks=() if cure == QUICK else pytest.mark.slow) for cure in cures.CURES],
+    [
+        pytest.param(cure, marks=() if cure == QUICK else pytest.mark.longest)
+        for cure in cures.CURES
+    ],
 )
 def test_a_fault_is_found_and_shrunk_when_its_cure_is_taken_out(bench, cure):
     with cures.without(cure):

@@ -9,6 +9,8 @@ from tests.support.http import eventually
 from tests.support.switch_nodes import attach, bonded_node, findings, link, nic_of, node_on, repair
 from tests.support.vifs import conditions, patch, record, refusal
 
+pytestmark = pytest.mark.every_database
+
 _own_vlans = itertools.count(250)
 
 

@@ -13,7 +13,6 @@ def test_no_request_of_a_project_reaches_beyond_it():
     assert min(counts["races of projects"], counts["races with the operator"]) >= 20
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("guard", "symptom"),
     [
@@ -25,6 +24,7 @@ def test_no_request_of_a_project_reaches_beyond_it():
         ("own_ids", "blocked: "),
     ],
 )
+@pytest.mark.longest
 def test_the_campaign_fails_without_a_guard(guard, symptom):
     with pytest.raises(Breach, match=f"^{symptom}"):
         campaign.play(seed=1, steps=10_000, without=guard)

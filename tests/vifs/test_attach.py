@@ -8,6 +8,8 @@ from tests.support.http import eventually
 from tests.support.lab import fresh_mac, link
 from tests.support.vifs import ASYNC, mac_of, record, refusal
 
+pytestmark = pytest.mark.every_database
+
 
 def test_off_the_tenant_network_only_mac_and_host_are_sent(lab, api):
     node, vif = lab.node(), lab.vif()

@@ -10,6 +10,8 @@ from ironic_vif.model.records import HistoryEntry
 from tests.support.http import eventually, query
 from tests.support.vifs import mac_of
 
+pytestmark = pytest.mark.every_database
+
 
 def test_a_vifs_story_names_each_request(lab, api, live):
     node, vif = live("late:0.3"), lab.vif()

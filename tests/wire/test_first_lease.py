@@ -46,6 +46,7 @@ def count_answers(lab, neutron, title, move):
     return answered
 
 
+@pytest.mark.ci
 def test_on_service_networks(lab, neutron):
     def move(machine, number):
         lab.set_target(machine.node, ("provisioning", "cleaning")[number % 2])

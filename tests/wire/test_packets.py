@@ -1,7 +1,11 @@
 """What a server can reach at the moment that its node is ready."""
 
+import pytest
+
 from tests.support.http import eventually
 from tests.support.vifs import record, refusal
+
+pytestmark = pytest.mark.ci
 
 
 def test_a_server_is_on_each_network_in_turn_and_on_no_other(lab, neutron, machine):

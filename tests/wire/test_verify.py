@@ -7,6 +7,8 @@ from tests.support.vifs import conditions, record, refusal
 from tests.support.wire.machine import Machine
 from tests.support.wire.switches import BRIDGE, IDLE_VLAN
 
+pytestmark = pytest.mark.ci
+
 
 @pytest.fixture
 def leaf(neutron):

@@ -8,10 +8,14 @@ import random
 import threading
 import time
 
+import pytest
+
 from tests.support.fake_switch import CLOSED, IDLE_VLAN, SERVICE_VLANS, UPLINK, UPLINK_VLANS
 from tests.support.http import eventually
 from tests.support.switch_nodes import attach, findings, link
 from tests.support.wire.fabric import gateway
+
+pytestmark = pytest.mark.ci
 
 CHANGES = 200
 TENANT_VLANS = (170, 171, 172, 173)

@@ -2,11 +2,15 @@
 
 import json
 
+import pytest
+
 from tests.handover.wrong_files import wrong_vifs
 from tests.support.cli import Cli
 from tests.support.fake_switch import SERVICE_VLANS
 from tests.support.switch_nodes import attach, node_on
 from tests.support.wire.pinging import pinging
+
+pytestmark = pytest.mark.ci
 
 
 def test_no_packet_is_lost(lab, fabric, new_server):

@@ -16,6 +16,8 @@ from tests.support.guests.cisco_stand_in import INVALID, Ios, NxOs
 from tests.support.lab import fresh_name
 from tests.support.switch_nodes import attach, bonded_node, node_on
 
+pytestmark = pytest.mark.ci
+
 IOS_PORT = """\
 Name: {}
 Switchport: Enabled

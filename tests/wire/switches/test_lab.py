@@ -3,8 +3,12 @@
 import re
 import sys
 
+import pytest
+
 from tests.support import processes
 from tools import lab
+
+pytestmark = pytest.mark.ci
 
 
 def test_two_vifs_make_ping_work_and_a_detach_stops_it():

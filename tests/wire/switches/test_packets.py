@@ -14,6 +14,8 @@ from tests.support.wire.bonded_servers import BondedServer
 from tests.support.wire.fabric import SERVED_VLANS, gateway
 from tests.support.wire.switches import BRIDGE
 
+pytestmark = pytest.mark.ci
+
 CHANGES = 200
 
 

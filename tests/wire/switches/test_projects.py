@@ -11,6 +11,8 @@ from tests.support.vifs import patch, refusal
 from tests.support.wire.fabric import DRIVERS, Fabric, gateway
 from tests.support.wire.servers import Server
 
+pytestmark = pytest.mark.ci
+
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_storage_arrays_port_keeps_forwarding(driver, tmp_path):
