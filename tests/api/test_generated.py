@@ -1,6 +1,6 @@
 """Requests that are nearly right meet no internal error, and get the answers that are documented.
 
-IRONIC_VIF_TEST_REQUESTS sets how many are sent.
+IRONIC_VIF_TEST_REQUESTS sets how many the slow variant sends.
 """
 
 import collections
@@ -10,6 +10,7 @@ import re
 import urllib.parse
 
 import hypothesis
+import pytest
 from hypothesis import strategies as st
 
 from ironic_vif.api.routes import ROUTES
@@ -157,14 +158,15 @@ def fits(route, target):
     return re.fullmatch(re.sub(r"{.*?}", "[^/]+", route.path), path)
 
 
-def test_each_answer_is_as_documented_and_none_is_500(start_service):
+@pytest.mark.parametrize("count", [500, pytest.param(REQUESTS, marks=pytest.mark.slow)])
+def test_each_answer_is_as_documented_and_none_is_500(start_service, count):
     # The doctor's probe would otherwise wait seconds for each event.
     options = {"standalone": {"wait_for_events": False}, "neutron": {"event_timeout": 0}}
     service = start_service(options)
     contract = Contract(service.api.get("/openapi.json").ok())
     statuses, visited = collections.Counter(), set()
 
-    @hypothesis.settings(max_examples=REQUESTS // BATCH, phases=[hypothesis.Phase.generate])
+    @hypothesis.settings(max_examples=count // BATCH, phases=[hypothesis.Phase.generate])
     @hypothesis.given(st.randoms(use_true_random=True), st.lists(ANY_JSON, min_size=1, max_size=5))
     def run(random, noise):
         requests = Requests(service.lab, random, noise)

@@ -93,6 +93,7 @@ def things(lab):
     }
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_every_answer_as_documented(start_service):
     service = start_service({"api": {"max_wait": 1}, "standalone": {"wait_for_events": False}})
     schema = schemathesis.openapi.from_dict(closed(service.api.get("/openapi.json").ok()))

@@ -17,7 +17,8 @@ UNAVAILABLE = (503, "database_unavailable")
 
 @pytest.fixture
 def service(start_service):
-    return start_service({"conductor": {"sweep_interval": 0}}, database="sqlite", mode="embedded")
+    config = {"conductor": {"sweep_interval": 0}}
+    return start_service(config, database="sqlite", mode="embedded", new_file=True)
 
 
 def dbsync(service, *words):

@@ -4,9 +4,10 @@ import contextlib
 import functools
 import os
 import pathlib
+import tempfile
 import types
 
-from tests.support import processes, servers
+from tests.support import forking, processes, servers
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.http import Client
 from tests.support.lab import Lab
@@ -35,6 +36,20 @@ def sqlite_file(service):
     return pathlib.Path(service.config["database"]["connection"].removeprefix("sqlite:///"))
 
 
+@functools.cache
+def _migrated_sqlite():
+    """A file with the schema and no rows, as the migrations take most of a service's start."""
+    with tempfile.TemporaryDirectory() as directory:
+        file, config = pathlib.Path(directory, "db"), pathlib.Path(directory, "conf")
+        options = {
+            "DEFAULT": {"state_path": directory},
+            "database": {"connection": f"sqlite:///{file}"},
+        }
+        processes.write_config(config, options)
+        processes.run(processes.command("ironic-vif-dbsync"), "--config-file", config, "upgrade")
+        return file.read_bytes()
+
+
 @contextlib.contextmanager
 def deployed(config=None, *, neutron=True, events=True, **options):
     """A running ``Service``, with a ``lab`` and a fake Neutron of its own as ``neutron``.
@@ -57,8 +72,9 @@ class Service(processes.Managed):
 
     ``config`` is a dict of sections. ``database`` is one of
     ``servers.DATABASES``; a ``[database] connection`` or a ``transport_url``
-    in ``config`` is used in place of a temporary one. Use it in a ``with``
-    block, or call ``start`` and at last ``close``.
+    in ``config`` is used in place of a temporary one. A temporary SQLite file
+    has its schema already, unless ``new_file`` leaves that to the service. Use
+    it in a ``with`` block, or call ``start`` and at last ``close``.
     """
 
     COMMANDS = types.MappingProxyType(
@@ -77,6 +93,7 @@ class Service(processes.Managed):
         apis=1,
         conductors=1,
         env=None,
+        new_file=False,
     ):
         if mode not in MODES:
             raise ValueError(f"mode {mode!r} is not one of {MODES}")
@@ -86,6 +103,7 @@ class Service(processes.Managed):
         self.mode = mode
         self.database = database
         self.env = env
+        self._new_file = new_file
         self.directory = self.own_directory()
         self.config = processes.merge_config(
             {
@@ -192,6 +210,11 @@ class Service(processes.Managed):
         database, default = self.config["database"], self.config["DEFAULT"]
         if "connection" not in database:
             database["connection"] = keep(servers.database(self.database))
+            # Only a fork is sure to run today's code.
+            is_fork = forking.can_run(self.apis[0].argv, self.env)
+            if self.database == "sqlite" and is_fork and not self._new_file:
+                sqlite_file(self).touch(0o600)
+                sqlite_file(self).write_bytes(_migrated_sqlite())
         if self.mode == "split" and "transport_url" not in default:
             default["transport_url"] = keep(servers.virtual_host())
         self._write_configs()
