@@ -20,6 +20,8 @@ from ironic_vif.model import faults, loopback
 LOG = log.getLogger(__name__)
 
 BACKLOG = 4096
+# The usual limit of 1,024 is too low for the waiters, and the hard limit can be a billion.
+OPEN_FILES = 65536
 # Requests that neither wait nor change anything, beside the most that do.
 QUICK_REQUESTS = 500
 # Threads beyond the limit, which answer version discovery and tell everyone else 503.
@@ -114,9 +116,9 @@ def _refuse_open_noauth() -> None:
 
 
 def _allow_many_connections() -> None:
-    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
 
 
 class Server:

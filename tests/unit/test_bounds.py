@@ -1,9 +1,11 @@
+import resource
 import signal
 import subprocess
 
 import psutil
 import pytest
 
+from ironic_vif.httpd import server
 from tests.support import bounds
 
 
@@ -18,3 +20,17 @@ def test_the_watchdog_kills_what_exceeds_a_bound(bound, monkeypatch):
             child.wait(30)
 
     assert child.returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize(
+    ("given", "taken"),
+    [((1024, 4096), 4096), ((1024, 2**30), 65536), ((100_000, 2**30), 100_000)],
+)
+def test_the_server_raises_its_limit_on_open_files_only_so_far(given, taken, monkeypatch):
+    limits = {resource.RLIMIT_NOFILE: given}
+    monkeypatch.setattr(resource, "getrlimit", limits.get)
+    monkeypatch.setattr(resource, "setrlimit", limits.__setitem__)
+
+    server._allow_many_connections()
+
+    assert limits == {resource.RLIMIT_NOFILE: (taken, given[1])}
