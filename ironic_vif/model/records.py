@@ -1,4 +1,4 @@
-"""One class for each kind of stored row; fields are the table's columns, in order.
+"""One class for each kind of stored row. Its fields are its table's columns.
 
 A change is found by comparing a record with the row that it came from, so assign a
 new dict or list to a field instead of changing the old one in place.
@@ -6,7 +6,7 @@ new dict or list to a field instead of changing the old one in place.
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any
+from typing import Annotated, Any
 from uuid import uuid4
 
 from ironic_vif.model.port_refs import PortRef
@@ -14,6 +14,14 @@ from ironic_vif.model.states import Goal, NetworkState, ProvisionState, Target, 
 from ironic_vif.model.switches import Lag, PortState, Segment, Settings
 
 Json = dict[str, Any]
+# A field's size, for its column. A plain str has 255 characters, and a plain int 64 bits.
+Uuid = Annotated[str, 36]
+Mac = Annotated[str, 17]
+Word = Annotated[str, 32]
+Key = Annotated[str, 64]
+Label = Annotated[str, 80]
+Prose = Annotated[str, None]
+Int32 = Annotated[int, 32]
 
 
 def new_uuid() -> str:
@@ -87,15 +95,15 @@ class SwitchWrite:
 class Hold:
     """Nothing is bound on this switch port until then. The key may also stand for a VIF."""
 
-    write_id: str
-    switch_port: str
+    write_id: Uuid
+    switch_port: Uuid
     until: float
 
 
 @dataclass(slots=True)
 class Chassis:
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
+    uuid: Uuid = field(default_factory=new_uuid)
     description: str | None = None
     extra: Json = field(default_factory=dict)
     created_at: datetime = field(default_factory=utcnow)
@@ -105,22 +113,22 @@ class Chassis:
 @dataclass(slots=True)
 class Node:
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
+    uuid: Uuid = field(default_factory=new_uuid)
     name: str | None = None
     driver: str = ""
     network_interface: str = ""
-    chassis_uuid: str | None = None
-    instance_uuid: str | None = None
+    chassis_uuid: Uuid | None = None
+    instance_uuid: Uuid | None = None
     instance_name: str | None = None
-    resource_class: str | None = None
+    resource_class: Label | None = None
     owner: str | None = None
     lessee: str | None = None
-    description: str | None = None
+    description: Prose | None = None
     conductor_group: str = ""
     shard: str | None = None
-    parent_node: str | None = None
+    parent_node: Uuid | None = None
     maintenance: bool = False
-    maintenance_reason: str | None = None
+    maintenance_reason: Prose | None = None
     protected: bool = False
     retired: bool = False
     extra: Json = field(default_factory=dict)
@@ -130,15 +138,15 @@ class Node:
     traits: list[str] = field(default_factory=list)
     # Ironic's writable fields that mean nothing here, such as deploy_interface.
     labels: Json = field(default_factory=dict)
-    provision_state: str = ProvisionState.ENROLL
+    provision_state: Word = ProvisionState.ENROLL
     provision_updated_at: datetime | None = None
-    last_error: str | None = None
+    last_error: Prose | None = None
     managed: bool = True
-    network_target: str = Target.NONE
-    network_state: str = NetworkState.READY
-    network_reason: str | None = None
+    network_target: Word = Target.NONE
+    network_state: Word = NetworkState.READY
+    network_reason: Prose | None = None
     # Why the move to the target was given up; the node then leaves every network.
-    network_failure: str | None = None
+    network_failure: Prose | None = None
     dhcp_options: list[Json] = field(default_factory=list)
     # Ports that a request to delete or move them has taken off the service network.
     withdrawn_ports: list[str] | None = None
@@ -152,7 +160,7 @@ class Node:
     restored: bool = False
     # Every write to the node or to anything on it compares and raises this number.
     generation: int = 0
-    lease_holder: str | None = None
+    lease_holder: Uuid | None = None
     due_at: float | None = None
     # See `attention.attention_at`.
     attention_at: float | None = None
@@ -165,14 +173,14 @@ class Node:
 @dataclass(slots=True)
 class Portgroup:
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    node_uuid: str = ""
+    uuid: Uuid = field(default_factory=new_uuid)
+    node_uuid: Uuid = ""
     name: str | None = None
-    address: str | None = None
+    address: Mac | None = None
     mode: str = "active-backup"
     standalone_ports_supported: bool = True
-    physical_network: str | None = None
-    category: str | None = None
+    physical_network: Key | None = None
+    category: Label | None = None
     # Made for one attachment, and removed with it.
     dynamic: bool = False
     properties: Json = field(default_factory=dict)
@@ -184,18 +192,18 @@ class Portgroup:
 @dataclass(slots=True)
 class Port:
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    node_uuid: str = ""
-    portgroup_uuid: str | None = None
+    uuid: Uuid = field(default_factory=new_uuid)
+    node_uuid: Uuid = ""
+    portgroup_uuid: Uuid | None = None
     name: str | None = None
-    address: str = ""
-    physical_network: str | None = None
+    address: Mac = ""
+    physical_network: Key | None = None
     pxe_enabled: bool = True
     is_smartnic: bool = False
     available_for_dynamic_portgroup: bool = True
     description: str | None = None
-    vendor: str | None = None
-    category: str | None = None
+    vendor: Word | None = None
+    category: Label | None = None
     local_link_connection: Json = field(default_factory=dict)
     extra: Json = field(default_factory=dict)
     created_at: datetime = field(default_factory=utcnow)
@@ -213,15 +221,15 @@ class Attachment:
     """
 
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    node_uuid: str = ""
-    port_uuid: str | None = None
-    portgroup_uuid: str | None = None
+    uuid: Uuid = field(default_factory=new_uuid)
+    node_uuid: Uuid = ""
+    port_uuid: Uuid | None = None
+    portgroup_uuid: Uuid | None = None
     # The NIC's MAC address, for history and search.
-    address: str | None = None
-    purpose: str = Target.TENANT
+    address: Mac | None = None
+    purpose: Word = Target.TENANT
     # The VLAN of a tagged VIF; 0 for the NIC's one untagged VIF.
-    tag: int = 0
+    tag: Int32 = 0
     # None once it has given way to other VIFs. NULL takes it out of the NIC's unique key.
     holds_nic: bool | None = True
     # A request for the node's whole network added it. No caller waits, so it is never undone.
@@ -237,11 +245,11 @@ class Attachment:
     via_extra: bool = False
     # The attach succeeded: the VIF is listed from now until its record is gone.
     accepted: bool = False
-    goal: str = Goal.HELD
-    state: str = VifState.ATTACHING
-    reason: str | None = None
+    goal: Word = Goal.HELD
+    state: Word = VifState.ATTACHING
+    reason: Prose | None = None
     # The code of the error that ended the last attach or bind.
-    failure: str | None = None
+    failure: Key | None = None
     # May be on the wire. Set before a bind is asked for, cleared once an unbind is confirmed.
     wired: bool = False
     # The wiring last asked for. It stays while the VIF leaves the wire, to say what must go.
@@ -255,7 +263,7 @@ class Attachment:
     # The binding that Neutron was sent for the present goal: the base for finding drift.
     binding: Json | None = None
     # Of the Neutron port as last read. By it the sweep tells what has changed.
-    port_digest: str | None = None
+    port_digest: Word | None = None
     # MAC addresses, DHCP client ids and smart NIC hosts that a detach must take back.
     values_we_set: list[str] = field(default_factory=list)
     # The revision named by a PUT that may still land.
@@ -270,12 +278,12 @@ class Attachment:
     # Until when a create whose reply was lost may still land.
     create_open_until: float | None = None
     # The switch for whose slot it waits.
-    queued_on: str | None = None
+    queued_on: Uuid | None = None
     has_slot: bool = False
     deadline: float | None = None
     # None when the goal is reached.
     next_try_at: float | None = None
-    failed_tries: int = 0
+    failed_tries: Int32 = 0
     # When the present work began.
     started_at: float | None = None
     asked_by: Caller | None = None
@@ -344,9 +352,9 @@ class SwitchPort:
     """
 
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    node_uuid: str = ""
-    switch: str = ""
+    uuid: Uuid = field(default_factory=new_uuid)
+    node_uuid: Uuid = ""
+    switch: Key = ""
     port_id: str = ""
     # By VIF id.
     vifs: dict[str, PortVif] = field(default_factory=dict)
@@ -358,7 +366,7 @@ class SwitchPort:
     # Equal to `asked` until the writer has answered, and then None.
     queued: int | None = None
     # Why the switch did not take what was asked.
-    refusal: str | None = None
+    refusal: Prose | None = None
     # A VIF has been written to the port or seen on it.
     in_effect: bool = False
     created_at: datetime = field(default_factory=utcnow)
@@ -377,14 +385,14 @@ class SwitchPort:
 class Switch:
     """A configured switch, as its writer last found it."""
 
-    name: str
+    name: Key
     settings: Settings
     # The run of the conductor that alone talks to it.
-    writer: str | None = None
+    writer: Uuid | None = None
     # Until when a write that was begun, and not seen to end, may still land.
     write_until: float | None = None
     reachable: bool | None = None
-    reason: str | None = None
+    reason: Prose | None = None
     checked_at: float | None = None
     # The state of each port, by name. None until it is read.
     reading: dict[str, PortState] | None = None
@@ -440,9 +448,9 @@ class StrayVlan:
     With no port and the VLAN 0, it stands for any that an unread switch may have.
     """
 
-    switch: str
+    switch: Key
     port_id: str = ""
-    vlan: int = 0
+    vlan: Int32 = 0
 
 
 @dataclass(slots=True)
@@ -450,30 +458,30 @@ class HistoryEntry:
     id: int | None = None
     # Given after the commit, so that it rises in commit order.
     sequence: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    action: str = ""
-    state: str | None = None
-    code: str | None = None
-    reason: str | None = None
-    node_uuid: str = ""
+    uuid: Uuid = field(default_factory=new_uuid)
+    action: Word = ""
+    state: Word | None = None
+    code: Key | None = None
+    reason: Prose | None = None
+    node_uuid: Uuid = ""
     node_name: str | None = None
     owner: str | None = None
     lessee: str | None = None
-    attachment_uuid: str | None = None
-    purpose: str | None = None
+    attachment_uuid: Uuid | None = None
+    purpose: Word | None = None
     vif_id: str | None = None
-    port_uuid: str | None = None
-    portgroup_uuid: str | None = None
-    address: str | None = None
+    port_uuid: Uuid | None = None
+    portgroup_uuid: Uuid | None = None
+    address: Mac | None = None
     # None in an entry that is about no attachment, or older than these fields.
     links: list[Json] | None = None
     generation: int | None = None
-    vlan: int | None = None
+    vlan: Int32 | None = None
     network_id: str | None = None
-    network_name: str | None = None
+    network_name: Prose | None = None
     fixed_ips: list[Json] | None = None
-    caller: str = ""
-    request_id: str = ""
+    caller: Prose = ""
+    request_id: Key = ""
     conductor: str = ""
     created_at: datetime = field(default_factory=utcnow)
 
@@ -483,19 +491,19 @@ class Interval:
     """A time in which a node was leased, or a VIF had a VLAN or an IP address."""
 
     id: int | None = None
-    uuid: str = field(default_factory=new_uuid)
-    kind: str = ""
+    uuid: Uuid = field(default_factory=new_uuid)
+    kind: Word = ""
     # Of the node or the attachment.
-    record_uuid: str = ""
-    node_uuid: str = ""
+    record_uuid: Uuid = ""
+    node_uuid: Uuid = ""
     node_name: str | None = None
     owner: str | None = None
     lessee: str | None = None
     vif_id: str | None = None
-    vlan: int | None = None
+    vlan: Int32 | None = None
     network_id: str | None = None
-    network_name: str | None = None
-    address: str | None = None
+    network_name: Prose | None = None
+    address: Key | None = None
     started_at: datetime = field(default_factory=utcnow)
     ended_at: datetime | None = None
 
@@ -504,7 +512,7 @@ class Interval:
 class Conductor:
     """One run of a conductor process."""
 
-    uuid: str
+    uuid: Uuid
     host: str
     started_at: float
     seen_at: float

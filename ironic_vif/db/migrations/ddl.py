@@ -28,6 +28,11 @@ def add_column(table: str, column: sa.Column[Any]) -> None:
         op.add_column(table, column)
 
 
+def rename_column(table: str, old: str, new: str) -> None:
+    if old in names("columns", table):
+        op.execute(f"ALTER TABLE {table} RENAME COLUMN {old} TO {new}")
+
+
 def create_table(name: str, *parts: sa.schema.SchemaItem) -> sa.Table:
     dialect = op.get_bind().dialect
     options: dict[str, Any] = {}

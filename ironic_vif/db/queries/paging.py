@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import sqlalchemy as sa
 
 from ironic_vif.db import schema
+from ironic_vif.db.columns import JsonText
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries.conditions import Condition
 from ironic_vif.db.queries.room import Room
@@ -27,7 +28,7 @@ class Page(NamedTuple):
 
 def can_sort_by(kind: type, field: str) -> bool:
     column = schema.TABLE_OF[kind].c.get(field)
-    return column is not None and not isinstance(column.type, schema.JsonText)
+    return column is not None and not isinstance(column.type, JsonText)
 
 
 def read(

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import sqlalchemy as sa
 
 from ironic_vif.conf import CONF
-from ironic_vif.db import schema
+from ironic_vif.db.columns import JsonText
 from ironic_vif.db.engine import Database
 
 R = TypeVar("R")
@@ -25,7 +25,7 @@ def size_of(table: sa.Table) -> sa.ColumnElement[int]:
     lengths = (
         sa.func.coalesce(sa.func.length(column), sa.literal_column("0"))
         for column in table.c
-        if isinstance(column.type, sa.Text | schema.JsonText)
+        if isinstance(column.type, sa.Text | JsonText)
     )
     size: sa.ColumnElement[int] = functools.reduce(operator.add, lengths)
     return size.cast(sa.Integer).label("size")

@@ -79,8 +79,7 @@ def _forget_unread_writes() -> None:
     if "written" in ddl.names("columns", "switch_ports"):
         with op.batch_alter_table("switch_ports") as table:
             table.drop_column("written")
-    if "neighbours" in ddl.names("columns", "switch_ports"):
-        op.execute("ALTER TABLE switch_ports RENAME COLUMN neighbours TO siblings")
+    ddl.rename_column("switch_ports", "neighbours", "siblings")
     switches = sa.table("switches", *map(sa.column, ("name", "settings", "addresses")))
     for name, text in _rows(sa.select(*switches.c["name", "settings"])):
         settings = {key: value for key, value in json.loads(text).items() if key != "reads_back"}

@@ -1,4 +1,4 @@
-"""Let a new VIF be stored on a NIC that an old one has still to leave, and index lessees."""
+"""Store a VIF on a NIC that another has still to leave, index lessees, and rename columns."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -10,10 +10,19 @@ from ironic_vif.model.records import Node
 revision = "0010"
 down_revision = "0009"
 
+_RENAMED = {
+    "sent": "binding",
+    "seen": "port_digest",
+    "borrowed": "values_we_set",
+    "fence": "unconfirmed_revision",
+}
+
 
 def upgrade() -> None:
     _free_the_nics()
     _index_lessees()
+    for old, new in _RENAMED.items():
+        ddl.rename_column("attachments", old, new)
 
 
 def _index_lessees() -> None:
