@@ -17,10 +17,10 @@ from typing import Any, NamedTuple, Self, TypeVar
 import sqlalchemy as sa
 from oslo_utils import uuidutils
 
-from ironic_vif.db import schema, search_index
+from ironic_vif.db import schema, statements
 from ironic_vif.db.engine import Database
-from ironic_vif.db.statements import Statements
-from ironic_vif.model import errors, port_refs, search
+from ironic_vif.db.statements import KINDS, Record, Statements
+from ironic_vif.model import errors
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
@@ -33,19 +33,11 @@ from ironic_vif.model.records import (
     SwitchPort,
 )
 
-Record = Node | Portgroup | Port | Attachment | SwitchPort
 R = TypeVar("R", Portgroup, Port, SwitchPort)
 
-_KINDS = (Node, Portgroup, Port, Attachment, SwitchPort)
-_FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in _KINDS}
+_FIELDS = {kind: [field.name for field in dataclasses.fields(kind)] for kind in KINDS}
 _VALUES = {kind: operator.attrgetter(*names) for kind, names in _FIELDS.items()}
 _NODE_WIDTH = len(_FIELDS[Node])
-_HAS_SLOT = _FIELDS[Attachment].index("has_slot")
-# A change to these alone leaves updated_at as it is.
-_BOOKKEEPING = {
-    *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
-    *("conditions", "details", "port_digest", "usage_at"),
-}
 
 _nodes, _attachments = schema.nodes, schema.attachments
 _WITH_ATTACHMENTS = sa.select(_nodes, _attachments).select_from(
@@ -83,11 +75,12 @@ class Snapshot:
         self.new_holds: list[Hold] = []
         # The ids of the writes whose holds end.
         self.lifted_holds: list[str] = []
-        # The switches whose writers are to look at them.
+        # The switches that their writers are to read again.
         self.switches_to_check: set[str] = set()
         self.deleted = False
         self._lists: dict[type, list[Any]] = {}
-        self._stored: dict[tuple[type, str], tuple[Any, ...]] = {}
+        # A copy of each record as the database holds it.
+        self._stored: dict[tuple[type, str], Any] = {}
         self._remember([node, *attachments])
 
     @classmethod
@@ -122,22 +115,11 @@ class Snapshot:
         other._loaded(kind).sort(key=operator.attrgetter("id"))
         other._stored[kind, nic.uuid] = self._stored.pop((kind, nic.uuid))
 
-    def slots_to_free(self) -> list[str]:
-        """The UUIDs of the attachments that were stored with a slot, and have one no longer."""
-        holding = {each.uuid for each in self.attachments if each.has_slot}
-        return [
-            uuid
-            for (kind, uuid), values in self._stored.items()
-            if kind is Attachment and values[_HAS_SLOT] and uuid not in holding
-        ]
-
-    def _slots_to_take(self) -> list[dict[str, Any]]:
-        holding = {each.uuid for each in self.attachments if each.has_slot}
-        return [
-            {"switch": switch, "slot": slot, "attachment_uuid": uuid}
-            for (uuid, switch), slot in self.claimed_slots.items()
-            if uuid in holding
-        ]
+    @property
+    def frees_a_slot(self) -> bool:
+        """Whether an attachment that was stored with a switch's slot has one no longer."""
+        had = {old.uuid for old in self._stored.values() if getattr(old, "has_slot", False)}
+        return bool(had - {each.uuid for each in self.attachments if each.has_slot})
 
     def _loaded(self, kind: type[R]) -> list[R]:
         # Not a cached_property: in Python 3.11 all instances would share one lock while reading.
@@ -147,7 +129,8 @@ class Snapshot:
 
     def _remember(self, records: Sequence[Record]) -> None:
         for record in records:
-            self._stored[type(record), record.uuid] = _VALUES[type(record)](record)
+            kind = type(record)
+            self._stored[kind, record.uuid] = kind(*_VALUES[kind](record))
 
     def _records(self) -> list[Record]:
         return [
@@ -160,14 +143,13 @@ class Snapshot:
 
     def stored(self, record: Record, field: str) -> Any:
         """The value that the database holds for this field; None for a new record."""
-        values = self._stored.get((type(record), record.uuid))
-        return values and values[_FIELDS[type(record)].index(field)]
+        old = self._stored.get((type(record), record.uuid))
+        return old and getattr(old, field)
 
     def stored_state(self) -> tuple[Node, list[Attachment]] | None:
         """The node and its attachments as the database holds them; None for a new node."""
         node = self._stored.get((Node, self.node.uuid))
-        rows = (values for (kind, _), values in self._stored.items() if kind is Attachment)
-        return (Node(*node), list(itertools.starmap(Attachment, rows))) if node else None
+        return node and (node, [old for old in self._stored.values() if type(old) is Attachment])
 
     def changed_fields(self, record: Record) -> set[str]:
         return set(self._changes(record))
@@ -175,92 +157,51 @@ class Snapshot:
     def _changes(self, record: Record) -> dict[str, Any]:
         kind = type(record)
         values = _VALUES[kind](record)
-        stored = self._stored.get((kind, record.uuid))
-        if stored is None:
+        old = self._stored.get((kind, record.uuid))
+        if old is None:
             return dict(zip(_FIELDS[kind], values, strict=True))
+        stored = _VALUES[kind](old)
         assigned = itertools.compress(itertools.count(), map(operator.is_not, values, stored))
         names = _FIELDS[kind]
         return {names[at]: values[at] for at in assigned if _differs(values[at], stored[at])}
 
     @property
     def dirty(self) -> bool:
-        return self.changed_beyond(frozenset())
-
-    def changed_beyond(self, fields: frozenset[str]) -> bool:
-        """Whether saving would write more than these fields."""
+        """Whether saving would write anything."""
         records = self._records()
         return bool(
             self.history
             or self.claimed_slots
             or self.deleted
             or len(records) != len(self._stored)
-            or any(self._changes(record).keys() - fields for record in records)
+            or any(map(self._changes, records))
         )
 
     def _stage(self, writes: Statements) -> None:
-        gone = set(self._stored)
+        gone = dict(self._stored)
         for record in self._records():
-            kind = type(record)
-            if (kind, record.uuid) not in gone:
-                writes.inserts[kind].append(schema.insert_values(record))
-                self._stage_terms(writes, None, record)
-                continue
-            gone.remove((kind, record.uuid))
-            changes = self._changes(record)
-            if not search.FIELDS.isdisjoint(changes):
-                self._stage_terms(writes, self._as_stored(kind, record.uuid), record)
-            if not _BOOKKEEPING.issuperset(changes):
-                changes["updated_at"] = record.updated_at = writes.now
-            if isinstance(record, Node):
-                changes["_generation"] = record.generation
-                changes["_created_at"] = record.created_at
-                changes["generation"] = record.generation + 1
-            if changes:
-                writes.updates[kind][frozenset(changes)].append({**changes, "_uuid": record.uuid})
-        for gone_kind, uuid in gone:
-            writes.deletes[gone_kind].append({"_uuid": uuid})
-            self._stage_terms(writes, self._as_stored(gone_kind, uuid), None)
+            if old := gone.pop((type(record), record.uuid), None):
+                writes.update(old, record, self._changes(record))
+            else:
+                writes.insert(record)
+        for old in gone.values():
+            writes.delete(old)
         if self.deleted:
-            self._stage_terms(writes, self.node, None)
-            writes.deletes[Node].append({"_uuid": self.node.uuid})
+            writes.delete(self.node)
         # Deletions are written first, and another node may take a VIF that this one gives up.
-        entries = writes.inserts[HistoryEntry]
-        place = 0 if gone else len(entries)
-        entries[place:place] = map(schema.insert_values, self.history)
+        place = 0 if gone else len(writes.history)
+        writes.history[place:place] = self.history
         writes.intervals += self.intervals
-        writes.slots_to_take += self._slots_to_take()
-        writes.slots_to_free += ({"_uuid": uuid} for uuid in self.slots_to_free())
-        writes.holds_to_add += map(dataclasses.asdict, self.new_holds)
-        writes.holds_to_lift += ({"_id": write_id} for write_id in self.lifted_holds)
+        holding = {each.uuid for each in self.attachments if each.has_slot}
+        slots = (
+            {"switch": switch, "slot": slot, "attachment_uuid": uuid}
+            for (uuid, switch), slot in self.claimed_slots.items()
+            if uuid in holding
+        )
+        writes.add(statements.TAKE_SLOT, slots)
+        writes.add(statements.ADD_HOLD, map(dataclasses.asdict, self.new_holds))
+        writes.add(statements.LIFT_HOLDS, ({"_key": each} for each in self.lifted_holds))
         writes.switches_to_check |= self.switches_to_check
-        self._stage_indexes(writes)
-
-    def _as_stored(self, kind: type, uuid: str) -> Record:
-        record: Record = kind(*self._stored[kind, uuid])
-        return record
-
-    @staticmethod
-    def _stage_terms(writes: Statements, old: Record | None, new: Record | None) -> None:
-        if isinstance(old, SwitchPort) or isinstance(new, SwitchPort):
-            return
-        before, after = (search_index.rows(each) if each else [] for each in (old, new))
-        if old and not all(row in after for row in before):
-            writes.terms_to_clear.append(search_index.key(old))
-            before = []
-        writes.terms_to_add += (row for row in after if row not in before)
-
-    def _stage_indexes(self, writes: Statements) -> None:
-        present = {each.uuid: each for each in self.attachments}
-        stored = {
-            uuid: Attachment(*values)
-            for (kind, uuid), values in self._stored.items()
-            if kind is Attachment
-        }
-        for uuid in present.keys() | stored.keys():
-            for index, keys_of in _INDEXES.items():
-                old, new = (keys_of(at[uuid]) if uuid in at else set() for at in (stored, present))
-                if old != new:
-                    writes.reindex(index, uuid, old, new)
 
     def _saved(self) -> None:
         self.node.generation += 1
@@ -269,17 +210,6 @@ class Snapshot:
         self.switches_to_check = set()
         self._stored.clear()
         self._remember(self._records())
-
-
-def _subport_ids(attachment: Attachment) -> set[str]:
-    return {each["id"] for each in (attachment.details or {}).get("subports", ())}
-
-
-def _wired_ports(attachment: Attachment) -> set[str]:
-    return port_refs.index_keys(attachment.links) if attachment.wired else set()
-
-
-_INDEXES = {schema.subports: _subport_ids, schema.wired_ports: _wired_ports}
 
 
 def _differs(new: Any, old: Any) -> bool:

@@ -1,13 +1,14 @@
 """The writes of one transaction, grouped so that many nodes cost few round trips."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import sqlalchemy as sa
 
 from ironic_vif.db import history, intervals, schema, search_index
 from ironic_vif.db.engine import Database
+from ironic_vif.model import port_refs, search
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
@@ -19,10 +20,38 @@ from ironic_vif.model.records import (
     utcnow,
 )
 
-_TABLES = {kind: schema.TABLE_OF[kind] for kind in (Node, Portgroup, Port, Attachment, SwitchPort)}
-_INSERT = {kind: sa.insert(schema.TABLE_OF[kind]) for kind in _TABLES}
+Record = Node | Portgroup | Port | Attachment | SwitchPort
+Row = dict[str, Any]
+KINDS = (Node, Portgroup, Port, Attachment, SwitchPort)
+
+# A change to these alone leaves updated_at as it is.
+_BOOKKEEPING = {
+    *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
+    *("conditions", "details", "port_digest", "usage_at"),
+}
+
+
+def _subport_ids(attachment: Attachment) -> set[str]:
+    return {each["id"] for each in (attachment.details or {}).get("subports", ())}
+
+
+def _wired_ports(attachment: Attachment) -> set[str]:
+    return port_refs.index_keys(attachment.links) if attachment.wired else set()
+
+
+def _delete_by(column: sa.Column[Any]) -> sa.Delete:
+    return sa.delete(column.table).where(column == sa.bindparam("_key"))
+
+
+# The tables by which an attachment is found, each with the function that gives its keys.
+_INDEXES = {schema.subports: _subport_ids, schema.wired_ports: _wired_ports}
+_ADD_KEY = {index: sa.insert(index) for index in _INDEXES}
+_CLEAR_KEYS = {index: _delete_by(index.c.attachment_uuid) for index in _INDEXES}
+_TABLES = {kind: schema.TABLE_OF[kind] for kind in KINDS}
+_INSERT = {kind: sa.insert(table) for kind, table in _TABLES.items()}
+_DELETE = {kind: _delete_by(table.c.uuid) for kind, table in _TABLES.items()}
 _UPDATE = {
-    kind: sa.update(table).where(table.c.uuid == sa.bindparam("_uuid"))
+    kind: sa.update(table).where(table.c.uuid == sa.bindparam("_key"))
     for kind, table in _TABLES.items()
 }
 _UPDATE[Node] = _UPDATE[Node].where(
@@ -30,86 +59,95 @@ _UPDATE[Node] = _UPDATE[Node].where(
     # A node that was deleted and enrolled again starts its generations anew.
     schema.nodes.c.created_at == sa.bindparam("_created_at"),
 )
-_DELETE = {
-    kind: sa.delete(table).where(table.c.uuid == sa.bindparam("_uuid"))
-    for kind, table in _TABLES.items()
-}
-_TAKE_SLOT = sa.insert(schema.switch_slots)
-_FREE_SLOTS = sa.delete(schema.switch_slots).where(
-    schema.switch_slots.c.attachment_uuid == sa.bindparam("_uuid")
-)
-_ADD_HOLD = sa.insert(schema.switch_port_holds)
-_LIFT_HOLDS = sa.delete(schema.switch_port_holds).where(
-    schema.switch_port_holds.c.write_id == sa.bindparam("_id")
-)
-_INDEXES = (schema.subports, schema.wired_ports)
-_ADD_KEY = {index: sa.insert(index) for index in _INDEXES}
-_CLEAR_KEYS = {
-    index: sa.delete(index).where(index.c.attachment_uuid == sa.bindparam("_uuid"))
-    for index in _INDEXES
-}
+_FREE_SLOTS = _delete_by(schema.switch_slots.c.attachment_uuid)
+TAKE_SLOT = sa.insert(schema.switch_slots)
+ADD_HOLD = sa.insert(schema.switch_port_holds)
+LIFT_HOLDS = _delete_by(schema.switch_port_holds.c.write_id)
 _REQUEST_CHECK = sa.insert(schema.switch_requests)
+# After the nodes' updates, in an order that the foreign and unique keys accept.
+_ORDER = (
+    *(_INSERT[Node], _FREE_SLOTS, TAKE_SLOT, ADD_HOLD, LIFT_HOLDS),
+    *(*_CLEAR_KEYS.values(), *_ADD_KEY.values(), search_index.CLEAR, search_index.ADD),
+    *(_DELETE[Attachment], _DELETE[SwitchPort]),
+    # A new record may need a key that an old one gives up.
+    *(verb[kind] for kind in KINDS[1:] for verb in (_UPDATE, _INSERT)),
+    *(_DELETE[Port], _DELETE[Portgroup], _DELETE[Node]),
+)
 
 
 class Statements:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.now = utcnow()
-        self.inserts: dict[type, list[dict[str, Any]]] = defaultdict(list)
-        self.deletes: dict[type, list[dict[str, Any]]] = defaultdict(list)
-        self.updates: dict[type, dict[frozenset[str], list[dict[str, Any]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
-        self.slots_to_take: list[dict[str, Any]] = []
-        self.slots_to_free: list[dict[str, Any]] = []
-        self.holds_to_add: list[dict[str, Any]] = []
-        self.holds_to_lift: list[dict[str, Any]] = []
-        self.switches_to_check: set[str] = set()
-        self._keys_to_clear: dict[sa.Table, list[dict[str, Any]]] = defaultdict(list)
-        self._keys_to_add: dict[sa.Table, list[dict[str, Any]]] = defaultdict(list)
-        self.terms_to_clear: list[dict[str, Any]] = []
-        self.terms_to_add: list[dict[str, Any]] = []
+        self._now = utcnow()
+        # By statement, and then by columns, as the rows of one round trip must have the same.
+        self._rows: dict[sa.Executable, dict[frozenset[str], list[Row]]] = defaultdict(dict)
+        self.history: list[HistoryEntry] = []
         self.intervals: list[Interval] = []
+        self.switches_to_check: set[str] = set()
 
-    def reindex(self, index: sa.Table, uuid: str, old: set[str], new: set[str]) -> None:
-        """Change the keys by which an index finds an attachment."""
-        if old:
-            self._keys_to_clear[index].append({"_uuid": uuid})
-        self._keys_to_add[index] += ({"attachment_uuid": uuid, index.c[1].name: k} for k in new)
+    def add(self, statement: sa.Executable, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._rows[statement].setdefault(frozenset(row), []).append(row)
+
+    def insert(self, new: Record) -> None:
+        self.add(_INSERT[type(new)], [schema.insert_values(new)])
+        self._index_terms(None, new)
+        self._follow_attachment(None, new)
+
+    def update(self, old: Record, new: Record, changes: Row) -> None:
+        if not search.FIELDS.isdisjoint(changes):
+            self._index_terms(old, new)
+        if not _BOOKKEEPING.issuperset(changes):
+            changes["updated_at"] = new.updated_at = self._now
+        if isinstance(new, Node):
+            changes["_generation"] = new.generation
+            changes["_created_at"] = new.created_at
+            changes["generation"] = new.generation + 1
+        if changes:
+            self.add(_UPDATE[type(new)], [{**changes, "_key": new.uuid}])
+            self._follow_attachment(old, new)
+
+    def delete(self, old: Record) -> None:
+        self.add(_DELETE[type(old)], [{"_key": old.uuid}])
+        self._index_terms(old, None)
+        self._follow_attachment(old, None)
+
+    def _index_terms(self, old: Record | None, new: Record | None) -> None:
+        if isinstance(old, SwitchPort) or isinstance(new, SwitchPort):
+            return
+        before, after = (search_index.rows(each) if each else [] for each in (old, new))
+        if old and not all(row in after for row in before):
+            self.add(search_index.CLEAR, [search_index.key(old)])
+            before = []
+        self.add(search_index.ADD, (row for row in after if row not in before))
+
+    def _follow_attachment(self, old: Any, new: Any) -> None:
+        """Keep its slots and its rows in the indexes true."""
+        if not isinstance(old or new, Attachment):
+            return
+        uuid = (old or new).uuid
+        if old and old.has_slot and not (new and new.has_slot):
+            self.add(_FREE_SLOTS, [{"_key": uuid}])
+        for index, keys_of in _INDEXES.items():
+            before, after = (keys_of(each) if each else set() for each in (old, new))
+            if before != after:
+                self.add(_CLEAR_KEYS[index], [{"_key": uuid}] if before else [])
+                rows = ({"attachment_uuid": uuid, index.c[1].name: key} for key in after)
+                self.add(_ADD_KEY[index], rows)
 
     def update_nodes(self, connection: sa.Connection) -> bool:
         """False if one is no longer at the generation that was read."""
         return all(
             connection.execute(_UPDATE[Node], rows).rowcount == len(rows)
-            for rows in self.updates[Node].values()
+            for rows in self._rows[_UPDATE[Node]].values()
         )
 
     def write_the_rest(self, connection: sa.Connection) -> None:
-        for statement, rows in self._the_rest():
+        for statement, rows in (
+            *((each, rows) for each in _ORDER for rows in self._rows[each].values()),
+            (_REQUEST_CHECK, [{"switch": name} for name in self.switches_to_check]),
+            *intervals.statements(self.intervals),
+            (history.insert(self._db), list(map(schema.insert_values, self.history))),
+        ):
             if rows:
                 connection.execute(statement, rows)
-
-    def _the_rest(self) -> Iterator[tuple[sa.Executable, list[dict[str, Any]]]]:
-        """In an order that the foreign and unique keys accept."""
-        yield _INSERT[Node], self.inserts[Node]
-        yield _FREE_SLOTS, self.slots_to_free
-        yield _TAKE_SLOT, self.slots_to_take
-        yield _ADD_HOLD, self.holds_to_add
-        yield _LIFT_HOLDS, self.holds_to_lift
-        yield _REQUEST_CHECK, [{"switch": name} for name in self.switches_to_check]
-        for index in _INDEXES:
-            yield _CLEAR_KEYS[index], self._keys_to_clear[index]
-            yield _ADD_KEY[index], self._keys_to_add[index]
-        yield search_index.CLEAR, self.terms_to_clear
-        yield search_index.ADD, self.terms_to_add
-        yield _DELETE[Attachment], self.deletes[Attachment]
-        yield _DELETE[SwitchPort], self.deletes[SwitchPort]
-        for kind in (Portgroup, Port, Attachment, SwitchPort):
-            # A new record may need a key that an old one gives up.
-            for rows in self.updates[kind].values():
-                yield _UPDATE[kind], rows
-            yield _INSERT[kind], self.inserts[kind]
-        for parent in (Port, Portgroup, Node):
-            yield _DELETE[parent], self.deletes[parent]
-        yield from intervals.statements(self.intervals)
-        yield history.insert(self._db), self.inserts[HistoryEntry]

@@ -7,19 +7,6 @@ from ironic_vif.model import attention, lifecycle
 from ironic_vif.model.records import Caller, Node
 from ironic_vif.network import entries, usage
 
-# These change while work merely goes on, which is no reason to wake those who wait for it.
-_QUIET_FIELDS = frozenset(
-    {
-        "lease_holder",
-        "due_at",
-        "attention_at",
-        "next_try_at",
-        "port_digest",
-        "unconfirmed_revision",
-        "switch_writes",
-    }
-)
-
 
 def is_needed(snapshot: Snapshot) -> bool:
     return snapshot.dirty or snapshot.node.due_at != _due_at(snapshot)
@@ -59,10 +46,3 @@ def _due_at(snapshot: Snapshot) -> float | None:
         return None
     times = map(lifecycle.due_at, snapshot.attachments)
     return min((each for each in times if each is not None), default=None)
-
-
-def concerns_waiters(snapshot: Snapshot) -> bool:
-    """Whether a request that waits on the node could be answered after this change."""
-    return snapshot.changed_beyond(_QUIET_FIELDS) or any(
-        each.settled and snapshot.stored(each, "next_try_at") for each in snapshot.attachments
-    )

@@ -198,11 +198,7 @@ def save_tasks(tasks: list[Task]) -> None:
     deadlines = [task.store_by for task in tasks]
     for task in tasks:
         deadlines += saving.complete(task.snapshot, task.caller)
-    changes = [
-        (task.node.uuid, task.snapshot.history, bool(task.snapshot.slots_to_free()))
-        for task in tasks
-        if saving.concerns_waiters(task.snapshot)
-    ]
+    changes = [(t.node.uuid, t.snapshot.history, t.snapshot.frees_a_slot) for t in tasks]
     not_after = min((each for each in deadlines if each is not None), default=None)
     snapshots.save(tasks[0].db, [task.snapshot for task in tasks], not_after)
     for task in tasks:

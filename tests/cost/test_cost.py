@@ -84,12 +84,13 @@ def test_events_about_many_observed_nodes_share_their_reads(counted):
         assert lab.node_network(node, wait="ready")["state"] == "ready"
         counted.neutron.force(vifs[-1], status="ERROR")
     event = {"event": "network.bind_port", "mac_address": fresh_mac(), "status": "ERROR"}
-    before = counted.log().count("FROM ports")
+    before, calls = counted.log().count("FROM ports"), counted.neutron.call_count()
 
     lab.api.post("/v1/events", {"events": [{**event, "port_id": vif} for vif in vifs]}).ok()
 
     eventually(lambda: {lab.vif_state(vif) for vif in vifs} == {"error"})
     assert counted.log().count("FROM ports") - before == 1
+    assert counted.neutron.call_count() - calls == 1
 
 
 def test_reads_cost_the_same_in_any_fleet(counted):
