@@ -21,10 +21,10 @@ from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.switch.survey import SwitchSurvey
 
-# Filters with longer names than "id" must fit Neutron's request line too.
-BATCH = 60
+# So many nodes fit one request to Neutron, as its filter on hosts.
+BATCH = 58
 BATCHES_AT_ONCE = 4
-LOOKS_AT_A_BUSY_NODE = 3
+READS_OF_A_BUSY_NODE = 3
 
 
 class Survey:
@@ -72,8 +72,8 @@ class Survey:
     def batch(self, uuids: Sequence[str]) -> list[Finding]:
         """Intent is stored before any write, so a node that did not change had none land."""
         sure: list[Finding] = []
-        looks: list[list[Finding]] = []
-        while uuids and len(looks) < LOOKS_AT_A_BUSY_NODE:
+        readings: list[list[Finding]] = []
+        while uuids and len(readings) < READS_OF_A_BUSY_NODE:
             snapshots = store.snapshots(self._db, uuids)
             read_at = {each.node.uuid: each.node.generation for each in snapshots}
             found = [
@@ -91,10 +91,12 @@ class Survey:
             uuids = [uuid for uuid, generation in present.items() if generation != read_at[uuid]]
             found = [each for each in found if each.node_uuid in present]
             sure += [each for each in found if each.node_uuid not in uuids]
-            looks.append([each for each in found if each.node_uuid in uuids])
-        # Of a node that never holds still, report what every look showed.
-        lasting = functools.reduce(set.intersection, ({f.id for f in look} for look in looks))
-        return sure + [each for each in looks[-1] if each.id in lasting]
+            readings.append([each for each in found if each.node_uuid in uuids])
+        # Of a node that never holds still, report what every reading showed.
+        lasting = functools.reduce(
+            set.intersection, ({f.id for f in reading} for reading in readings)
+        )
+        return sure + [each for each in readings[-1] if each.id in lasting]
 
     def _shown(self, snapshots: Sequence[Snapshot], found: list[Finding]) -> list[Finding]:
         hidden = {
@@ -109,38 +111,25 @@ class Survey:
         now = self._db.now()
         related = self._related_ports(snapshots)
         known = {port.id: port for ports in related.values() for port in ports.values()}
-        interfaces = [registry.get(each.node.network_interface) for each in snapshots]
-        settled = [
-            [each.vif_id for each in snapshot.attachments if each.vif_id and each.settled]
-            if interface.uses_neutron
-            else []
-            for snapshot, interface in zip(snapshots, interfaces, strict=True)
-        ]
-        ports = self._read([vif for vifs in settled for vif in vifs], known)
+        recorded = self._read([vif for each in snapshots for vif in _settled_vifs(each)], known)
         strays = [_strays(each, related[each.node.uuid].values()) for each in snapshots]
-        stray_ids = [port.id for each in strays for port in each]
         held = frozenset(
             vif
-            for ids in _batches(stray_ids)
+            for ids in _batches([port.id for each in strays for port in each])
             for vif, holders in attachments.holders(self._db, ids).items()
             if any(registry.get(each.network_interface).uses_neutron for each in holders)
         )
-        return [
-            checks.Evidence(
-                snapshot,
-                interface.uses_neutron,
-                interface.expects(snapshot.node)
-                if isinstance(interface, NeutronInterface)
-                else Expect.NOTHING,
-                {vif: ports[vif] for vif in vifs},
-                own_strays,
-                held,
-                now,
+        evidence = []
+        for each, own_strays in zip(snapshots, strays, strict=True):
+            interface = registry.get(each.node.network_interface)
+            expect = Expect.NOTHING
+            if isinstance(interface, NeutronInterface):
+                expect = interface.expects(each.node)
+            ports = {vif: recorded[vif] for vif in _settled_vifs(each)}
+            evidence.append(
+                checks.Evidence(each, interface.uses_neutron, expect, ports, own_strays, held, now)
             )
-            for snapshot, interface, vifs, own_strays in zip(
-                snapshots, interfaces, settled, strays, strict=True
-            )
-        ]
+        return evidence
 
     def _related_ports(self, snapshots: Sequence[Snapshot]) -> dict[str, dict[str, NeutronPort]]:
         """By node, the ports that name it as host or device, or hold one of its MACs."""
@@ -153,10 +142,9 @@ class Survey:
         }
         searches = {"binding:host_id": uuids, "device_id": uuids, "mac_address": list(node_of)}
         for key, values in searches.items():
-            for batch in _batches(values):
-                for port in self._neutron.find_ports({key: batch}):
-                    for node_uuid in (port.host, port.device_id, node_of.get(port.mac, "")):
-                        related[node_uuid][port.id] = port
+            for port in self._neutron.find_ports({key: values}):
+                for node_uuid in (port.host, port.device_id, node_of.get(port.mac, "")):
+                    related[node_uuid][port.id] = port
         return related
 
     def _read(
@@ -169,6 +157,12 @@ class Survey:
         found = known | self._neutron.ports([vif for vif in vifs if vif not in known])
         # A list that lacks a port proves nothing; only Neutron's "not found" for it does.
         return {vif: found.get(vif) or self._neutron.port(vif) for vif in vifs}
+
+
+def _settled_vifs(snapshot: Snapshot) -> list[str]:
+    if not registry.get(snapshot.node.network_interface).uses_neutron:
+        return []
+    return [each.vif_id for each in snapshot.attachments if each.vif_id and each.settled]
 
 
 def _strays(snapshot: Snapshot, ports: Collection[NeutronPort]) -> list[NeutronPort]:

@@ -1,16 +1,14 @@
 """The Neutron requests that we make, and what their answers mean.
 
-Ports travel as plain JSON through the SDK's proxy. Its resources take no timeout for one call, and
+All travels as plain JSON through the SDK's proxy. Its resources take no timeout for one call, and
 filling one takes a millisecond, while events, the sweep and the audit read thousands.
 """
 
 import functools
-import time
 from collections.abc import Collection
 from typing import Any, Literal
 from urllib.parse import quote
 
-from openstack import exceptions
 from oslo_utils import uuidutils
 
 from ironic_vif.model import errors
@@ -24,8 +22,6 @@ from ironic_vif.neutron.slow_writes import SlowWrites
 
 # As many as Session.find sends at once.
 IDS_PER_REQUEST = 80
-# For how long a Neutron that has no trunks is not asked for them again.
-NO_TRUNKS_SECONDS = 60
 
 
 def unknown_vif(vif_id: str) -> errors.VifUnknown:
@@ -38,7 +34,6 @@ class NeutronClient:
         self.networks = Networks(self._session)
         self.slow_writes = SlowWrites()
         self.notifier = NotifierWatch()
-        self._no_trunks_until = 0.0
 
     def close(self) -> None:
         self._session.close()
@@ -113,17 +108,10 @@ class NeutronClient:
 
     def trunk_parent_of(self, port: NeutronPort) -> str | None:
         """The parent's id, if this port is a subport. Some drivers put no mark on the subport."""
-        if time.monotonic() < self._no_trunks_until:
-            return None
         with translated():
-            try:
-                trunks = list(self._session.trunks(project_id=port.project_id))
-            except (exceptions.NotFoundException, exceptions.ForbiddenException):
-                self._no_trunks_until = time.monotonic() + NO_TRUNKS_SECONDS
-                return None
-            for trunk in trunks:
-                if any(each["port_id"] == port.id for each in trunk.sub_ports or ()):
-                    return str(trunk.port_id)
+            for trunk in self._session.find_optional("trunks", {"project_id": port.project_id}):
+                if any(each["port_id"] == port.id for each in trunk["sub_ports"]):
+                    return str(trunk["port_id"])
         return None
 
     def _one_port(self, method: str, path: str, **options: Any) -> NeutronPort:

@@ -67,12 +67,8 @@ def translated() -> Iterator[None]:
     except exceptions.HttpException as failure:
         raise _refusal(failure) from None
     except ClientException as failure:
-        # Building a resource may fetch a token, before the request or after it.
         LOG.warning("The login for Neutron failed: %s", failure)
         raise login_failed(failure) from None
-    except exceptions.SDKException as failure:
-        LOG.warning("A call to Neutron failed: %s", failure)
-        raise errors.NeutronUnavailable("Neutron could not be reached.") from None
     except (AttributeError, LookupError, TypeError, ValueError) as failure:
         # Nothing else checks the shape of an answer.
         LOG.warning("Neutron's answer could not be understood: %r", failure)

@@ -1,5 +1,6 @@
 """Neutron's networks and subnets, each remembered for a minute."""
 
+import contextlib
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
@@ -8,7 +9,6 @@ from typing import Any, Literal, NamedTuple, Self, TypeVar
 from urllib.parse import quote
 
 import cachetools
-from openstack import exceptions
 from oslo_log import log
 from oslo_utils import uuidutils
 
@@ -134,8 +134,11 @@ class Networks:
                 self._facts[key] = fact
         return fact
 
+    def _read(self, kind: str, ident: str) -> Json:
+        return dict(self._session.call("GET", f"/{kind}s/{quote(ident, safe='')}")[kind])
+
     def _read_network(self, network_id: str) -> Network:
-        network = self._session.call("GET", f"/networks/{quote(network_id, safe='')}")["network"]
+        network = self._read("network", network_id)
         # A network with one segment has that segment's fields itself.
         found = network.get("segments") or [network]
         kinds = {each.get("provider:network_type") for each in found}
@@ -150,29 +153,28 @@ class Networks:
 
         So it is never cached. The network does not show it; only the optional segments API does.
         """
-        try:
-            found = self._session.find("segments", {"network_id": network_id})
-        except errors.NeutronRefused:
-            return []
+        found = self._session.find_optional("segments", {"network_id": network_id})
         with translated():
             return list(map(Segment.parse, found))
 
     def _read_subnet(self, subnet_id: str) -> Subnet:
-        subnet = self._session.call("GET", f"/subnets/{subnet_id}")["subnet"]
+        subnet = self._read("subnet", subnet_id)
         stateful = subnet.get("ipv6_address_mode") == "dhcpv6-stateful"
         return Subnet(subnet.get("segment_id"), stateful)
 
     def _has_agent(self, binary: str) -> bool:
-        return self._known(("agent", binary), lambda: _any(self._session.agents(binary=binary)))
+        find = self._session.find_optional
+        return self._known(("agent", binary), lambda: bool(find("agents", {"binary": binary})))
 
     def _read_dhcp(self, network_id: str) -> Dhcp:
-        if not _any(self._session.network_hosting_dhcp_agents(network_id)):
-            return Dhcp.NO_AGENT
-        subnets = list(self._session.subnets(network_id=network_id))
-        if not any(each.is_dhcp_enabled for each in subnets):
+        agents = []
+        with contextlib.suppress(errors.NeutronRefused):
+            agents = self._session.call("GET", f"/networks/{network_id}/dhcp-agents")["agents"]
+        subnets = self._session.find("subnets", {"network_id": network_id}) if agents else []
+        if not any(each["enable_dhcp"] for each in subnets):
             return Dhcp.NO_AGENT
         # A port on a subnet without DHCP is not held, and any segment's agent ends a hold.
-        if any(each.segment_id or not each.is_dhcp_enabled for each in subnets):
+        if any(each.get("segment_id") or not each["enable_dhcp"] for each in subnets):
             return Dhcp.UNTRACKED
         # OVN's driver ends the hold at each update.
         return Dhcp.UNTRACKED if self._has_agent("ovn-controller") else Dhcp.HOLDS_PORTS
@@ -183,10 +185,9 @@ class Networks:
             return None
         # On a routed network, a fixed IP pins the port to one segment.
         for subnet_id in port.subnet_ids if len(segments) > 1 else ():
-            if segment_id := self._read_subnet(subnet_id).segment_id:
-                segment = self._session.call("GET", f"/segments/{segment_id}")["segment"]
-                if segment["physical_network"]:
-                    return {segment["physical_network"]}
+            segment_id = self._read_subnet(subnet_id).segment_id
+            if segment_id and (name := self._read("segment", segment_id)["physical_network"]):
+                return {name}
         return {each.physical_network for each in segments if each.physical_network}
 
     def _find(self, name: str) -> str:
@@ -199,10 +200,3 @@ class Networks:
 def _vlans(segments: Iterable[Segment], physical_network: str | None) -> set[int]:
     near = (each for each in segments if physical_network in (None, each.physical_network))
     return {each.vlan for each in near if each.vlan}
-
-
-def _any(agents: Iterable[object]) -> bool:
-    try:
-        return any(True for _ in agents)
-    except (exceptions.NotFoundException, exceptions.ForbiddenException):
-        return False

@@ -19,7 +19,6 @@ _OUR_PROFILE_KEYS = (
     *VTEP_KEYS,
     NUDGE_KEY,
 )
-_canonical = json.JSONEncoder(sort_keys=True).encode
 
 FIELDS = (
     "id",
@@ -138,4 +137,6 @@ class NeutronPort:
     def digest(self) -> str:
         facts: list[object] = [self.host, self.mac, self.vif_type, self.status, self.profile]
         facts += [self.enabled, self.fixed_ips, self.subports]
-        return hashlib.blake2s(_canonical(facts).encode(), digest_size=8).hexdigest()
+        return hashlib.blake2s(
+            json.dumps(facts, sort_keys=True).encode(), digest_size=8
+        ).hexdigest()

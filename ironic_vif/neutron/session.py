@@ -103,6 +103,12 @@ class Session(Proxy):
         queries = ({**filters, **part, "fields": fields} for part in parts)
         return [each for query in queries for each in self._all_pages(kind, query)]
 
+    def find_optional(self, kind: str, filters: Json) -> list[Json]:
+        """Nothing is found if this Neutron lacks the kind, or refuses to show it."""
+        with contextlib.suppress(errors.NeutronRefused):
+            return self.find(kind, filters)
+        return []
+
     def _all_pages(self, kind: str, query: Json) -> list[Json]:
         found: dict[str, Json] = {}
         markers_lost = 0

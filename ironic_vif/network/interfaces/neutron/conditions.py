@@ -1,6 +1,6 @@
 """What a Neutron port tells of each condition of its VIF."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from enum import Enum, auto
 
 from ironic_vif.model import port_refs, wiring
@@ -25,7 +25,7 @@ class Expect(Enum):
 
 
 def of_port(
-    attachment: Attachment, port: NeutronPort, subports: Sequence[NeutronPort], now: float
+    attachment: Attachment, port: NeutronPort, subports: Iterable[NeutronPort], now: float
 ) -> list[Json]:
     return [
         _bound(attachment, port),
@@ -59,7 +59,7 @@ def _port_active(port: NeutronPort) -> Json:
 
 
 def _trunk(
-    attachment: Attachment, port: NeutronPort, subports: Sequence[NeutronPort], now: float
+    attachment: Attachment, port: NeutronPort, subports: Iterable[NeutronPort], now: float
 ) -> Json:
     """A trunk's own status is not used, as some drivers leave it DOWN for good."""
     if not port.subports:

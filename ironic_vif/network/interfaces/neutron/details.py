@@ -7,55 +7,40 @@ from ironic_vif.model.records import Attachment, Json, Wiring
 from ironic_vif.model.states import Goal
 from ironic_vif.network.interfaces.neutron import conditions, verification
 from ironic_vif.network.task import Task
-from ironic_vif.neutron.port import NeutronPort
+from ironic_vif.neutron.port import NeutronPort, Subport
 
 
 def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
-    subports = _subports(task, port)
-    found = {each.id: each for each in subports}
-    details = {
+    subports = task.neutron.ports([each.id for each in port.subports])
+    attachment.details = {
         **_network(task, attachment, port),
         "mac_address": port.mac,
         "fixed_ips": port.fixed_ips,
         "subports": [
-            {
-                **_subport(each.id, each.vlan, found.get(each.id)),
-                "network_name": _network_name(task, attachment, found.get(each.id)),
-            }
-            for each in port.subports
+            _subport(task, attachment, each, subports.get(each.id)) for each in port.subports
         ],
     }
-    # An equal value that is not the stored one would be compared again, as text, on saving.
-    if details != attachment.details:
-        attachment.details = details
-    on_the_wire = attachment.goal == Goal.WIRED
-    read = conditions.of_port(attachment, port, subports, task.now()) if on_the_wire else None
-    read = read and [*read, *verification.conditions(task, attachment)]
-    if read != attachment.conditions:
-        attachment.conditions = read
+    attachment.conditions = None
+    if attachment.goal == Goal.WIRED:
+        attachment.conditions = [
+            *conditions.of_port(attachment, port, subports.values(), task.now()),
+            *verification.conditions(task, attachment),
+        ]
 
 
-def _subports(task: Task, port: NeutronPort) -> list[NeutronPort]:
-    ids = [each.id for each in port.subports]
-    if unread := [each for each in ids if each not in task.neutron_ports]:
-        task.neutron_ports.update(task.neutron.ports(unread))
-    return [found for each in ids if (found := task.neutron_ports.get(each))]
-
-
-def _subport(port_id: str, vlan: int | None, port: NeutronPort | None) -> Json:
+def _subport(task: Task, attachment: Attachment, entry: Subport, port: NeutronPort | None) -> Json:
     return {
-        "id": port_id,
-        "vlan": vlan,
+        "id": entry.id,
+        "vlan": entry.vlan,
         "status": port and port.status,
         "network_id": port and port.network_id,
+        "network_name": port and _network_name(task, attachment, port),
         "mac_address": port and port.mac,
         "fixed_ips": port.fixed_ips if port else [],
     }
 
 
-def _network_name(task: Task, attachment: Attachment, subport: NeutronPort | None) -> str | None:
-    if subport is None:
-        return None
+def _network_name(task: Task, attachment: Attachment, subport: NeutronPort) -> str | None:
     with contextlib.suppress(errors.Error):
         return task.neutron.networks.network(subport.network_id).name
     known = (attachment.details or {}).get("subports", ())

@@ -174,9 +174,7 @@ def _conclude(
     task: Task, attachment: Attachment, port: NeutronPort, wanted: Binding, expect: Expect
 ) -> Result:
     """The port says what we want. What remains is for Neutron to make it so."""
-    # An equal dict that is not the stored one would be compared again, as text, on saving.
-    if attachment.binding != (sent := wanted.as_json()):
-        attachment.binding = sent
+    attachment.binding = wanted.as_json()
     if attachment.goal != Goal.WIRED and (unsure := verification.confirm_unbind(task, attachment)):
         return unsure
     if attachment.leaving:
