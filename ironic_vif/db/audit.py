@@ -31,14 +31,12 @@ def snapshots(db: Database, uuids: Collection[str]) -> list[snapshot.Snapshot]:
 
 def generations(db: Database, uuids: Collection[str]) -> dict[str, int]:
     statement = sa.select(_nodes.c.uuid, _nodes.c.generation).where(_nodes.c.uuid.in_(list(uuids)))
-    with db.read() as connection:
-        return {row.uuid: row.generation for row in connection.execute(statement)}
+    return dict(db.lookup(statement))
 
 
 def names(db: Database, uuids: Collection[str]) -> dict[str, str | None]:
     statement = sa.select(_nodes.c.uuid, _nodes.c.name).where(_nodes.c.uuid.in_(list(uuids)))
-    with db.read() as connection:
-        return {row.uuid: row.name for row in connection.execute(statement)}
+    return dict(db.lookup(statement))
 
 
 def cables(db: Database) -> Iterator[Cable]:
@@ -64,10 +62,6 @@ def _cables(db: Database, condition: sa.ColumnElement[bool]) -> Iterator[Cable]:
         .limit(ROWS_PER_READ)
     )
     after = 0
-    while True:
-        with db.read() as connection:
-            rows = connection.execute(statement, {"after": after}).all()
+    while rows := db.lookup(statement, {"after": after}):
         yield from (Cable._make(row[1:]) for row in rows)
-        if len(rows) < ROWS_PER_READ:
-            return
         after = rows[-1].id

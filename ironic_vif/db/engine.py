@@ -77,10 +77,10 @@ class Database:
             yield connection
 
     def lookup(
-        self, statement: sa.Executable, values: Mapping[str, object]
-    ) -> Sequence[Sequence[Any]]:
-        """The rows of a statement that finds them by an index. A slow one would hold up others."""
-        with self.read() as connection, self._backend.fetching:
+        self, statement: sa.Executable, values: Mapping[str, object] | None = None
+    ) -> Sequence[Any]:
+        """All rows of one statement."""
+        with self.read() as connection:
             return connection.execute(statement, values).all()
 
     def write(self, work: Callable[[sa.Connection], T]) -> T:
@@ -88,10 +88,6 @@ class Database:
         with _translated(self._backend.explain):
             result: T = self._transact_with_retries(work)
         return result
-
-    def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
-        """A function that stores one item. Where it pays, several share one call of `store`."""
-        return self._backend.writer(store)
 
     def _transact(self, work: Callable[[sa.Connection], T]) -> T:
         with self._backend.writing() as connection:

@@ -28,13 +28,7 @@ _UNNUMBERED = (
 _LAST = {
     name: sa.select(sa.func.coalesce(sa.func.max(_table.c[name]), 0)) for name in ("id", "sequence")
 }
-_TAKE_TURN = sa.update(_marks).values(batches=_marks.c.batches + 1)
-_NUMBER = (
-    sa.update(_table)
-    .where(_table.c.id.between(sa.bindparam("first"), sa.bindparam("last")))
-    .where(_table.c.sequence.is_(None))
-    .values(sequence=_table.c.id + sa.bindparam("shift"))
-)
+_LOCK = sa.update(_marks).values(batches=_marks.c.batches + 1)
 _OF_VIF = (
     sa.select(_table)
     .where(_table.c.vif_id == sa.bindparam("vif"), _table.c.attachment_uuid.is_not(None))
@@ -81,33 +75,26 @@ def last_place(db: Database, connection: sa.Connection, cursor: int = 0) -> int:
 
 def number(db: Database) -> None:
     """Give every entry that is committed by now its place in the sequence."""
-    while not db.embedded:
-        with db.read() as connection:
-            if connection.execute(_UNNUMBERED).first() is None:
-                return
+    while not db.embedded and db.lookup(_UNNUMBERED.limit(1)):
         if db.write(functools.partial(_number_batch, db)) < BATCH:
             return
 
 
 def _number_batch(db: Database, connection: sa.Connection) -> int:
     # Or a rival could commit lower numbers after a follower has passed ours.
-    connection.execute(_TAKE_TURN)
+    connection.execute(_LOCK)
     last, now = connection.execute(_LAST["sequence"].add_columns(db.clock_sql)).one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
-    # Consecutive ids lie equally far from their numbers, so one statement does for a run of them.
-    runs: dict[int, dict[str, int]] = {}
-    for sequence, id_ in enumerate(ids, max(last + 1, int(float(now) * 1e6))):
-        shift = sequence - id_
-        runs.setdefault(shift, {"shift": shift, "first": id_})["last"] = id_
     if ids:
-        connection.execute(_NUMBER, list(runs.values()))
+        shift = max(last + 1, int(float(now) * 1e6)) - ids[0]
+        batch = _table.update().where(_table.c.id.in_(ids))
+        connection.execute(batch.values(sequence=_table.c.id + sa.literal(shift, sa.BigInteger)))
     return len(ids)
 
 
 def of_vif(db: Database, vif_id: str) -> list[HistoryEntry]:
     """What lately happened to attachments of this VIF, newest first."""
-    with db.read() as connection:
-        return [HistoryEntry(*row) for row in connection.execute(_OF_VIF, {"vif": vif_id})]
+    return [HistoryEntry(*row) for row in db.lookup(_OF_VIF, {"vif": vif_id})]
 
 
 def prune(db: Database, before: datetime) -> int:

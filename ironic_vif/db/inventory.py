@@ -13,8 +13,6 @@ from ironic_vif.model.records import Chassis, HistoryEntry, Interval, Nic, Node
 
 R = TypeVar("R")
 
-_INSERT = {kind: sa.insert(schema.TABLE_OF[kind]) for kind in (Chassis, Node)}
-
 
 class Holder(NamedTuple):
     uuid: str
@@ -45,8 +43,7 @@ def holders(db: Database, kind: type, field: str, values: Collection[str]) -> di
     statement = sa.select(columns[field], columns.uuid, node_uuid.label("node")).where(
         columns[field].in_(list(values))
     )
-    with db.read() as connection:
-        return {row[0]: Holder(*row[1:]) for row in connection.execute(statement).all()}
+    return {row[0]: Holder(*row[1:]) for row in db.lookup(statement)}
 
 
 def refuse_duplicate(db: Database, record: Node | Nic | Chassis, fields: Collection[str]) -> None:
@@ -74,7 +71,9 @@ def create(
     values = schema.insert_values(record)
 
     def write(connection: sa.Connection) -> int:
-        key = connection.execute(_INSERT[type(record)], values).inserted_primary_key
+        key = connection.execute(
+            schema.TABLE_OF[type(record)].insert(), values
+        ).inserted_primary_key
         if isinstance(record, Node):
             connection.execute(search_index.ADD, search_index.rows(record))
         told = history.insert(db), list(map(schema.insert_values, entries))

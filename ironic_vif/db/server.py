@@ -3,8 +3,8 @@
 import contextlib
 import importlib.util
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import sqlalchemy as sa
 from oslo_db import exception
@@ -12,9 +12,6 @@ from oslo_db.sqlalchemy import enginefacade, exc_filters
 
 from ironic_vif.conf import CONF
 from ironic_vif.db.backend import STATEMENT_SECONDS
-from ironic_vif.db.engine_plugin import EnginePlugin
-
-T = TypeVar("T")
 
 DIALECTS = ("mariadb", "mysql", "postgresql")
 CONNECT_SECONDS = 3
@@ -66,16 +63,8 @@ def _could_not_connect(failure: Exception, *_: object) -> None:
     raise exception.DBConnectionError(failure)
 
 
-class NoSecondRollback(EnginePlugin):
-    """A Connection ends its own transaction, so the pool need not follow a commit with ROLLBACK."""
-
-    def __init__(self, url: sa.URL, kwargs: dict[str, Any]) -> None:
-        kwargs["pool_reset_on_return"] = None
-
-
 class Server:
     embedded = False
-    fetching: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
 
     def __init__(self, url: sa.URL, *, patient: bool, wait: bool) -> None:
         self._postgresql = url.get_backend_name() == "postgresql"
@@ -110,7 +99,6 @@ class Server:
             limits.update(read_timeout=STATEMENT_SECONDS, write_timeout=STATEMENT_SECONDS)
         url = _with_driver(url).update_query_string(CONF.database.connection_parameters or "")
         url = url.set(query={**{name: str(value) for name, value in limits.items()}, **url.query})
-        url = NoSecondRollback.added_to(url)
         return url if self._postgresql else url.update_query_dict({"charset": "utf8mb4"})
 
     def _prepare_engine(self, engine: sa.Engine) -> None:
@@ -151,10 +139,6 @@ class Server:
         with self.engine.connect() as connection:
             connection.begin()
             yield connection
-
-    def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
-        # In a shared transaction, one node's row lock would hold up every other node.
-        return lambda item: store([item])
 
     def explain(self, failure: BaseException) -> str | None:
         return explain(failure)

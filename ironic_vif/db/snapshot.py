@@ -8,11 +8,10 @@ would put records that are bound to a session into the hands of plug-ins.
 """
 
 import dataclasses
-import functools
 import itertools
 import operator
-from collections.abc import Callable, Collection, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Collection, Sequence
+from typing import Any, Self, TypeVar
 
 import sqlalchemy as sa
 from oslo_utils import uuidutils
@@ -273,29 +272,11 @@ def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     return found
 
 
-class _Save(NamedTuple):
-    snapshots: Sequence[Snapshot]
-    not_after: float | None
-
-
 def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
     """Write all of the snapshots or none. Raises Stale or ConstraintBroken."""
-    _writer(db)(_Save(snapshots, not_after))
-    for snapshot in snapshots:
-        snapshot._saved()
-
-
-@functools.cache
-def _writer(db: Database) -> Callable[[_Save], None]:
-    return db.writer(functools.partial(_store, db))
-
-
-def _store(db: Database, saves: Sequence[_Save]) -> None:
     writes = Statements(db)
-    for each in saves:
-        for snapshot in each.snapshots:
-            snapshot._stage(writes)
-    deadlines = [each.not_after for each in saves if each.not_after is not None]
+    for snapshot in snapshots:
+        snapshot._stage(writes)
 
     def write(connection: sa.Connection) -> None:
         if not writes.update_nodes(connection):
@@ -303,7 +284,9 @@ def _store(db: Database, saves: Sequence[_Save]) -> None:
         writes.write_the_rest(connection)
         # Checked last, with the rows locked: a process that pauses after this has its
         # transaction ended by the server, so the commit cannot come much later.
-        if deadlines and db.now() > min(deadlines):
+        if not_after is not None and db.now() > not_after:
             raise TooLate
 
     db.write(write)
+    for snapshot in snapshots:
+        snapshot._saved()

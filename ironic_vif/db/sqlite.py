@@ -1,25 +1,21 @@
-"""SQLite, which has one writer at a time: its engine, its transactions and group commit."""
+"""SQLite, which has one writer at a time: its engine and its transactions."""
 
 import contextlib
 import sqlite3
 import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import sqlalchemy as sa
 from oslo_db.sqlalchemy import engines
+from sqlalchemy.dialects import plugins
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import sqlite_files
 from ironic_vif.db.backend import STATEMENT_SECONDS
-from ironic_vif.db.engine_plugin import EnginePlugin
 from ironic_vif.model import errors
-
-T = TypeVar("T")
 
 # At SQLite's default of 1,000, each batch of nodes would be followed by a checkpoint.
 WAL_PAGES = 8000
@@ -66,8 +62,9 @@ class SQLite:
         else:
             # SQLite would let every user read it.
             path.touch(0o600)
+        plugins.register("pooled", __name__, "Pooled")
         self.engine: sa.Engine = engines.create_engine(
-            Pooled.added_to(url),
+            url.update_query_dict({"plugin": "pooled"}, append=True),
             connection_parameters=CONF.database.connection_parameters,
             connection_debug=CONF.database.connection_debug,
             # SQLite would copy the comment of an ADD COLUMN into the table's definition.
@@ -78,9 +75,6 @@ class SQLite:
         )
         # Queueing here is quicker and fairer than SQLite's busy handler.
         self._one_writer = threading.Lock()
-        # The driver lets go of the interpreter for each column, so two threads that fetch at
-        # once would switch back and forth a hundred times for one node.
-        self.fetching: contextlib.AbstractContextManager[object] = threading.Lock()
         self._trouble: str | None = None
         self._trouble_at = 0.0
         self._closed = False
@@ -115,9 +109,6 @@ class SQLite:
                 self.explain(failure.orig or failure)
                 raise
 
-    def writer(self, store: Callable[[Sequence[T]], None]) -> Callable[[T], None]:
-        return GroupCommit(store)
-
     def explain(self, failure: BaseException) -> str | None:
         code = getattr(failure, "sqlite_errorcode", 0)
         cause = _CAUSES.get(code) or _CAUSES.get(code & 0xFF)
@@ -141,8 +132,8 @@ class SQLite:
         self.engine.dispose()
 
 
-class Pooled(EnginePlugin):
-    """oslo.db would open the file for each use."""
+class Pooled(sa.CreateEnginePlugin):
+    """oslo.db would open the file for each use, which makes a request cost half as much again."""
 
     def __init__(self, url: sa.URL, kwargs: dict[str, Any]) -> None:
         kwargs.update(
@@ -157,6 +148,9 @@ class Pooled(EnginePlugin):
         )
         kwargs["connect_args"].update(check_same_thread=False, timeout=STATEMENT_SECONDS)
 
+    def update_url(self, url: sa.URL) -> sa.URL:
+        return url
+
     def engine_created(self, engine: sa.Engine) -> None:
         sa.event.listen(engine, "connect", _prepare_connection)
 
@@ -168,38 +162,3 @@ def _prepare_connection(connection: Any, record: Any) -> None:
         f"wal_autocheckpoint = {WAL_PAGES}",
     ):
         connection.execute(f"PRAGMA {setting}").close()
-
-
-class GroupCommit(Generic[T]):
-    """Writes that queue for the writer share its next transaction, and its sync to disk."""
-
-    def __init__(self, store: Callable[[Sequence[T]], None]) -> None:
-        """`store` writes all of its items, or raises and writes none, or raises OutcomeUnknown."""
-        self._store = store
-        self._queued: deque[tuple[T, Future[None]]] = deque()
-        # Those whose item is stored pass through it too, one by one. Woken at once, they would
-        # fight the next writer for the interpreter, which costs all that the grouping gains.
-        self._turn = threading.Lock()
-
-    def __call__(self, item: T) -> None:
-        """Return once the item is stored, or raise what storing it alone would."""
-        outcome: Future[None] = Future()
-        self._queued.append((item, outcome))
-        with self._turn:
-            if not outcome.done():
-                self._write([self._queued.popleft() for _ in range(len(self._queued))])
-        outcome.result(timeout=0)
-
-    def _write(self, group: list[tuple[T, Future[None]]]) -> None:
-        try:
-            self._store([item for item, _ in group])
-        except Exception as failure:
-            for item, outcome in group:
-                if len(group) == 1 or isinstance(failure, errors.Unavailable):
-                    outcome.set_exception(failure)
-                else:
-                    # One write's fault must not become the others'.
-                    self._write([(item, outcome)])
-        else:
-            for _, outcome in group:
-                outcome.set_result(None)

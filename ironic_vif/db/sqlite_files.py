@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ironic_vif.conf import CONF
-from ironic_vif.db import ancestry
+from ironic_vif.db import earlier_backup
 from ironic_vif.model.records import utcnow
 
 RESTORE_ADVICE = "Restore a backup with `ironic-vif-dbsync restore FILE`."
@@ -110,12 +110,12 @@ def _refuse_loss(copy: Path, backup: Path) -> None:
     instead = "move the file away or give another name"
     try:
         with _opened(backup) as connection:
-            held = ancestry.read(connection, _schema(backup))
+            held = earlier_backup.read(connection, _schema(backup))
     except Unusable:
         raise Unusable(f"{backup} exists, and is no earlier backup: {instead}.") from None
     days = CONF.conductor.history_days
     with _opened(copy) as connection:
-        what = ancestry.objection(
+        what = earlier_backup.objection(
             held, connection, utcnow() - timedelta(days) if days else datetime.min
         )
     if what:
