@@ -37,8 +37,9 @@ def release(snapshot: Snapshot, vif_id: str | None, ports: list[SwitchPort] | No
 
 def neutron_segments(attachment: Attachment) -> tuple[Segment, ...]:
     """What Neutron should have put on the VIF's ports, as far as it tells."""
-    vlan = (attachment.details or {}).get("vlan")
-    return (Segment(vlan),) if vlan else ()
+    details = attachment.details or {}
+    tagged = (Segment(each["vlan"], tagged=True) for each in details.get("subports", ()))
+    return tuple(each for each in (Segment(details.get("vlan") or 0), *tagged) if each.vlan)
 
 
 class VifPorts:
@@ -75,6 +76,13 @@ class VifPorts:
             if (vifs, bond) != (port.vifs, port.bond) or self._is_outdated(port):
                 near = {each.port_id for each in node_ports if each.switch == ref.switch}
                 port.vifs, port.bond, port.siblings = vifs, bond, sorted(near - {ref.port_id})
+                self._ask(port)
+
+    def change_segments(self, segments: tuple[Segment, ...]) -> None:
+        """The VIF stays on its ports, with these VLANs."""
+        for port in self.records:
+            if self._vif_id in port.staying and port.vifs[self._vif_id].segments != segments:
+                port.vifs = {**port.vifs, self._vif_id: PortVif(segments)}
                 self._ask(port)
 
     def take_off(self, but: Container[PortRef] = ()) -> None:

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.fake_switch import IDLE_VLAN
 from tests.support.http import eventually
+from tests.support.lab import PHYSNET
 from tests.support.switch_nodes import findings, node_on
-from tests.support.vifs import ASYNC, conditions, record, refusal
+from tests.support.vifs import ASYNC, conditions, event, post_events, record, refusal
 
 VLAN = 123
 
@@ -74,3 +75,76 @@ def test_a_port_that_is_seen_idle_ends_the_hold_after_a_lost_reply(site):
     eventually(lambda: lab.vifs(node) == [])
     lab.attach(node, vif, ASYNC).ok()
     eventually(lambda: lab.neutron_port(vif)["status"] == "ACTIVE")
+
+
+def reason(lab, vif):
+    return record(lab.api, vif)["reason"] or ""
+
+
+def test_an_overlay_is_checked_for_the_vlan_of_its_binding(site):
+    lab, switch, _ = site
+    port, network = switch.add_port(5), lab.overlay()
+    node, vif = node_on(lab, switch, port, network_interface="neutron"), lab.vif(network_id=network)
+
+    lab.attach(node, vif, ASYNC).ok()
+
+    vlan = eventually(lambda: lab.vlans(network).get(PHYSNET))
+    eventually(lambda: f"not VLAN {vlan} untagged" in reason(lab, vif))
+    switch.set(port, vlan)
+    eventually(lambda: lab.vif_state(vif) == "active")
+    assert conditions(record(lab.api, vif))["switch"] is True
+    assert f"still has VLAN {vlan}" in lab.detach(node, vif).error["faultstring"]
+    switch.set(port, IDLE_VLAN)
+    eventually(lambda: lab.vifs(node) == [])
+
+
+def test_a_vlan_that_neutron_does_not_show_is_unknown_though_the_tags_are_right(site):
+    lab, switch, _ = site
+    lab.neutron.configure(lacks_extensions=["segment"])
+    vif, port = lab.vif(network_id=lab.overlay()), switch.add_port()
+    lab.trunk(vif, {200: lab.vif()})
+    switch.set(port, 5, {200})
+
+    lab.attach(node_on(lab, switch, port, network_interface="neutron"), vif).ok()
+
+    [found] = [each for each in record(lab.api, vif)["conditions"] if each["type"] == "switch"]
+    assert (found["status"], "shows no VLAN" in found["reason"]) == (None, True)
+
+
+def test_the_tags_of_a_trunk_must_come_and_go_with_it(site):
+    lab, switch, vif = site
+    port = switch.add_port(VLAN)
+    node = node_on(lab, switch, port, network_interface="neutron")
+    lab.trunk(vif, {200: lab.vif()})
+
+    lab.attach(node, vif, ASYNC).ok()
+
+    eventually(lambda: "not VLAN 200 tagged" in reason(lab, vif))
+    switch.set(port, VLAN, {200})
+    eventually(lambda: lab.vif_state(vif) == "active")
+    switch.set(port, IDLE_VLAN, {200})
+    assert "still has" in lab.detach(node, vif).error["faultstring"]
+    switch.set(port, IDLE_VLAN)
+    eventually(lambda: lab.vifs(node) == [])
+
+
+def test_the_check_follows_the_subports_of_a_live_trunk(site):
+    lab, switch, vif = site
+    port, subport, trunk = switch.add_port(VLAN), lab.vif(), lab.trunk(vif)
+    node = node_on(lab, switch, port, network_interface="neutron")
+    lab.attach(node, vif).ok()
+
+    lab.add_subports(trunk, {200: subport}).ok()
+    post_events(lab.api, event(vif))
+    eventually(lambda: "not VLAN 200 tagged" in reason(lab, vif))
+    assert [each["kind"] for each in findings(lab, node)] == ["drift"]
+    switch.set(port, VLAN, {200})
+    eventually(lambda: lab.vif_state(vif) == "active")
+    before = lab.history(vif=vif)
+
+    lab.remove_subports(trunk, subport).ok()
+    switch.set(port, VLAN)
+
+    eventually(lambda: record(lab.api, vif)["subports"] == [])
+    eventually(lambda: conditions(record(lab.api, vif))["switch"] is True)
+    assert (lab.history(vif=vif), findings(lab, node)) == (before, [])

@@ -79,3 +79,14 @@ def test_a_subport_is_no_vif_of_its_own(lab, neutron, ovn):
     assert refusal(reply) == (400, "vif_is_subport")
     assert parent in reply.error["faultstring"]
     assert neutron.writes(subport) == []
+
+
+def test_a_subport_that_joins_a_live_trunk_with_its_parents_vlan_is_told_of(lab):
+    parent = lab.vif(network_id=lab.network(**{"provider:segmentation_id": 200}))
+    trunk = lab.trunk(parent)
+    lab.attach(lab.live_node(), parent).ok()
+
+    lab.add_subports(trunk, {200: lab.vif()}).ok()
+    post_events(lab.api, event(parent))
+
+    eventually(lambda: conditions(record(lab.api, parent))["trunk"] is False)

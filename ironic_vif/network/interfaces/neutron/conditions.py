@@ -39,6 +39,17 @@ def disabled(port: NeutronPort) -> str:
     return f"Neutron port {port.id} is disabled: its admin_state_up is false."
 
 
+def vlan_clash(port: NeutronPort, vlan: int | None) -> str | None:
+    """Neutron allows it, but a switch port carries a VLAN either tagged or untagged."""
+    for each in port.subports:
+        if vlan and each.vlan == vlan:
+            return (
+                f"Subport {each.id} is tagged with VLAN {vlan}, which its parent port {port.id} "
+                "has untagged. Give it another tag."
+            )
+    return None
+
+
 def _bound(attachment: Attachment, port: NeutronPort) -> Json:
     if not port.bound:
         return condition(BOUND, False, f"Neutron reports the binding state {port.vif_type}.")
@@ -64,6 +75,8 @@ def _trunk(
     """A trunk's own status is not used, as some drivers leave it DOWN for good."""
     if not port.subports:
         return condition(TRUNK, True, "The port has no subports.")
+    if clash := vlan_clash(port, (attachment.details or {}).get("vlan")):
+        return condition(TRUNK, False, clash)
     if not port.active:
         return condition(TRUNK, None, "The trunk's parent port is not ACTIVE.")
     statuses = {each.id: each.status for each in subports}

@@ -20,6 +20,9 @@ def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
             _subport(task, attachment, each, subports.get(each.id)) for each in port.subports
         ],
     }
+    # An overlay's VLAN is unknown once the port is unbound, but must still be seen to go.
+    if port.bound:
+        verification.follow_vlans(task, attachment)
     attachment.conditions = None
     if attachment.goal == Goal.WIRED:
         attachment.conditions = [

@@ -12,7 +12,10 @@ from ironic_vif.switch import registry, vif_ports
 from ironic_vif.switch.placement import Placement
 from ironic_vif.switch.vif_ports import VifPorts
 
-_NO_VLAN = "The switch has the port, but Neutron shows no VLAN to look for on it."
+_NO_VLAN = (
+    "The switch has the port, but Neutron shows no VLAN to look for on it. For a VXLAN or Geneve "
+    "network, that takes its segments plug-in."
+)
 
 
 def _ports(attachment: Attachment) -> Placement:
@@ -24,11 +27,17 @@ def _watched(task: Task, attachment: Attachment) -> VifPorts | None:
     return own if own and own.records else None
 
 
+def follow_vlans(task: Task, attachment: Attachment) -> None:
+    """A trunk gains and loses subports with no new bind."""
+    if own := _watched(task, attachment):
+        own.change_segments(vif_ports.neutron_segments(attachment))
+
+
 def conditions(task: Task, attachment: Attachment) -> list[Json]:
     """The `switch` condition, if the VIF is on a switch that is verified."""
     if own := _watched(task, attachment):
         found = own.condition()
-        unsure = found["status"] and not vif_ports.neutron_segments(attachment)
+        unsure = found["status"] and not (attachment.details or {}).get("vlan")
         return [condition(SWITCH, None, _NO_VLAN) if unsure else found]
     if ref := next(iter(_ports(attachment)), None):
         return [condition(SWITCH, None, f"Switch {ref.switch} has not been read for this VIF.")]
