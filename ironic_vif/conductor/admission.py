@@ -17,7 +17,7 @@ from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
 from ironic_vif.model.states import Action
-from ironic_vif.network import entries
+from ironic_vif.network import history_entries
 from ironic_vif.network.task import Services, Task, Thread, save_tasks
 from ironic_vif.policy.access import NotAllowed, Rules
 from ironic_vif.rpc.messages import Context, Pending, Reply, Work
@@ -25,7 +25,7 @@ from ironic_vif.rpc.messages import Context, Pending, Reply, Work
 CONSTRAINT_TRIES = 3
 # Waiting longer for a node would tie up RPC threads; the API does that waiting instead.
 LOCK_SECONDS = 1.0
-# History does not tell of these. One whom the policy refuses must not be able to write to it.
+# Refusals that history leaves out. A caller whom the policy refuses must not write to it.
 _NOT_RECORDED = (errors.NodeBusy, errors.Outdated, errors.DatabaseUnavailable, NotAllowed)
 
 
@@ -37,11 +37,11 @@ class Request:
     run: Callable[[Task], Any]
     vif_id: str | None = None
     node_uuid: str | None = None
-    # It is judged as any other, but neither it nor its refusal is stored.
+    # It is checked as any other, but neither it nor its refusal is stored.
     dry_run: bool = False
 
 
-def judge(task: Task, run: Callable[[Task], Any]) -> Any:
+def run_operation(task: Task, run: Callable[[Task], Any]) -> Any:
     """Make a request's changes to the task, or raise its refusal. Nothing is stored yet."""
     result = run(task)
     recabling.refuse_taken_ports(task, {})
@@ -93,7 +93,7 @@ class Admission:
         return Reply(error=error, node=request.node_uuid)
 
     def _try(self, request: Request) -> Reply[Any] | None:
-        """None if the request has begun to clear its way, and must run again."""
+        """None if the request has started the work that it waits for, and must run again."""
         with self._lock:
             new_lock = self._services.runtime.lock()
             node_lock = self._node_locks.setdefault(request.node_ident, new_lock)
@@ -106,7 +106,7 @@ class Admission:
             task.store_by = request.context.deadline
             task.when_stored.append(until_stored.close)
             try:
-                result = judge(task, request.run)
+                result = run_operation(task, request.run)
             except errors.Error as error:
                 return self._refuse(task, request, error)
             if isinstance(result, WaitFor) and not result.started:
@@ -152,7 +152,9 @@ class Admission:
     def _refuse(self, task: Task, request: Request, error: errors.Error) -> Reply[Any]:
         if not (request.dry_run or isinstance(error, _NOT_RECORDED)):
             details: Json = {"vif_id": request.vif_id, "code": error.code, "reason": str(error)}
-            entry = entries.entry(task.snapshot, Action.REFUSAL, None, task.caller, **details)
+            entry = history_entries.entry(
+                task.snapshot, Action.REFUSAL, None, task.caller, **details
+            )
             with contextlib.suppress(errors.Unavailable):
                 history.append(task.db, entry)
                 self._services.on_commit(task.node.uuid, [entry], False)

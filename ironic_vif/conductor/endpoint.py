@@ -10,7 +10,7 @@ from typing import Any, TypeVarTuple
 import oslo_messaging
 from oslo_log import log
 
-from ironic_vif.conductor import rehearsal
+from ironic_vif.conductor import fleet_dry_run
 from ironic_vif.conductor.admission import Admission, Request
 from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
@@ -64,7 +64,7 @@ class Endpoint:
     def networks_dry_run(self, context: Json, requests: list[Json]) -> Json:
         services = self._services
         return _answer(
-            context, lambda asked: Reply(rehearsal.run(services, asked.caller, requests))
+            context, lambda asked: Reply(fleet_dry_run.run(services, asked.caller, requests))
         )
 
     def network_validate(self, context: Json, node: str) -> Json:

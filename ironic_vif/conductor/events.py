@@ -28,7 +28,7 @@ class EventContext:
     # Run a function on a node's task, then store and reconcile it. It may run more than once.
     # Raises NodeNotFound or Forbidden if the policy keeps the sender from that node.
     change_node: Callable[[str, Callable[[Task], None]], object]
-    # Have these nodes reconciled soon, reading the VIFs named for each.
+    # Reconcile these nodes soon, by UUID, with a step for each VIF that is named.
     recheck: Callable[[dict[str, Rechecks]], None]
     # Record that Neutron's notifier has reached us.
     heard_neutron: Callable[[], None] = lambda: None

@@ -18,12 +18,11 @@ def update(task: Task) -> None:
         return
     _follow_addresses(task)
     if task.node.restored:
-        _show_restored(task)
         return
     wanted = Plan(Target.NONE)
     if task.node.managed:
         _expire_attaches(task)
-        progress.let_in(task)
+        progress.start_waiting_vifs(task)
         wanted = _plan(task)
         for attachment in task.attachments:
             _set_goal(task, wanted, attachment)
@@ -31,13 +30,6 @@ def update(task: Task) -> None:
         _accept(task, wanted)
     _sum_up(task, wanted)
     provision_state.follow_network(task)
-
-
-def _show_restored(task: Task) -> None:
-    node = task.node
-    if node.network_reason != progress.RESTORED:
-        moves.show(node, NetworkState.FAILED, progress.RESTORED)
-        task.note(Action.NETWORK_STATE, state=node.network_state, reason=node.network_reason)
 
 
 def _plan(task: Task) -> Plan:
@@ -115,7 +107,7 @@ def _sum_up(task: Task, wanted: Plan) -> None:
     moves.show(node, state, reason)
     if state == NetworkState.CHANGING:
         return
-    # The passing "changing" of one attach is already told by that attach's own entries.
+    # A single attach is "changing" for a moment too, but it has history entries of its own.
     was_failed = NetworkState.FAILED in (before, task.snapshot.stored(node, "network_state"))
     if node.moved_by or (state != before and (was_failed or state == NetworkState.FAILED)):
         task.note(Action.NETWORK_STATE, by=node.moved_by, state=state, reason=reason)

@@ -14,7 +14,7 @@ from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conf import CONF
-from ironic_vif.db import history, holds, intervals, switch_settings, switches, watermark
+from ironic_vif.db import history, hold_downs, intervals, switch_settings, switches, watermark
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.doctor.monitor import Monitor
 from ironic_vif.model import errors
@@ -35,7 +35,7 @@ from ironic_vif.switch.writers import TICK_SECONDS, SwitchWriters
 LOG = log.getLogger(__name__)
 
 BEATS_PER_LEASE = 4
-CHORE_SECONDS = 5
+HOUSEKEEPING_SECONDS = 5
 DRAIN_SECONDS = 30
 AFTER_FAILURE_SECONDS = 0.5
 
@@ -66,14 +66,14 @@ class Manager:
             self._membership.me.uuid,
             self._committed,
             self._recheck,
-            self._wake,
+            self._wake_writers,
             runtime,
         )
         self._services = services
         driving, me = registry.that_drive_switches(), self._membership.me.uuid
-        lent = sync.Conductor(db, me, runtime, driving, self._wake_vifs)
+        conductor = sync.Conductor(db, me, runtime, driving, self._recheck_vifs)
         self._writers = SwitchWriters(
-            lent,
+            conductor,
             self._membership.live_others,
             switch_registry.configured(),
             switch_registry.new_driver,
@@ -106,7 +106,7 @@ class Manager:
         self._repeat(self._dispatcher.step, 0)
         self._writers.start()
         self._repeat(self._writers.step, TICK_SECONDS)
-        self._repeat(self._do_chores, CHORE_SECONDS)
+        self._repeat(self._housekeeping, HOUSEKEEPING_SECONDS)
         if CONF.conductor.sweep_interval:
             self._repeat(self._sweep_if_oldest, CONF.conductor.sweep_interval)
         # Before the server, which blocks while the broker is away.
@@ -138,19 +138,19 @@ class Manager:
     def _recheck(self, rechecks_by_node: dict[str, Rechecks]) -> None:
         self._dispatcher.recheck(rechecks_by_node)
 
-    def _wake_vifs(self, vifs_by_node: dict[str, set[str]]) -> None:
+    def _recheck_vifs(self, vifs_by_node: dict[str, set[str]]) -> None:
         self._recheck({node: dict.fromkeys(vifs) for node, vifs in vifs_by_node.items()})
 
-    def _wake(self, names: Iterable[str]) -> None:
+    def _wake_writers(self, names: Iterable[str]) -> None:
         self._writers.wake(names)
 
     def _sweep_if_oldest(self) -> None:
         if self._membership.is_oldest():
             self._sweep.step()
 
-    def _do_chores(self) -> None:
+    def _housekeeping(self) -> None:
         if self._membership.is_oldest():
-            holds.prune(self._db, self._db.now())
+            hold_downs.prune(self._db, self._db.now())
             history.number(self._db)
             if days := CONF.conductor.history_days:
                 before = utcnow() - timedelta(days=days)

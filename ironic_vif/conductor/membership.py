@@ -18,18 +18,18 @@ class Membership:
 
     def join(self) -> None:
         cluster.join(self._db, self.me)
-        self._mark()
+        self._write_watermark()
 
     def beat(self) -> None:
         cluster.beat(self._db, self.me, self._db.now())
-        self._mark()
+        self._write_watermark()
 
     def leave(self) -> None:
         """End our leases now, instead of making the others wait them out."""
         cluster.beat(self._db, self.me, self._db.now() - CONF.conductor.lease_timeout)
-        self._mark()
+        self._write_watermark()
 
-    def _mark(self) -> None:
+    def _write_watermark(self) -> None:
         try:
             watermark.write(self.me.stored_at or 0)
         except OSError as fault:
@@ -39,12 +39,14 @@ class Membership:
 
     def others_run(self) -> bool:
         """This host's earlier run may have crashed just now, so only a lock tells of that one."""
-        has_a_twin = False
+        runs_on_this_host = False
         try:
             self._lock = watermark.lock(self.me.host)
         except OSError as fault:
-            has_a_twin = isinstance(fault, BlockingIOError)
-        return has_a_twin or any(each.host != self.me.host for each in cluster.alive(self._db))
+            runs_on_this_host = isinstance(fault, BlockingIOError)
+        return runs_on_this_host or any(
+            each.host != self.me.host for each in cluster.alive(self._db)
+        )
 
     def live_others(self) -> list[str]:
         return [each.uuid for each in cluster.alive(self._db) if each.uuid != self.me.uuid]
@@ -54,5 +56,5 @@ class Membership:
         return holder not in (None, self.me.uuid) and holder in self.live_others()
 
     def is_oldest(self) -> bool:
-        """The oldest live conductor does the chores. Two doing them would be only wasteful."""
+        """The oldest live conductor does the housekeeping. Two doing it would be only wasteful."""
         return [each.uuid for each in cluster.alive(self._db)[:1]] == [self.me.uuid]

@@ -102,7 +102,7 @@ def _apply(events: list[tuple[str, Json]], task: Task) -> None:
         attachment = task.attachment(vif_id)
         if attachment and not attachment.waiting and _is_about(task, attachment, event):
             before = attachment.state
-            progress.act(
+            progress.apply_result(
                 task, attachment, interface_of(task.node).apply_event(task, attachment, event)
             )
             note_event(task, attachment, before, task.caller, event["event"])

@@ -43,7 +43,7 @@ def reconcile(task: Task) -> bool:
         attachment = min(due, key=lambda each: each.goal == Goal.WIRED)
         tried.add((attachment.uuid, attachment.goal))
         before = attachment.state
-        progress.act(task, attachment, _step(task, attachment))
+        progress.apply_result(task, attachment, _step(task, attachment))
         if event := task.rechecks.get(attachment.vif_id or ""):
             note_event(task, attachment, before, *event)
     return False

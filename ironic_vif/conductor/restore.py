@@ -5,10 +5,9 @@ That work may since have ended and been undone, and its VLAN given to another te
 
 from oslo_log import log
 
-from ironic_vif.conductor import goals
 from ironic_vif.conductor.callers import own_caller
 from ironic_vif.db import cluster, snapshot, switches
-from ironic_vif.model import moves
+from ironic_vif.network import progress
 from ironic_vif.network.task import Services, Task, save_tasks
 from ironic_vif.switch import port_lifecycle
 
@@ -22,12 +21,11 @@ def pause(services: Services) -> None:
     paused = 0
     for uuid in cluster.unfinished_nodes(db):
         task = Task(services, snapshot.load(db, uuid), own_caller())
-        moves.fire(task.node, moves.Trigger.RESTORE)
+        progress.pause(task)
         task.node.lease_holder = None
         for port in task.snapshot.switch_ports:
             # What was queued has very likely been written since.
             port_lifecycle.fire(port, port_lifecycle.Trigger.RESTORE)
-        goals.update(task)
         save_tasks([task])
         paused += 1
     LOG.warning(

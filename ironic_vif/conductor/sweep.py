@@ -6,7 +6,7 @@ from ironic_vif.network.task import Services
 from ironic_vif.neutron.client import IDS_PER_REQUEST
 
 # A small fleet is swept once in this many intervals, and a fresh record is left for as long.
-INTERVALS_OF_REST = 2
+PAUSE_INTERVALS = 2
 
 
 class Sweep:
@@ -14,14 +14,14 @@ class Sweep:
         self._services = services
         self._now = services.runtime.monotonic
         self._after = 0
-        self._rest_until = 0.0
+        self._paused_until = 0.0
 
     def step(self) -> None:
         db, neutron = self._services.db, self._services.neutron
-        if neutron is None or self._now() < self._rest_until:
+        if neutron is None or self._now() < self._paused_until:
             return
-        rest = INTERVALS_OF_REST * CONF.conductor.sweep_interval
-        batch = attachments.settled(db, self._after, db.now() - rest, IDS_PER_REQUEST)
+        pause = PAUSE_INTERVALS * CONF.conductor.sweep_interval
+        batch = attachments.settled(db, self._after, db.now() - pause, IDS_PER_REQUEST)
         ports = neutron.ports([each.vif_id for each in batch])
         for each in batch:
             if each.vif_id not in ports or ports[each.vif_id].digest != each.port_digest:
@@ -29,4 +29,4 @@ class Sweep:
         if len(batch) == IDS_PER_REQUEST:
             self._after = batch[-1].id
         else:
-            self._after, self._rest_until = 0, self._now() + rest
+            self._after, self._paused_until = 0, self._now() + pause

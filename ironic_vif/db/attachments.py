@@ -82,7 +82,7 @@ class Progress(NamedTuple):
 
 class Slots(NamedTuple):
     taken: Collection[int] = ()
-    one_is_held: bool = False
+    holder_has_one: bool = False
 
 
 class Holder(NamedTuple):

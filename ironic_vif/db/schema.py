@@ -109,7 +109,7 @@ stray_vlans = _table(
 
 switch_port_holds = _table(
     "switch_port_holds",
-    records.Hold,
+    records.HoldDown,
     sa.PrimaryKeyConstraint("write_id", "switch_port"),
     indexed=["switch_port"],
 )

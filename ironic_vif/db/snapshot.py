@@ -23,7 +23,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import (
     Attachment,
     HistoryEntry,
-    Hold,
+    HoldDown,
     Interval,
     Nic,
     Node,
@@ -71,9 +71,9 @@ class Snapshot:
         self.intervals: list[Interval] = []
         # By attachment UUID and switch. One is taken only if the record is saved with `has_slot`.
         self.claimed_slots: dict[tuple[str, str], int] = {}
-        self.new_holds: list[Hold] = []
-        # The ids of the writes whose holds end.
-        self.lifted_holds: list[str] = []
+        self.new_hold_downs: list[HoldDown] = []
+        # The ids of the writes whose hold-downs end.
+        self.ended_hold_downs: list[str] = []
         # The switches that their writers are to read again.
         self.switches_to_check: set[str] = set()
         self.deleted = False
@@ -198,13 +198,18 @@ class Snapshot:
             if uuid in holding
         )
         writes.add(statements.TAKE_SLOT, slots)
-        writes.add(statements.ADD_HOLD, map(dataclasses.asdict, self.new_holds))
-        writes.add(statements.LIFT_HOLDS, ({"_key": each} for each in self.lifted_holds))
+        writes.add(statements.ADD_HOLD_DOWN, map(dataclasses.asdict, self.new_hold_downs))
+        writes.add(statements.END_HOLD_DOWNS, ({"_key": each} for each in self.ended_hold_downs))
         writes.switches_to_check |= self.switches_to_check
 
     def _saved(self) -> None:
         self.node.generation += 1
-        self.history, self.claimed_slots, self.new_holds, self.lifted_holds = [], {}, [], []
+        self.history, self.claimed_slots, self.new_hold_downs, self.ended_hold_downs = (
+            [],
+            {},
+            [],
+            [],
+        )
         self.intervals = []
         self.switches_to_check = set()
         self._stored.clear()

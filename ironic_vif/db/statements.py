@@ -61,12 +61,12 @@ _UPDATE[Node] = _UPDATE[Node].where(
 )
 _FREE_SLOTS = _delete_by(schema.switch_slots.c.attachment_uuid)
 TAKE_SLOT = sa.insert(schema.switch_slots)
-ADD_HOLD = sa.insert(schema.switch_port_holds)
-LIFT_HOLDS = _delete_by(schema.switch_port_holds.c.write_id)
+ADD_HOLD_DOWN = sa.insert(schema.switch_port_holds)
+END_HOLD_DOWNS = _delete_by(schema.switch_port_holds.c.write_id)
 _REQUEST_CHECK = sa.insert(schema.switch_requests)
 # After the nodes' updates, in an order that the foreign and unique keys accept.
 _ORDER = (
-    *(_INSERT[Node], _FREE_SLOTS, TAKE_SLOT, ADD_HOLD, LIFT_HOLDS),
+    *(_INSERT[Node], _FREE_SLOTS, TAKE_SLOT, ADD_HOLD_DOWN, END_HOLD_DOWNS),
     *(*_CLEAR_KEYS.values(), *_ADD_KEY.values(), search_index.CLEAR, search_index.ADD),
     *(_DELETE[Attachment], _DELETE[SwitchPort]),
     # A new record may need a key that an old one gives up.

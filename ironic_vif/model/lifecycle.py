@@ -70,18 +70,13 @@ def _fire(attachment: Attachment, trigger: Trigger, now: float) -> None:
         ):
             attachment.state = row.to
             if row.to in ASKING:
-                _raise_generation(attachment, now)
+                raise_generation(attachment, now)
             return
 
 
-def _raise_generation(attachment: Attachment, now: float) -> None:
+def raise_generation(attachment: Attachment, now: float) -> None:
     # By the clock, as a count would begin again with the VIF's next record or a restored backup.
     attachment.generation = max(attachment.generation + 1, int(now * 1_000_000))
-
-
-def begin(attachment: Attachment, now: float) -> None:
-    """Give a new record its first generation."""
-    _raise_generation(attachment, now)
 
 
 def overdue(attachment: Attachment, now: float) -> bool:
@@ -95,7 +90,7 @@ def timed_out(attachment: Attachment, failed_to: str) -> errors.BindingTimedOut:
 
 
 def due_at(attachment: Attachment) -> float | None:
-    """When it must be looked at unasked: its next try, or the deadline of a pending attach."""
+    """When it is next due: its next try, or the deadline of a pending attach."""
     deadline = attachment.deadline if attachment.pending_attach else None
     if deadline is None or attachment.next_try_at is None:
         return attachment.next_try_at if deadline is None else deadline
@@ -125,7 +120,7 @@ def set_goal(
 ) -> None:
     """Begin work towards WIRED or HELD. The present goal may be given again, to redo it."""
     goal = first_goal(attachment, goal, wanted)
-    _begin_work(attachment, goal, now, seconds, by)
+    begin_work(attachment, goal, now, seconds, by)
     if goal == Goal.WIRED:
         attachment.failure = attachment.reason = attachment.binding = None
         attachment.applied = wanted
@@ -142,24 +137,25 @@ def detach(attachment: Attachment, now: float, seconds: float, by: Caller | None
     if attachment.accepted:
         attachment.failure = attachment.reason = None
     _fire(attachment, Trigger.DETACH, now)
-    _begin_work(attachment, Goal.RELEASED, now, seconds, by)
+    begin_work(attachment, Goal.RELEASED, now, seconds, by)
 
 
-def give_way(attachment: Attachment) -> None:
+def mark_replaced(attachment: Attachment) -> None:
     """A leaving VIF lets another have its NIC. Nothing new goes on the wire until it is gone."""
     if attachment.leaving:
         attachment.holds_nic = None
 
 
-def succeed(attachment: Attachment, gone: Attachment) -> None:
+def inherit_id(attachment: Attachment, gone: Attachment) -> None:
     """Take over the id of a record that has just been detached."""
     attachment.vif_id = gone.vif_id
     attachment.generation = max(attachment.generation, gone.generation + 1)
 
 
-def _begin_work(
+def begin_work(
     attachment: Attachment, goal: str, now: float, seconds: float, by: Caller | None
 ) -> None:
+    """Set a goal and make its first step due. On an observed node that step only reads."""
     attachment.goal = goal
     if not (attachment.pending_attach and overdue(attachment, now)):
         attachment.deadline = now + seconds
@@ -233,7 +229,7 @@ def fail_attach(attachment: Attachment, error: errors.Error, now: float, seconds
     """Give up a pending attach, and begin to undo it."""
     attachment.failure, attachment.reason = error.code, str(error)
     _fire(attachment, Trigger.FAIL, now)
-    _begin_work(attachment, Goal.RELEASED, now, seconds, None)
+    begin_work(attachment, Goal.RELEASED, now, seconds, None)
 
 
 def fail_bind(attachment: Attachment, error: errors.Error, now: float, *, moving: bool) -> None:
@@ -249,15 +245,15 @@ def drift(attachment: Attachment, now: float, reason: str, *, wired: bool) -> No
     _end_work(attachment, wired=wired, reason=reason)
 
 
-def must_not_give_up(attachment: Attachment, *, passing: bool) -> bool:
+def must_not_give_up(attachment: Attachment, *, transient: bool) -> bool:
     """Leaving the wire is tried for ever, whatever the error."""
     if attachment.goal == Goal.HELD and attachment.accepted:
-        return passing or attachment.wired or attachment.unconfirmed_revision is not None
+        return transient or attachment.wired or attachment.unconfirmed_revision is not None
     return attachment.leaving
 
 
 def wait(attachment: Attachment, now: float, seconds: float, reason: str | None = None) -> None:
-    """Look again after this long, or at the deadline if that is sooner."""
+    """Step again after this long, or at the deadline if that is sooner."""
     if not attachment.failure:
         attachment.reason = reason
     attachment.next_try_at = now + seconds
@@ -288,12 +284,7 @@ def leave_nic(attachment: Attachment) -> None:
     attachment.applied = attachment.port_digest = attachment.queued_on = None
 
 
-def expect(attachment: Attachment, goal: str, now: float, seconds: float, by: Caller) -> None:
-    """On an observed node: note what its manager means to do, and read the facts soon."""
-    _begin_work(attachment, goal, now, seconds, by)
-
-
-def copy(attachment: Attachment, state: str, *, wired: bool, reason: str | None) -> None:
+def set_observed(attachment: Attachment, state: str, *, wired: bool, reason: str | None) -> None:
     """Take a state as it was read, outside the table, as an observed node does."""
     if attachment.accepted or state != State.ATTACHED:
         attachment.state = state

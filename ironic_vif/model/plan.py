@@ -24,8 +24,8 @@ def _on_nics(attachments: Sequence[Attachment]) -> list[Attachment]:
     return [attachment for attachment in attachments if attachment.nic_uuid]
 
 
-def in_the_way(attachments: Sequence[Attachment]) -> list[Attachment]:
-    """The VIFs that must be off every port of the node before another goes on any."""
+def replaced(attachments: Sequence[Attachment]) -> list[Attachment]:
+    """The leaving VIFs that must be off every port of the node before another goes on any."""
     return [each for each in attachments if not each.holds_nic]
 
 
@@ -35,7 +35,7 @@ def goal(plan: Plan, attachment: Attachment, attachments: Sequence[Attachment]) 
         return Goal.RELEASED
     if attachment.temporary:
         return Goal.WIRED if _is_wanted(plan, attachment) else Goal.RELEASED
-    if attachment.goal != Goal.WIRED and in_the_way(attachments):
+    if attachment.goal != Goal.WIRED and replaced(attachments):
         return Goal.HELD
     in_service = any(each.temporary and each.nic_uuid for each in attachments)
     return Goal.WIRED if plan.purpose == Target.TENANT and not in_service else Goal.HELD

@@ -92,7 +92,7 @@ class SwitchWrite:
 
 
 @dataclass(frozen=True, slots=True)
-class Hold:
+class HoldDown:
     """Nothing is bound on this switch port until then. The key may also stand for a VIF."""
 
     write_id: Uuid
@@ -230,7 +230,7 @@ class Attachment:
     purpose: Word = Target.TENANT
     # The VLAN of a tagged VIF; 0 for the NIC's one untagged VIF.
     tag: Int32 = 0
-    # None once it has given way to other VIFs. NULL takes it out of the NIC's unique key.
+    # None once it is being replaced by other VIFs. NULL takes it out of the NIC's unique key.
     holds_nic: bool | None = True
     # A request for the node's whole network added it. No caller waits, so it is never undone.
     declared: bool = False
@@ -326,7 +326,7 @@ class Attachment:
 
     @property
     def waiting(self) -> bool:
-        """Nothing is done for it until the VIFs that have given way are gone."""
+        """Nothing is done for it until the VIFs that it replaces are gone."""
         return self.declared and not self.accepted
 
 

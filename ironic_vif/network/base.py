@@ -56,7 +56,7 @@ class NetworkInterface(abc.ABC):
         """The VIF that this NIC uses now: a service network's, else the tenant's."""
 
     def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:
-        """The attachments whose work must end before this VIF's attach can be judged."""
+        """The attachments whose work must end before this VIF's attach can be checked."""
         return []
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
@@ -71,7 +71,7 @@ class NetworkInterface(abc.ABC):
         return Difference(going, [vif for vif in vifs if vif["id"] not in kept], [])
 
     def replace_vifs(self, task: Task, difference: Difference) -> list[Step]:
-        """Make those changes, and tell of each."""
+        """Make those changes, and return a step for each."""
         for vif_id in difference.going:
             self.vif_detach(task, vif_id)
         for vif in difference.coming:

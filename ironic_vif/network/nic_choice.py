@@ -33,7 +33,7 @@ def rank(task: Task, vif: Json, required: Requirements, *, later: bool = False) 
     ports, groups = selection.without_idle_dynamic_groups(task.ports, task.portgroups, in_use)
     candidates = selection.rank(ports, groups, held, required, shared)
     if has_usable(candidates) and candidates[0].nic.uuid in shared:
-        # The traits have had their say on this NIC, and must not bond it anew.
+        # The traits chose this NIC for an earlier VIF, and must not bond it anew.
         return candidates
     return steering.steer(task.node, candidates, vif)
 
@@ -59,7 +59,7 @@ def choose(task: Task, vif: Json, required: Requirements) -> Nic:
     if isinstance(best.nic, Portgroup) and best.new_members:
         best.nic.mode = CONF.default_portgroup_mode
         task.portgroups.append(best.nic)
-        # A candidate's port is a copy, if it is still in the bond of a VIF that has given way.
+        # A candidate's port is a copy, if it is still in the bond of a VIF that is being replaced.
         members = {port.uuid for port in best.new_members}
         for port in task.ports:
             if port.uuid in members:

@@ -1,6 +1,6 @@
 """Move attachments through the lifecycle, with all that follows for their node.
 
-`act` is the one place that acts on a step's result.
+`apply_result` is the one place that acts on a step's result.
 """
 
 from typing import assert_never
@@ -9,12 +9,12 @@ from ironic_vif.conf import CONF
 from ironic_vif.model import errors, lifecycle, moves, plan, selection
 from ironic_vif.model.keys import without_legacy_key
 from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgroup
-from ironic_vif.model.states import Action, Goal, Target, VifState
+from ironic_vif.model.states import Action, Goal, NetworkState, Target, VifState
 from ironic_vif.network import results
 from ironic_vif.network.task import Task
 from ironic_vif.switch import vif_ports
 
-RESTORED = (
+_RESTORED = (
     "The database was restored from a backup that caught this node in mid-change, so nothing is "
     "written for it. An operator must give it a target: its present one goes on with the change, "
     "and none takes it off the wire."
@@ -32,7 +32,7 @@ def add_attachment(
 
 
 def add_waiting(task: Task, nic: Nic, vif: Json, tag: int) -> Attachment:
-    """Add a declared VIF. Its work begins in `let_in`."""
+    """Add a declared VIF. Its work begins in `start_waiting_vifs`."""
     vif_id = None if task.attachment(vif["id"]) else vif["id"]
     attachment = _add(task, nic, vif_id, vif, Target.TENANT, tag)
     attachment.declared, attachment.asked_by = True, task.caller
@@ -51,21 +51,22 @@ def _add(task: Task, nic: Nic, vif_id: str | None, vif: Json, purpose: str, tag:
         vif=vif,
     )
     task.attachments.append(attachment)
-    lifecycle.begin(attachment, task.now())
+    lifecycle.raise_generation(attachment, task.now())
     return attachment
 
 
-def clear_the_way(task: Task) -> None:
+def wait_for_leaving_vifs(task: Task) -> None:
     """Whatever comes next waits for the VIFs that are being detached now."""
     for attachment in task.attachments:
         if not attachment.temporary:
-            lifecycle.give_way(attachment)
+            lifecycle.mark_replaced(attachment)
 
 
-def let_in(task: Task) -> None:
-    """Begin the work of the waiting VIFs, once those that gave way to them are gone."""
-    waiting = [each for each in task.attachments if each.waiting]
-    for attachment in () if plan.in_the_way(task.attachments) else waiting:
+def start_waiting_vifs(task: Task) -> None:
+    """Begin the work of the waiting VIFs, once those that they replace are gone."""
+    if plan.replaced(task.attachments):
+        return
+    for attachment in [each for each in task.attachments if each.waiting]:
         lifecycle.accept(attachment, task.now())
         set_goal(task, attachment, Goal.HELD, None)
         task.node.lost_vifs = None
@@ -101,6 +102,13 @@ def detach(task: Task, attachment: Attachment, by: Caller | None) -> None:
         lifecycle.detach(attachment, task.now(), time_allowed(task, Goal.RELEASED), by)
 
 
+def pause(task: Task) -> None:
+    """A restored backup caught the node in mid-change. No step runs until `resume`."""
+    if moves.fire(task.node, moves.Trigger.RESTORE):
+        moves.show(task.node, NetworkState.FAILED, _RESTORED)
+        task.note(Action.NETWORK_STATE, state=NetworkState.FAILED, reason=_RESTORED)
+
+
 def resume(task: Task) -> None:
     """Begin anew the work in which a restored backup caught the node."""
     if task.caller.project:
@@ -119,10 +127,10 @@ def resume(task: Task) -> None:
 
 def refuse_if_restored(task: Task) -> None:
     if task.node.restored:
-        raise errors.NodeRestored(RESTORED)
+        raise errors.NodeRestored(_RESTORED)
 
 
-def act(task: Task, attachment: Attachment, result: results.Result | None) -> None:
+def apply_result(task: Task, attachment: Attachment, result: results.Result | None) -> None:
     """Act on a step's result. None means that there is nothing new."""
     was_wired = task.snapshot.stored(attachment, "wired") or attachment.wired
     match result:
@@ -136,16 +144,16 @@ def act(task: Task, attachment: Attachment, result: results.Result | None) -> No
             task.needs_worker = True
         case results.Blocked(switch):
             attachment.queued_on = switch
-            turn = results.Waiting(
+            queued = results.Waiting(
                 CONF.conductor.poll_interval, "get its turn on the switch", _QUEUED
             )
-            _wait(task, attachment, turn)
+            _wait(task, attachment, queued)
         case results.Retry(error):
-            _failed(task, attachment, error, passing=True)
+            _failed(task, attachment, error, transient=True)
         case results.Failed(error, cleaned_up):
             if cleaned_up:
                 lifecycle.set_wired(attachment, wired=False)
-            _failed(task, attachment, error, passing=False)
+            _failed(task, attachment, error, transient=False)
         case results.Drifted():
             _drifted(task, attachment, result)
         case results.Gone(reason):
@@ -182,13 +190,13 @@ def _wait(task: Task, attachment: Attachment, result: results.Waiting) -> None:
         lifecycle.wait(attachment, now, result.seconds, result.reason)
 
 
-def _failed(task: Task, attachment: Attachment, error: errors.Error, *, passing: bool) -> None:
-    if passing and attachment.settled:
-        # Only a read failed, and the sweep will come by again.
+def _failed(task: Task, attachment: Attachment, error: errors.Error, *, transient: bool) -> None:
+    if transient and attachment.settled:
+        # Only a read failed, and the sweep will repeat it.
         return
-    if not task.node.managed or lifecycle.must_not_give_up(attachment, passing=passing):
+    if not task.node.managed or lifecycle.must_not_give_up(attachment, transient=transient):
         retry(task, attachment, error)
-    elif not passing:
+    elif not transient:
         give_up(task, attachment, error)
     elif lifecycle.overdue(attachment, task.now()):
         give_up(task, attachment, errors.BindingTimedOut(f"The binding ran out of time. {error}"))
@@ -224,7 +232,7 @@ def _fail_pending_attaches(task: Task, reason: str) -> None:
 def _drifted(task: Task, attachment: Attachment, result: results.Drifted) -> None:
     if attachment.pending_attach or attachment.leaving:
         lifecycle.set_wired(attachment, wired=result.wired)
-        _failed(task, attachment, errors.BindingFailed(result.reason), passing=False)
+        _failed(task, attachment, errors.BindingFailed(result.reason), transient=False)
     else:
         lifecycle.drift(attachment, task.now(), result.reason, wired=result.wired)
 
@@ -252,7 +260,7 @@ def _seen(task: Task, attachment: Attachment, result: results.Seen) -> None:
     if not task.node.managed:
         goal = Goal.WIRED if result.wired else Goal.HELD
         attachment.applied = result.wiring or task.wanted_wiring(attachment, goal)
-    lifecycle.copy(attachment, result.state, wired=result.wired, reason=result.reason)
+    lifecycle.set_observed(attachment, result.state, wired=result.wired, reason=result.reason)
 
 
 def forget(task: Task, attachment: Attachment, reason: str) -> None:
@@ -264,19 +272,19 @@ def forget(task: Task, attachment: Attachment, reason: str) -> None:
 
 def _remove(task: Task, attachment: Attachment, reason: str | None) -> None:
     if attachment.via_extra or attachment.portgroup_uuid:
-        _vacate(task, task.nic(attachment), attachment)
+        _restore_nic(task, task.nic(attachment), attachment)
     task.attachments.remove(attachment)
     for other in task.attachments:
         if other.waiting and other.name == attachment.vif_id:
-            lifecycle.succeed(other, attachment)
+            lifecycle.inherit_id(other, attachment)
     if attachment.accepted or attachment.temporary or not attachment.nic_uuid:
         task.note(Action.DETACH, attachment, reason=reason)
     else:
         task.note(Action.VIF_STATE, attachment, reason="The attach was undone.")
 
 
-def _vacate(task: Task, nic: Nic, attachment: Attachment) -> None:
-    """Take from the NIC what came with the attachment."""
+def _restore_nic(task: Task, nic: Nic, attachment: Attachment) -> None:
+    """Remove the legacy key or the dynamic portgroup that came with the attachment."""
     if attachment.via_extra:
         nic.extra = without_legacy_key(nic.extra)
     if isinstance(nic, Portgroup) and nic.dynamic and task.attachments_on(nic) == [attachment]:

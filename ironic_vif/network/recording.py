@@ -42,7 +42,7 @@ class RecordingInterface(ReplacingInterface):
     def attach_waits_for(self, task: Task, vif: Json) -> list[Attachment]:
         """An earlier attach or detach of this VIF, or the detaches that will free a NIC."""
         present = task.attachment(vif["id"])
-        if (old := plan.in_the_way(task.attachments)) and not (present and present.accepted):
+        if (old := plan.replaced(task.attachments)) and not (present and present.accepted):
             return old
         if present:
             at_work = present.pending_attach or (present.leaving and not present.temporary)
@@ -208,7 +208,7 @@ def _refuse_if_attached(task: Task, vif_id: str) -> None:
         raise errors.VifAlreadyAttached(
             f"VIF {vif_id} is already attached to node {task.node.uuid}."
         )
-    if elsewhere := task.elsewhere.vif(vif_id, project_of_new_vif(task)):
+    if elsewhere := task.fleet.vif(vif_id, project_of_new_vif(task)):
         if elsewhere.node_uuid == task.node.uuid:
             raise snapshot.Stale
         raise held_elsewhere(task, elsewhere)

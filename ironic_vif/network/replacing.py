@@ -1,7 +1,7 @@
 """Give a node exactly these VIFs in one transaction, whatever is still on the wire.
 
 An old VIF gives up its NIC at once, though its record stays until it is off the wire. A new one
-is stored with its NIC, and waits for that. `progress.let_in` ends the wait.
+is stored with its NIC, and waits for that. `progress.start_waiting_vifs` ends the wait.
 """
 
 import abc
@@ -67,7 +67,7 @@ class ReplacingInterface(NetworkInterface):
         present = {each.name: each for each in declared.staying(task.attachments)}
         steps = [_detach(task, present[vif_id]) for vif_id in difference.going]
         if difference.coming:
-            progress.clear_the_way(task)
+            progress.wait_for_leaving_vifs(task)
         steps += [self._change(task, present[vif["id"]], vif) for vif in difference.changing]
         for vif in sorted(difference.coming, key=_choosiest_first):
             with errors.about(vif["id"]):
@@ -108,7 +108,7 @@ def _detach(task: Task, old: Attachment) -> Step:
     text = f"detach {old.name} ({network})" if network else f"detach {old.name}"
     step = Step(Kind.DETACH, text, declared.is_live(old), old.name)
     progress.detach(task, old, task.caller)
-    lifecycle.give_way(old)
+    lifecycle.mark_replaced(old)
     return step
 
 
@@ -132,7 +132,7 @@ def claim_id(task: Task, vif_id: str) -> str:
     if temporary := next((each for each in own if each.temporary), None):
         raise errors.VifHeldElsewhere(f"{vif_id} is the node's {temporary.purpose} port.")
     if not any(each.project == project for each in own):
-        elsewhere = task.elsewhere.vif(vif_id, project)
+        elsewhere = task.fleet.vif(vif_id, project)
         if elsewhere and elsewhere.node_uuid != task.node.uuid:
             raise held_elsewhere(task, elsewhere)
     for each in own:

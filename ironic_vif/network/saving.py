@@ -5,7 +5,7 @@ from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import attention, lifecycle
 from ironic_vif.model.records import Caller, Node
-from ironic_vif.network import entries, usage
+from ironic_vif.network import history_entries, usage
 
 
 def is_needed(snapshot: Snapshot) -> bool:
@@ -22,8 +22,8 @@ def create(db: Database, node: Node, caller: Caller) -> None:
 def complete(snapshot: Snapshot, caller: Caller) -> list[float | None]:
     """Make the snapshot ready for saving, and return the times by which that must be."""
     node, now = snapshot.node, snapshot.db.now()
-    entries.assign_lessees(snapshot)
-    entries.add_state_changes(snapshot, caller)
+    history_entries.assign_lessees(snapshot)
+    history_entries.add_state_changes(snapshot, caller)
     usage.record(snapshot, caller, now)
     node.due_at = _due_at(snapshot)
     node.attention_at = attention.attention_at(node, snapshot.attachments, now)

@@ -25,7 +25,7 @@ def taken(task: Task, refs: Iterable[PortRef]) -> Waiting | Failed | None:
     """If another node has one of these ports: wait for it to leave, or fail if it will not."""
     own = {port.ref for port in task.snapshot.switch_ports}
     for ref in refs:
-        other = None if ref in own else task.elsewhere.switch_port(*ref)
+        other = None if ref in own else task.fleet.switch_port(*ref)
         if other and other.node_uuid != task.node.uuid:
             # This node's project may read the reason, so it names no node.
             reason = f"{ref} is in use by another node."
@@ -37,7 +37,7 @@ def taken(task: Task, refs: Iterable[PortRef]) -> Waiting | Failed | None:
 
 def is_missing(task: Task, ref: PortRef) -> bool:
     """Whether the switch's last reading lacks this port."""
-    switch = task.elsewhere.switch(ref.switch)
+    switch = task.fleet.switch(ref.switch)
     return bool(switch and switch.reading is not None and not switch.seen(ref.port_id))
 
 

@@ -1,4 +1,4 @@
-"""Bound the work in flight on each switch."""
+"""Limit the binds and unbinds in flight on each switch: each takes one of its numbered slots."""
 
 import threading
 from collections import Counter
@@ -25,11 +25,11 @@ _picking = threading.Lock()
 def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool:
     """Claim a slot on the switch of each link, or join the queue for one and return False.
 
-    After False, end the step: it runs again when its turn has come. After True, the next commit
+    After False, end the step: it runs again when a slot is free. After True, the next commit
     takes the slots, and they are freed when the work on the attachment ends.
     """
     blocked = claim_slots(task, attachment, links)
-    progress.act(task, attachment, blocked)
+    progress.apply_result(task, attachment, blocked)
     return blocked is None
 
 
@@ -42,8 +42,8 @@ def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Bl
         return Blocked()
     claims = {}
     found = attachments.slots(task.db, keys, attachment.uuid)
-    for switch, (taken, one_is_held) in found.items():
-        if one_is_held:
+    for switch, (taken, has_one) in found.items():
+        if has_one:
             continue
         free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]
         if not free:

@@ -18,8 +18,8 @@ from ironic_vif.model.records import (
     Portgroup,
     Wiring,
 )
-from ironic_vif.network import entries, saving
-from ironic_vif.network.elsewhere import Elsewhere
+from ironic_vif.network import history_entries, saving
+from ironic_vif.network.fleet import Fleet
 from ironic_vif.neutron.client import NeutronClient
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
@@ -38,14 +38,14 @@ class Thread(Enum):
 
 @dataclass(frozen=True)
 class Services:
-    """What a conductor lends to its tasks."""
+    """What the tasks of one conductor share."""
 
     db: Database
     neutron: NeutronClient | None
     conductor_uuid: str
     # Told of each stored change: the node's UUID, its new history, and whether it freed a slot.
     on_commit: Callable[[str, list[HistoryEntry], bool], None]
-    # Has these nodes reconciled soon, reading the VIFs named for each.
+    # Reconciles these nodes soon, by UUID, with a step for each VIF that is named.
     recheck: Callable[[dict[str, Rechecks]], None]
     # Tells the writers of these switches, if they are here, that work has been queued.
     wake_writers: Callable[[Iterable[str]], None] = lambda switches: None
@@ -72,12 +72,13 @@ class Task:
         # What the policy lets the caller do. Ask it only while admitting a request.
         self.access = Access(caller.credentials)
         self.thread = thread
-        self.elsewhere = Elsewhere(services.db)
+        self.fleet = Fleet(services.db)
         self.rechecks: Rechecks = {}
         # Ports read after the snapshot was, and so no older than it.
         self.neutron_ports: dict[str, NeutronPort | None] = {}
         # Attachments whose outcome the caller must hear.
         self.awaited: list[Attachment] = []
+        # The nodes that are stored in the same transaction. See `include_node`.
         self.others: list[Task] = []
         # The UUIDs of the nodes that the same import changes.
         self.imported_with: Container[str] = ()
@@ -174,9 +175,9 @@ class Task:
         **details: Any,
     ) -> None:
         """Add a history entry, such as `note(Action.EVENT, reason="...")`, to the transaction."""
-        by = by or entries.asker(self.snapshot, attachment) or self.caller
+        by = by or history_entries.asked_by(self.snapshot, attachment) or self.caller
         self.snapshot.history.append(
-            entries.entry(self.snapshot, action, attachment, by, **details)
+            history_entries.entry(self.snapshot, action, attachment, by, **details)
         )
 
     def bind(self, attachment: Attachment) -> None:

@@ -6,7 +6,7 @@ from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model.records import Caller, Interval, moment
 from ironic_vif.model.states import Action, Held
 from ironic_vif.model.usage import Holding, holdings
-from ironic_vif.network import entries
+from ironic_vif.network import history_entries
 
 _MICROSECOND = 1e-6
 
@@ -31,15 +31,15 @@ def record(snapshot: Snapshot, caller: Caller, now: float) -> None:
         dataclasses.replace(interval(each), ended_at=at) for each in before if each not in after
     ]
     snapshot.intervals = ended + [interval(each) for each in after if each not in before]
-    _tell_of_leases(snapshot, caller)
+    _add_lease_entries(snapshot, caller)
 
 
-def _tell_of_leases(snapshot: Snapshot, caller: Caller) -> None:
+def _add_lease_entries(snapshot: Snapshot, caller: Caller) -> None:
     """Two entries where it changes hands, so that neither lessee learns of the other."""
     leases = [each for each in snapshot.intervals if each.kind == Held.NODE]
-    told = [
+    added = [
         dataclasses.replace(
-            entries.entry(snapshot, Action.LEASE, None, caller),
+            history_entries.entry(snapshot, Action.LEASE, None, caller),
             state="ended" if each.ended_at else "began",
             lessee=each.lessee,
             created_at=each.started_at,
@@ -48,4 +48,4 @@ def _tell_of_leases(snapshot: Snapshot, caller: Caller) -> None:
         # Only the owner has changed.
         if sum(other.lessee == each.lessee for other in leases) == 1
     ]
-    snapshot.history = told + [each for each in snapshot.history if each.action != Action.LEASE]
+    snapshot.history = added + [each for each in snapshot.history if each.action != Action.LEASE]

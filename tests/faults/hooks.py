@@ -82,7 +82,7 @@ def without_holding_on():
 def without_switch_port_hold():
     """After a lost reply, the next write for that switch port goes out at once."""
     late_writes.may_still_land = lambda *arguments, only_binds: None
-    late_writes.behind_a_hold = lambda *arguments: None
+    late_writes.held_down = lambda *arguments: None
 
 
 def without_generation():

@@ -6,12 +6,12 @@ import sqlite3
 
 import sqlalchemy as sa
 
-from ironic_vif.db import cluster, history, holds, intervals, schema, snapshot
+from ironic_vif.db import cluster, history, hold_downs, intervals, schema, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model.records import HistoryEntry, Node
 
 # Heartbeats and pruning are so frequent that they would use up most crashes and pauses.
-_UPKEEP = {module.__name__ for module in (cluster, history, holds, intervals)}
+_UPKEEP = {module.__name__ for module in (cluster, history, hold_downs, intervals)}
 _GENERATIONS = sa.select(schema.nodes.c.uuid, schema.nodes.c.generation)
 _ENTRIES_AFTER = sa.select(schema.history).where(schema.history.c.id > sa.bindparam("id"))
 

@@ -24,7 +24,7 @@ class Life:
     def __init__(self, **fields):
         self.now = 1000.0
         self.vif = Attachment(vif_id="blue", port_uuid="port", **fields)
-        lifecycle.begin(self.vif, self.now)
+        lifecycle.raise_generation(self.vif, self.now)
 
     def later(self, seconds=1):
         self.now += seconds
@@ -225,17 +225,17 @@ def test_a_passing_failure_changes_no_state_and_backs_off():
     assert (life.vif.state, pauses) == ("detaching", [0.5, 1, 2, 4, 5, 5])
 
 
-@pytest.mark.parametrize("passing", [False, True])
-def test_only_leaving_the_wire_is_never_given_up(passing):
-    assert lifecycle.must_not_give_up(active().detach().vif, passing=passing)
-    assert lifecycle.must_not_give_up(active().goal(Goal.HELD).vif, passing=passing)
-    assert not lifecycle.must_not_give_up(binding().vif, passing=passing)
+@pytest.mark.parametrize("transient", [False, True])
+def test_only_leaving_the_wire_is_never_given_up(transient):
+    assert lifecycle.must_not_give_up(active().detach().vif, transient=transient)
+    assert lifecycle.must_not_give_up(active().goal(Goal.HELD).vif, transient=transient)
+    assert not lifecycle.must_not_give_up(binding().vif, transient=transient)
 
 
 def test_a_later_record_of_a_vif_has_later_generations():
     first = active().detach()
     second = Life()
-    lifecycle.begin(second.vif, first.later(0.001).now)
+    lifecycle.raise_generation(second.vif, first.later(0.001).now)
     assert second.vif.generation > first.vif.generation
 
 

@@ -21,7 +21,7 @@ def require_vacated(task: Task, lessee: str | None) -> None:
         return
     require_none_of_others(task, lessee)
     if node.lessee:
-        progress.clear_the_way(task)
+        progress.wait_for_leaving_vifs(task)
 
 
 def require_none_of_others(task: Task, lessee: str | None) -> None:

@@ -28,17 +28,17 @@ def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) 
         )
     lessee = settings.get("lessee", node.lessee) or None
     target, managed, vifs = map(settings.get, ("target", "managed", "vifs"))
-    dhcp_options = _distinct(settings.get("dhcp_options", []))
-    _check(task, lessee, target, managed, vifs)
+    dhcp_options = _distinct_dhcp_options(settings.get("dhcp_options", []))
+    _check_request(task, lessee, target, managed, vifs)
     _check_dhcp_options(task, target, dhcp_options)
     if node.managed and managed is not False:
-        steps = _set(task, lessee, vifs, target, dhcp_options)
+        steps = _change_managed(task, lessee, vifs, target, dhcp_options)
     else:
-        steps = _follow(task, lessee, vifs, target, managed)
+        steps = _change_observed(task, lessee, vifs, target, managed)
     return steps if isinstance(steps, WaitFor) else {"steps": [s._asdict() for s in steps]}
 
 
-def _check(
+def _check_request(
     task: Task, lessee: str | None, target: str | None, managed: bool | None, vifs: Any
 ) -> None:
     node = task.node
@@ -70,7 +70,7 @@ def _check_dhcp_options(task: Task, target: str | None, dhcp_options: list[Json]
         )
 
 
-def _set(
+def _change_managed(
     task: Task,
     lessee: str | None,
     vifs: list[Json] | None,
@@ -79,8 +79,8 @@ def _set(
 ) -> list[Step] | WaitFor:
     named = {vif["id"] for vif in vifs or ()}
     # Such an attach may yet be undone, and the node would be ready without the VIF.
-    if unsure := [each for each in task.attachments if each.pending_attach and each.name in named]:
-        return WaitFor(unsure)
+    if pending := [each for each in task.attachments if each.pending_attach and each.name in named]:
+        return WaitFor(pending)
     node, last_lessee = task.node, task.node.lessee
     if target and node.restored:
         progress.resume(task)
@@ -90,20 +90,21 @@ def _set(
         Difference([], [], []) if vifs is None else interface_of(task.node).compare_vifs(task, vifs)
     )
     _require_rights(task, difference)
-    steps = _lease(task, lessee)
+    steps = _set_lessee(task, lessee)
     if steps:
         progress.refuse_if_restored(task)
     steps += interface_of(task.node).replace_vifs(task, difference)
     if vifs is not None and node.lessee != last_lessee:
         steps += lease.pass_on_vifs(task)
-        progress.clear_the_way(task)
+        progress.wait_for_leaving_vifs(task)
+    vifs_change = difference.going or difference.coming
     if target:
-        steps += _move(task, target, dhcp_options)
+        steps += _move_step(task, target, dhcp_options)
     elif last_lessee and node.lessee != last_lessee:
         steps += forget_last_lessee(task)
-    elif node.network_failure and node.network_target == Target.TENANT and any(difference[:2]):
+    elif node.network_failure and node.network_target == Target.TENANT and vifs_change:
         # The VIF that failed may be the one that goes.
-        steps += _move(task, Target.TENANT, [])
+        steps += _move_step(task, Target.TENANT, [])
     return steps
 
 
@@ -111,8 +112,8 @@ def forget_last_lessee(task: Task) -> list[Step]:
     """Its boot options must not serve the next one, nor its failures hold the node back."""
     node = task.node
     node.lost_vifs = None
-    is_marked = node.managed and (node.dhcp_options or node.network_failure)
-    return _move(task, node.network_target, []) if is_marked else []
+    has_leftovers = node.managed and (node.dhcp_options or node.network_failure)
+    return _move_step(task, node.network_target, []) if has_leftovers else []
 
 
 def _require_rights(task: Task, difference: Difference) -> None:
@@ -126,18 +127,18 @@ def _require_rights(task: Task, difference: Difference) -> None:
             require_right_to(task, vif)
 
 
-def _lease(task: Task, lessee: str | None) -> list[Step]:
+def _set_lessee(task: Task, lessee: str | None) -> list[Step]:
     if lessee == (task.node.lessee or None):
         return []
     task.node.lessee = lessee
     return [Step(Kind.LEASE, f"lease to {lessee}" if lessee else "end the lease")]
 
 
-def _move(task: Task, target: str, dhcp_options: list[Json]) -> list[Step]:
+def _move_step(task: Task, target: str, dhcp_options: list[Json]) -> list[Step]:
     node, live = task.node, list(filter(declared.is_live, task.attachments))
-    elsewhere, other_options = target != node.network_target, dhcp_options != node.dhcp_options
+    other_target, other_options = target != node.network_target, dhcp_options != node.dhcp_options
     purpose = interface_of(task.node).purpose_for(target)
-    cut = any(
+    interrupts = any(
         each.purpose != purpose
         or each.state == VifState.ERROR
         or (each.temporary and other_options)
@@ -145,11 +146,11 @@ def _move(task: Task, target: str, dhcp_options: list[Json]) -> list[Step]:
     )
     if not move(task, target, dhcp_options):
         return []
-    text = f"move to {target}" if elsewhere or other_options else f"try {target} again"
-    return [Step(Kind.MOVE, text, cut)]
+    text = f"move to {target}" if other_target or other_options else f"try {target} again"
+    return [Step(Kind.MOVE, text, interrupts)]
 
 
-def _follow(
+def _change_observed(
     task: Task,
     lessee: str | None,
     vifs: list[Json] | None,
@@ -172,19 +173,19 @@ def _follow(
     steps += (Step(Kind.ATTACH, f"record {new[e]}", vif=new[e]) for e in new if e not in old)
     if node.network_target != old_target:
         steps.append(Step(Kind.MOVE, f"expect {node.network_target}"))
-    leased = _lease(task, lessee)
+    leased = _set_lessee(task, lessee)
     if vifs is not None:
         steps += lease.pass_on_vifs(task)
     if managed:
         if lessee:
             lease.require_none_of_others(task, lessee)
         observed.hand_over(task)
-        cut = any(each.wired and each.goal != Goal.WIRED for each in task.attachments)
-        steps.append(Step(Kind.MANAGED, "manage the node", cut))
+        interrupts = any(each.wired and each.goal != Goal.WIRED for each in task.attachments)
+        steps.append(Step(Kind.MANAGED, "manage the node", interrupts))
     return [*leased, *steps]
 
 
-def _distinct(dhcp_options: list[Json]) -> list[Json]:
+def _distinct_dhcp_options(dhcp_options: list[Json]) -> list[Json]:
     """Neutron does not survive a create that has one option twice."""
     found: dict[tuple[str, int], Json] = {}
     for option in dhcp_options:

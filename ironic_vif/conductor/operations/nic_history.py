@@ -1,4 +1,4 @@
-"""Tell history of the changes to a NIC that touch its wiring."""
+"""History entries for the changes to a NIC that touch its wiring."""
 
 from ironic_vif.model import links, selection
 from ironic_vif.model.records import Json, Nic, Port
@@ -31,13 +31,13 @@ def arrived(task: Task, nic: Nic) -> None:
 
 def changing(task: Task, nic: Nic, changes: Json) -> None:
     """Call it while the NIC still has its old values."""
-    told = [
+    parts = [
         f"{field} from {_shown(field, getattr(nic, field))} to {_shown(field, changes[field])}"
         for field in _FIELDS
         if field in changes and changes[field] != getattr(nic, field)
     ]
-    if told:
-        _note(task, nic, f"changed its {', and its '.join(told)}")
+    if parts:
+        _note(task, nic, f"changed its {', and its '.join(parts)}")
 
 
 def _where(nic: Nic) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from ironic_vif.conductor.operations import legacy_key, nic_history
-from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operations.checks import assign, require_state, require_unchanged
 from ironic_vif.conductor.operations.waiting import WaitFor, detach_first
 from ironic_vif.db import inventory
 from ironic_vif.model import errors, links
@@ -61,7 +61,7 @@ def port_update(task: Task, uuid: str, changes: Json, expected: Json) -> WaitFor
     if wiring := sorted(changes.keys() & _WIRING):
         require_state(node, _REWIRABLE, f"change a port's {' or '.join(wiring)}")
     old_vif = port.extra.get(LEGACY_KEY)
-    if wait := _clear_the_way(task, port, changes):
+    if wait := _detach_before_change(task, port, changes):
         return wait
     home = _change(task, port, changes)
     _check_smart_nic(port)
@@ -108,7 +108,7 @@ def portgroup_update(task: Task, uuid: str, changes: Json, expected: Json) -> Wa
         require_state(task.node, _REWIRABLE, "move a portgroup")
         _require_empty(task, group)
     old_vif = group.extra.get(LEGACY_KEY)
-    if wait := _clear_the_way(task, group, changes):
+    if wait := _detach_before_change(task, group, changes):
         return wait
     _change(task, group, changes)
     if "physical_network" in changes:
@@ -223,7 +223,7 @@ def _withdraw(task: Task, nics: Sequence[Nic], *, for_now: bool) -> bool:
     return node.withdrawn_ports != before
 
 
-def _clear_the_way(task: Task, nic: Nic, changes: Json) -> WaitFor | None:
+def _detach_before_change(task: Task, nic: Nic, changes: Json) -> WaitFor | None:
     """Detach what cannot stay on the NIC through these changes."""
     inventory.refuse_duplicate(task.db, type(nic)(id=nic.id, **changes), changes)
     replaced = legacy_key.is_replaced(nic, changes)

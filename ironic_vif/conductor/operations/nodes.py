@@ -1,7 +1,7 @@
 """Change and delete nodes, under Ironic's state rules."""
 
 from ironic_vif.conductor.operations import lease, network
-from ironic_vif.conductor.operations.rules import assign, require_state, require_unchanged
+from ironic_vif.conductor.operations.checks import assign, require_state, require_unchanged
 from ironic_vif.conductor.operations.waiting import WaitFor, detach_first
 from ironic_vif.db import inventory
 from ironic_vif.model import errors

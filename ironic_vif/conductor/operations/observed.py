@@ -25,7 +25,7 @@ def follow_manager(task: Task, target: str | None, vifs: list[Json] | None) -> N
     for attachment in task.attachments:
         goal = Goal.WIRED if attachment.purpose == purpose else Goal.HELD
         seconds = progress.time_allowed(task, goal)
-        lifecycle.expect(attachment, goal, task.now(), seconds, task.caller)
+        lifecycle.begin_work(attachment, goal, task.now(), seconds, task.caller)
 
 
 def hand_back(task: Task) -> WaitFor | None:
@@ -40,7 +40,7 @@ def hand_back(task: Task) -> WaitFor | None:
 def hand_over(task: Task) -> None:
     """Take the bindings as they are, so that a live server stays bound."""
     for attachment in list(task.attachments):
-        progress.act(task, attachment, interface_of(task.node).observe(task, attachment))
+        progress.apply_result(task, attachment, interface_of(task.node).observe(task, attachment))
     task.node.managed = True
     task.note(Action.MANAGED, state="managed")
     purpose = interface_of(task.node).purpose_for(task.node.network_target)

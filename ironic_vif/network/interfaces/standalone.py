@@ -11,7 +11,7 @@ from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Done, Drifted, Failed, Gone, Result, Waiting
 from ironic_vif.network.task import Task
 
-# Nothing is polled, so a record needs a look only at its deadline.
+# Nothing is polled, so a record needs a step only at its deadline.
 _FOR_AN_EVENT = Waiting(
     86400.0, "get bound", "The switch's controller has not posted its event yet."
 )

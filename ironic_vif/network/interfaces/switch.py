@@ -148,7 +148,7 @@ def _rewire_in_place(task: Task) -> None:
 def _keeps_a_member(task: Task, old: Placement, new: Placement) -> bool:
     """Whether a bond only gains free ports or loses some, and goes on over the others."""
     kinds = {bond and (bond.name, bond.aggregation) for bond in (*old.values(), *new.values())}
-    gained = [task.elsewhere.switch_port(*ref) for ref in new.keys() - old.keys()]
+    gained = [task.fleet.switch_port(*ref) for ref in new.keys() - old.keys()]
     return len(kinds) == 1 and not old.keys().isdisjoint(new) and not any(gained)
 
 
@@ -161,7 +161,7 @@ def _check_vlan(ports: Placement, vlan: int) -> None:
 
 def _check_strays(task: Task, ports: Placement, vlan: int) -> list[str]:
     """Refuse a stray VLAN to a server that lacks it. Returns the switches that cannot tell yet."""
-    found = task.elsewhere.strays(vlan)
+    found = task.fleet.strays(vlan)
     holders = {(each.switch, each.port_id) for each in found if each.port_id}
     members = {(ref.switch, name) for ref, bond in ports.items() if bond for name in bond.members}
     if holders and holders.isdisjoint({*ports, *members}):

@@ -85,7 +85,7 @@ class NeutronInterface(RecordingInterface):
         holder = task.neutron.mac_holder(port.network_id, mac) if mac and mac != port.mac else None
         if not (mac and holder):
             return
-        for old in plan.in_the_way(task.attachments):
+        for old in plan.replaced(task.attachments):
             if holder.id == old.vif_id:
                 # Its detach must free the address, even if the port was made with it.
                 old.values_we_set = sorted({*old.values_we_set, mac})
@@ -93,7 +93,7 @@ class NeutronInterface(RecordingInterface):
         # A service port is gone before the bind, and so may be a subport of an old VIF.
         passing = {each.vif_id for each in task.attachments if each.temporary} | {
             each["id"]
-            for old in plan.in_the_way(task.attachments)
+            for old in plan.replaced(task.attachments)
             for each in (old.details or {}).get("subports", ())
         }
         if holder.id not in passing:

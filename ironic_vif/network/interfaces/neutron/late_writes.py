@@ -1,8 +1,8 @@
 """Keep track of each write that may still change a switch port.
 
 A port whose revision has moved proves that Neutron committed a write, not that the switch is done.
-So a slow reply is awaited. After a reply that is lost, the switch ports are held: until the write
-can no longer land, nothing is bound on them, and its VIF does not count as off them.
+So a slow reply is awaited. After a reply that is lost, the switch ports are held down: until the
+write can no longer land, nothing is bound on them, and its VIF does not count as off them.
 """
 
 import functools
@@ -13,9 +13,9 @@ from enum import Enum, auto
 from typing import TypeVar
 
 from ironic_vif.conf import CONF
-from ironic_vif.db import cluster, holds
+from ironic_vif.db import cluster, hold_downs
 from ironic_vif.model import errors, port_refs, wiring
-from ironic_vif.model.records import Attachment, Hold, Json, SwitchWrite, new_uuid
+from ironic_vif.model.records import Attachment, HoldDown, Json, SwitchWrite, new_uuid
 from ironic_vif.model.states import Goal
 from ironic_vif.network.registry import interface_of
 from ironic_vif.network.results import Failed, Result, Retry, Waiting
@@ -80,7 +80,7 @@ def review(
             if landed and fate is _Fate.AWAITED:
                 result = result or _await_reply(attachment, write)
             elif landed and not write.holds:
-                _hold(task, attachment, write)
+                _hold_down(task, attachment, write)
             holding = write.holds or bool(landed and fate is _Fate.LOST)
             kept.append(replace(write, landed=bool(landed), holds=holding))
     attachment.switch_writes = kept or None
@@ -148,12 +148,12 @@ def _await_reply(attachment: Attachment, write: SwitchWrite) -> Result:
     return Retry(errors.NeutronUnavailable(reason))
 
 
-def _hold(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
+def _hold_down(task: Task, attachment: Attachment, write: SwitchWrite) -> None:
     keys = port_refs.index_keys(registry.configured().by_section(write.links))
     if write.binds:
         # When a late plug ends, Neutron makes the port ACTIVE, whichever binding it has by then.
         keys.add(_vif_key(attachment))
-    task.snapshot.new_holds += [Hold(write.id, key, write.until) for key in keys]
+    task.snapshot.new_hold_downs += [HoldDown(write.id, key, write.until) for key in keys]
 
 
 def _vif_key(attachment: Attachment) -> str:
@@ -163,13 +163,13 @@ def _vif_key(attachment: Attachment) -> str:
 
 def _forget(task: Task, write: SwitchWrite) -> None:
     if write.holds:
-        task.snapshot.lifted_holds.append(write.id)
+        task.snapshot.ended_hold_downs.append(write.id)
     if neutron := task.services.neutron:
         task.when_stored.append(functools.partial(neutron.slow_writes.forget, write.id))
 
 
 def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
-    """The switch was seen cleared, so holds end early, unless a bind may still come."""
+    """The switch was seen cleared, so hold-downs end early, unless a bind may still come."""
     writes = attachment.switch_writes or ()
     if all(write.landed and not write.binds for write in writes):
         for write in writes:
@@ -177,16 +177,16 @@ def unbinds_have_landed(task: Task, attachment: Attachment) -> None:
         attachment.switch_writes = None
 
 
-def behind_a_hold(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
+def held_down(task: Task, attachment: Attachment, links: Sequence[Json]) -> Waiting | None:
     """Whether a bind on these links must wait for a write whose reply was lost."""
     keys, now = port_refs.search_keys(registry.configured().by_section(links)), task.now()
     if keys:
         keys.add(_vif_key(attachment))
-    found = [*task.snapshot.new_holds, *(holds.on(task.db, keys, now) if keys else ())]
+    found = [*task.snapshot.new_hold_downs, *(hold_downs.on(task.db, keys, now) if keys else ())]
     ends = [
         hold.until
         for hold in found
-        if hold.switch_port in keys and hold.write_id not in task.snapshot.lifted_holds
+        if hold.switch_port in keys and hold.write_id not in task.snapshot.ended_hold_downs
     ]
     if (until := max(ends, default=now)) <= now:
         return None

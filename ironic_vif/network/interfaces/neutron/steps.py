@@ -150,7 +150,7 @@ def _write(
     old = port.links if port.bound and read_back.is_ours(task, attachment, port) else []
     new = wanted.links if binds else []
     unbinds = write.get("binding:host_id") == ""
-    if not unbinds and (held := late_writes.behind_a_hold(task, attachment, new)):
+    if not unbinds and (held := late_writes.held_down(task, attachment, new)):
         return held
     if unbinds and (lost := late_writes.may_still_land(task, attachment, only_binds=True)):
         return lost

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from ironic_vif.db import schema
 from ironic_vif.db.engine import Database
-from ironic_vif.model.records import Hold
+from ironic_vif.model.records import HoldDown
 
 _table = schema.switch_port_holds
 _ON = sa.select(_table).where(
@@ -15,10 +15,10 @@ _ON = sa.select(_table).where(
 )
 
 
-def on(db: Database, switch_ports: Collection[str], now: float) -> list[Hold]:
+def on(db: Database, switch_ports: Collection[str], now: float) -> list[HoldDown]:
     with db.read() as connection:
         rows = connection.execute(_ON, {"ports": list(switch_ports), "now": now})
-        return [Hold(*row) for row in rows]
+        return [HoldDown(*row) for row in rows]
 
 
 def prune(db: Database, now: float) -> None:

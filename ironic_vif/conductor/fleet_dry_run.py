@@ -6,7 +6,7 @@ from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.db import snapshot
 from ironic_vif.model import errors
 from ironic_vif.model.records import Caller, Json
-from ironic_vif.network.elsewhere import ReadOnce
+from ironic_vif.network.fleet import CachedFleet
 from ironic_vif.network.task import Services, Task, Thread
 from ironic_vif.neutron.port import NeutronPort
 from ironic_vif.policy.access import Access
@@ -20,7 +20,7 @@ def run(services: Services, caller: Caller, requests: list[Json]) -> list[Json]:
     snapshot.load_switch_ports(loaded)
     by_uuid, access = {each.node.uuid: each for each in loaded}, Access(caller.credentials)
     vif_ids = {vif["id"] for each in requests for vif in each.get("vifs", ())}
-    results, elsewhere = [], ReadOnce(services.db, vif_ids)
+    results, fleet = [], CachedFleet(services.db, vif_ids)
     for request in requests:
         settings = dict(request)
         uuid, new_ports = settings.pop("node"), settings.pop("new_ports", {})
@@ -28,8 +28,8 @@ def run(services: Services, caller: Caller, requests: list[Json]) -> list[Json]:
             if uuid not in by_uuid:
                 raise errors.NodeNotFound(f"Node {uuid} could not be found.")
             task = Task(services, by_uuid[uuid], caller, Thread.REQUEST)
-            task.access, task.elsewhere = access, elsewhere
-            results.append({"node": uuid, **_rehearse(task, settings, new_ports), "error": None})
+            task.access, task.fleet = access, fleet
+            results.append({"node": uuid, **_dry_run(task, settings, new_ports), "error": None})
         except errors.Error as error:
             # That is no verdict on the request. After NodeBusy, the API asks again.
             if isinstance(error, errors.Unavailable):
@@ -40,12 +40,12 @@ def run(services: Services, caller: Caller, requests: list[Json]) -> list[Json]:
     return results
 
 
-def _rehearse(task: Task, settings: Json, new_ports: dict[str, str]) -> Json:
+def _dry_run(task: Task, settings: Json, new_ports: dict[str, str]) -> Json:
     task.access.require_on(network.RULE, task.node)
     for vif_id, network_id in new_ports.items():
         task.neutron_ports[vif_id] = _as_if_made(task, vif_id, network_id)
     try:
-        result = admission.judge(task, lambda task: network.network_set(task, **settings))
+        result = admission.run_operation(task, lambda task: network.network_set(task, **settings))
     except snapshot.Stale:
         raise errors.NodeBusy(f"Node {task.node.uuid} changed while it was checked.") from None
     if isinstance(result, WaitFor):

@@ -44,7 +44,7 @@ def entry(
         node_uuid=node.uuid,
         node_name=node.name,
         owner=None if is_private else node.owner,
-        lessee=_reader(snapshot, action, attachment, by),
+        lessee=_lessee_who_may_read(snapshot, action, attachment, by),
         caller=by.name,
         request_id=by.request_id,
         conductor=CONF.host,
@@ -52,7 +52,7 @@ def entry(
     )
 
 
-def _reader(
+def _lessee_who_may_read(
     snapshot: Snapshot, action: str, attachment: Attachment | None, by: Caller
 ) -> str | None:
     """The lessee whose entry it is, who is not always the node's while that changes hands."""
@@ -71,7 +71,7 @@ def _reader(
 
 
 def assign_lessees(snapshot: Snapshot) -> None:
-    """A request may have added a VIF, and told of it, before it set the lessee."""
+    """A request may have added a VIF, and its entries, before it set the lessee."""
     for attachment in snapshot.attachments:
         attachment.lessee = lessee_of(snapshot, attachment)
     lessees = {
@@ -92,7 +92,7 @@ def lessee_of(snapshot: Snapshot, attachment: Attachment) -> str | None:
     return None if attachment.leaving and was_stored else snapshot.node.lessee or None
 
 
-def asker(snapshot: Snapshot, attachment: Attachment | None) -> Caller | None:
+def asked_by(snapshot: Snapshot, attachment: Attachment | None) -> Caller | None:
     """The caller whose request a change of this attachment serves; None if it came unasked."""
     if attachment and (
         not attachment.settled
@@ -104,13 +104,13 @@ def asker(snapshot: Snapshot, attachment: Attachment | None) -> Caller | None:
 
 
 def add_state_changes(snapshot: Snapshot, caller: Caller) -> None:
-    """Tell of each new state or generation that no entry tells of yet."""
-    told = {(each.attachment_uuid, each.state, each.generation) for each in snapshot.history}
+    """Add an entry for each new state or generation that has none yet."""
+    recorded = {(each.attachment_uuid, each.state, each.generation) for each in snapshot.history}
     for attachment in snapshot.attachments:
         now = attachment.state, attachment.generation
         before = snapshot.stored(attachment, "state"), snapshot.stored(attachment, "generation")
-        if now != before and (attachment.uuid, *now) not in told:
-            by = asker(snapshot, attachment) or caller
+        if now != before and (attachment.uuid, *now) not in recorded:
+            by = asked_by(snapshot, attachment) or caller
             snapshot.history.append(
                 entry(snapshot, Action.VIF_STATE, attachment, by, reason=attachment.reason)
             )

@@ -8,8 +8,8 @@ from ironic_vif.db.engine import Database
 from ironic_vif.model.records import Attachment, StrayVlan, Switch, SwitchPort
 
 
-class Elsewhere:
-    """Each answer is read anew."""
+class Fleet:
+    """Each answer is read from the database when it is asked for."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -27,7 +27,7 @@ class Elsewhere:
         return switches.strays_of(self._db, vlan)
 
 
-class ReadOnce(Elsewhere):
+class CachedFleet(Fleet):
     """For the dry run of many nodes, which ask much the same. `vif_ids` are all that they name."""
 
     def __init__(self, db: Database, vif_ids: Collection[str]) -> None:
