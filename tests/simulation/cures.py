@@ -38,6 +38,13 @@ CURES = {
     "old_link_left_first": (recabling, "in_the_way", _nothing),
     "hold_after_an_unseen_write": (sync, "LATE_WRITE_FACTOR", 0),
 }
+# Where a cure matters on one back end only, the search skips the others.
+BACKEND_OF = {
+    "late_events_ignored": "standalone",
+    "slow_reply_awaited": "neutron",
+    "hold_after_a_lost_reply": "neutron",
+    "hold_after_an_unseen_write": "switch",
+}
 
 
 def without(name):

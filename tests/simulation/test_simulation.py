@@ -1,5 +1,6 @@
 import pytest
 
+from ironic_vif.network.interfaces.neutron import late_writes
 from tests.simulation import cures, seams, search, site
 
 MOST_SEEDS = 500
@@ -29,6 +30,33 @@ def test_a_seed_gives_the_same_run_each_time(bench, backend):
     assert search.explain(bench, scenario) == search.explain(bench, scenario)
 
 
+def test_a_late_unbind_is_awaited_though_its_service_port_was_deleted(bench, monkeypatch):
+    """It lands between the read of the port and its deletion. Few seeds come to that."""
+    operations = [
+        ("recable", 11, 8, 0.3),
+        ("move", 4, 4, 1.2),
+        ("neutron_outage", 5, 10, 0.1),
+        ("spoil_write", 2, 3, 6.23),
+        ("spoil_write", 10, 1, 1),
+        ("lag_unplug", 6, 8, 6.3),
+        ("recable", 0, 4, 2),
+        ("move", 6, 2, 3),
+        ("ask_again", 11, 0, 2),
+    ]
+    scenario = search.Scenario("neutron", 1, [search.Operation(*each) for each in operations])
+
+    assert search.play(bench, scenario)[0] is None
+    # Without the cure it must fail, or a change of timing has made it miss the moment.
+    monkeypatch.setattr(late_writes, "_rules_out", lambda done, other: True)
+    assert search.play(bench, scenario)[0].kind == "still plugged"
+
+
+def test_each_cure_is_still_where_it_is_taken_out():
+    assert [
+        cure for cure, (owner, name, _) in cures.CURES.items() if not hasattr(owner, name)
+    ] == []
+
+
 @pytest.mark.parametrize(
     "cure",
     [
@@ -37,8 +65,9 @@ def test_a_seed_gives_the_same_run_each_time(bench, backend):
     ],
 )
 def test_a_fault_is_found_and_shrunk_when_its_cure_is_taken_out(bench, cure):
+    backends = [cures.BACKEND_OF[cure]] if cure in cures.BACKEND_OF else None
     with cures.without(cure):
-        for scenario in map(search.scenario, range(MOST_SEEDS)):
+        for scenario in (search.scenario(seed, backends) for seed in range(MOST_SEEDS)):
             if violation := search.play(bench, scenario)[0]:
                 break
         assert violation

@@ -25,8 +25,16 @@ def enable():
     for script in entry_points.select(group="console_scripts"):
         _OURS[str(pathlib.Path(sys.executable).with_name(script.name))] = script
     commands = [each.module for each in entry_points.select(group="openstack.ironic_vif.v1")]
+    formatters = [each.module for each in metadata.entry_points(group="cliff.formatter.list")]
     _SERVER.set_forkserver_preload(
-        ["pytest", "ironic_vif.cmd.serve", "ironic_vif.client.app", *commands, __name__]
+        [
+            "pytest",
+            "ironic_vif.cmd.serve",
+            "ironic_vif.client.app",
+            *commands,
+            *formatters,
+            __name__,
+        ]
     )
 
 
