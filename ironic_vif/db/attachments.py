@@ -43,15 +43,8 @@ _SETTLED = (
     .order_by(_table.c.id)
     .limit(sa.bindparam("limit"))
 )
-# One row for each switch, as fetching a row costs far more than finding it.
-_SLOTS = (
-    sa.select(
-        _slots.c.switch,
-        sa.func.aggregate_strings(sa.cast(_slots.c.slot, sa.String), ","),
-        sa.func.count(sa.case((_slots.c.attachment_uuid == sa.bindparam("holder"), 1))),
-    )
-    .where(_slots.c.switch.in_(sa.bindparam("switches", expanding=True)))
-    .group_by(_slots.c.switch)
+_SLOTS = sa.select(*_slots.c["switch", "slot", "attachment_uuid"]).where(
+    _slots.c.switch.in_(sa.bindparam("switches", expanding=True))
 )
 _QUEUED = (
     sa.select(_table.c.vif_id, _table.c.node_uuid, _table.c.queued_on)
@@ -80,11 +73,6 @@ class Progress(NamedTuple):
     deadline: float | None
 
 
-class Slots(NamedTuple):
-    taken: Collection[int] = ()
-    holder_has_one: bool = False
-
-
 class Holder(NamedTuple):
     node_uuid: str
     generation: int
@@ -100,57 +88,48 @@ class Queued(NamedTuple):
 
 
 def by_vif(db: Database, vif_id: str, project: str) -> Attachment | None:
-    with db.read() as connection:
-        row = connection.execute(_BY_VIF, {"vif": vif_id, "project": project}).first()
-    return Attachment(*row) if row else None
+    rows = db.lookup(_BY_VIF, {"vif": vif_id, "project": project})
+    return Attachment(*rows[0]) if rows else None
 
 
 def with_id(db: Database, vif_id: str) -> list[Attachment]:
     """Each project's attachment of a VIF with this id."""
-    with db.read() as connection:
-        return [Attachment(*row) for row in connection.execute(_WITH_ID, {"vif": vif_id})]
+    return [Attachment(*row) for row in db.lookup(_WITH_ID, {"vif": vif_id})]
 
 
 def progress(db: Database, uuid: str) -> Progress | None:
-    with db.read() as connection:
-        row = connection.execute(_PROGRESS, {"uuid": uuid}).first()
-    return Progress(*row) if row else None
+    rows = db.lookup(_PROGRESS, {"uuid": uuid})
+    return Progress(*rows[0]) if rows else None
 
 
 def holders(db: Database, vif_ids: Collection[str]) -> dict[str, list[Holder]]:
     """For each of these ids that is attached, the nodes that have a VIF with it."""
     found: dict[str, list[Holder]] = {}
-    with db.read() as connection:
-        for vif, *rest in connection.execute(_HOLDERS, {"vifs": list(vif_ids)}).all():
-            found.setdefault(vif, []).append(Holder(*rest))
+    for vif, *rest in db.lookup(_HOLDERS, {"vifs": list(vif_ids)}):
+        found.setdefault(vif, []).append(Holder(*rest))
     return found
 
 
 def parents(db: Database, vif_ids: Collection[str]) -> dict[str, Attachment]:
     """For each of these ids that is a trunk's subport, the attachment of the parent port."""
-    with db.read() as connection:
-        rows = connection.execute(_PARENTS, {"vifs": list(vif_ids)})
-        return {subport: Attachment(*rest) for subport, *rest in rows.all()}
+    rows = db.lookup(_PARENTS, {"vifs": list(vif_ids)})
+    return {subport: Attachment(*rest) for subport, *rest in rows}
 
 
 def settled(db: Database, after: int, before: float, limit: int) -> list[Settled]:
     """The next attachments that Neutron knows and whose last work began before this time."""
-    with db.read() as connection:
-        rows = connection.execute(_SETTLED, {"after": after, "before": before, "limit": limit})
-        return [Settled(*row) for row in rows]
+    rows = db.lookup(_SETTLED, {"after": after, "before": before, "limit": limit})
+    return [Settled(*row) for row in rows]
 
 
-def slots(db: Database, switches: Collection[str], holder: str = "") -> dict[str, Slots]:
-    """For each switch, which slots are taken, and whether the attachment `holder` has one."""
-    found = dict.fromkeys(switches, Slots())
-    with db.read() as connection:
-        rows = connection.execute(_SLOTS, {"switches": list(switches), "holder": holder})
-        for switch, taken, held in rows:
-            found[switch] = Slots(set(map(int, taken.split(","))), bool(held))
+def slots(db: Database, switches: Collection[str]) -> dict[str, dict[int, str]]:
+    """For each switch, the slots that are taken, each with its attachment's UUID."""
+    found: dict[str, dict[int, str]] = {switch: {} for switch in switches}
+    for switch, slot, uuid in db.lookup(_SLOTS, {"switches": list(switches)}):
+        found[switch][slot] = uuid
     return found
 
 
 def queued(db: Database) -> list[Queued]:
     """Attachments that wait for a slot, the longest waiting first."""
-    with db.read() as connection:
-        return [Queued(*row) for row in connection.execute(_QUEUED)]
+    return [Queued(*row) for row in db.lookup(_QUEUED)]

@@ -30,7 +30,6 @@ _DUE = (
 
 def join(db: Database, me: Conductor) -> None:
     """Replace this host's earlier run, which ends its leases at once."""
-
     me.stored_at = db.now()
 
     def write(connection: sa.Connection) -> None:
@@ -62,8 +61,7 @@ def try_writing(db: Database) -> None:
 
 def conductors(db: Database) -> list[Conductor]:
     """The latest run of each conductor, dead or alive, the oldest first."""
-    with db.read() as connection:
-        return [Conductor(*row) for row in connection.execute(_ALL)]
+    return [Conductor(*row) for row in db.lookup(_ALL)]
 
 
 def is_alive(db: Database, conductor: Conductor) -> bool:
@@ -75,13 +73,12 @@ def alive(db: Database) -> list[Conductor]:
 
 
 def due_nodes(db: Database, live_others: list[str], limit: int) -> list[str]:
-    with db.read() as connection:
-        values = {"now": db.now(), "others": live_others, "limit": limit}
-        return list(connection.execute(_DUE, values).scalars())
+    rows = db.lookup(_DUE, {"now": db.now(), "others": live_others, "limit": limit})
+    return [row.uuid for row in rows]
 
 
 def unfinished_nodes(db: Database) -> list[str]:
     """The managed nodes that have work under way."""
     at_work = sa.or_(_nodes.c.due_at.is_not(None), _nodes.c.network_state == "changing")
-    with db.read() as connection:
-        return list(connection.scalars(sa.select(_nodes.c.uuid).where(at_work, _nodes.c.managed)))
+    rows = db.lookup(sa.select(_nodes.c.uuid).where(at_work, _nodes.c.managed))
+    return [row.uuid for row in rows]

@@ -1,10 +1,7 @@
 """Limit the binds and unbinds in flight on each switch: each takes one of its numbered slots."""
 
-import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-
-import cachetools
 
 from ironic_vif.conf import CONF
 from ironic_vif.db import attachments
@@ -14,12 +11,6 @@ from ironic_vif.model.records import Attachment, Json
 from ironic_vif.network import progress
 from ironic_vif.network.results import Blocked
 from ironic_vif.network.task import Task, Thread
-from ironic_vif.runtime import Runtime
-
-PICKS_KEPT = 4096
-
-_picked_at = cachetools.LRUCache[tuple[str, int], float](PICKS_KEPT)
-_picking = threading.Lock()
 
 
 def take_turn(task: Task, attachment: Attachment, links: Sequence[Json]) -> bool:
@@ -41,16 +32,16 @@ def claim_slots(task: Task, attachment: Attachment, links: Sequence[Json]) -> Bl
     if task.thread is not Thread.WORKER:
         return Blocked()
     claims = {}
-    found = attachments.slots(task.db, keys, attachment.uuid)
-    for switch, (taken, has_one) in found.items():
-        if has_one:
+    for switch, taken in attachments.slots(task.db, keys).items():
+        if attachment.uuid in taken.values():
             continue
         free = [slot for slot in range(CONF.conductor.max_binds_per_switch) if slot not in taken]
         if not free:
             # Holding one switch while waiting for another could deadlock.
             attachment.has_slot = False
             return Blocked(switch)
-        claims[attachment.uuid, switch] = _pick(task.services.runtime, switch, free)
+        # At random, since of two tasks that store the same slot one must start over.
+        claims[attachment.uuid, switch] = task.services.runtime.chance.choice(free)
     task.snapshot.claimed_slots.update(claims)
     attachment.queued_on, attachment.has_slot = None, True
     return None
@@ -60,18 +51,8 @@ def next_in_queue(db: Database) -> Iterator[attachments.Queued]:
     """The attachments for which a slot is free now, the longest waiting first."""
     queued = attachments.queued(db)
     slots = attachments.slots(db, {each.switch for each in queued}) if queued else {}
-    busy = Counter({switch: len(each.taken) for switch, each in slots.items()})
+    busy = Counter({switch: len(taken) for switch, taken in slots.items()})
     for each in queued:
         if busy[each.switch] < CONF.conductor.max_binds_per_switch:
             busy[each.switch] += 1
             yield each
-
-
-def _pick(runtime: Runtime, switch: str, free: list[int]) -> int:
-    """Avoid what other threads may be about to store, as the loser must redo its whole pass."""
-    # Other conductors' picks are unknown, so chance must keep us apart.
-    runtime.chance.shuffle(free)
-    with _picking:
-        slot = min(free, key=lambda each: _picked_at.get((switch, each), 0.0))
-        _picked_at[switch, slot] = runtime.monotonic()
-    return slot

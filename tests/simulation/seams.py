@@ -10,7 +10,6 @@ from ironic_vif.conductor import dispatcher, manager
 from ironic_vif.conf import CONF
 from ironic_vif.db import watermark
 from ironic_vif.model import records
-from ironic_vif.network import switches
 from ironic_vif.rpc import transport
 from ironic_vif.switch import placement, registry, writers
 from tests.simulation.store import Store
@@ -52,7 +51,6 @@ class Bench(logging.Handler):
     def begin(self, clock, on_error):
         self._on_error, self._ids = on_error, itertools.count()
         self.store.begin(clock)
-        switches._picked_at.clear()
 
     def emit(self, record):
         self._on_error(self.format(record))
