@@ -48,7 +48,7 @@ def past(context: RequestContext, vif_id: str, node_uuid: str | None) -> list[Hi
     """What lately happened to attachments with this id, newest first."""
     equal = [("vif_id", vif_id), *([("node_uuid", node_uuid)] if node_uuid else [])]
     wanted = HistoryFilter(context.identity.project, equal)
-    entries, _ = search(context.db, wanted, limit=MOST_ENTRIES, newest_first=True)
+    entries, _ = search(context.db, wanted, Page(MOST_ENTRIES, descending=True))
     return [each for each in entries if each.attachment_uuid and _may_see(context, each)]
 
 

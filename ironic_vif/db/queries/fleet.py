@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from ironic_vif.conf import CONF
 from ironic_vif.db import schema, search_index, snapshot
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.db.queries.conditions import Condition
-from ironic_vif.db.queries.room import Room, in_pages, size_of
+from ironic_vif.db.queries.page_size import CutShort, size_of, split
 from ironic_vif.model import declared, errors, search
 from ironic_vif.model.switches import Settings
 
@@ -40,13 +41,13 @@ class Found(NamedTuple):
 
 def page(db: Database, project: str | None, wanted: FleetFilter, page: paging.Page) -> list[Found]:
     after = _id_of(db, conditions.of_project(_nodes, project), page.marker)
-    room, found = Room(db, _nodes), []
+    found, size = [], 0
     for one in each(db, project, wanted, after, page.limit):
         found.append(one)
-        room.spend(one.size)
-        if len(found) == page.limit or room.used_up:
-            break
-    return room.page(found)
+        size += one.size
+        if len(found) == page.limit or size >= CONF.api.max_page_size:
+            return CutShort(found)
+    return found
 
 
 def each(
@@ -130,7 +131,7 @@ def _batches(
             else:
                 rows = connection.execute(wanted.where(_nodes.c.id > end).limit(size)).all()
                 end = rows[-1].id if len(rows) == size else None
-        yield from in_pages(rows, size)
+        yield from split(rows, size)
         size = max(size, _FEWEST_AT_ONCE)
 
 

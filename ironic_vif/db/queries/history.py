@@ -9,7 +9,8 @@ import sqlalchemy as sa
 from ironic_vif.db import history, schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions
-from ironic_vif.db.queries.room import Room
+from ironic_vif.db.queries.page_size import CutShort, fitting
+from ironic_vif.db.queries.paging import Page
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry
 
@@ -44,32 +45,28 @@ def _matching(wanted: HistoryFilter) -> list[conditions.Condition]:
 
 
 def search(
-    db: Database,
-    wanted: HistoryFilter,
-    *,
-    limit: int,
-    after: int = 0,
-    before: int | None = None,
-    newest_first: bool = False,
+    db: Database, wanted: HistoryFilter, page: Page, after: int = 0, before: int | None = None
 ) -> tuple[list[HistoryEntry], int]:
-    """Matching entries between the two cursors, and the cursor to go on from."""
+    """Matching entries between the two cursors, and the cursor to go on from.
+
+    Only the page's limit and direction count.
+    """
     where, place = _matching(wanted), history.place(db)
     if before is not None:
         where.append(place < before)
     history.number(db)
-    room = Room(db, _table)
     with db.read() as connection:
         last = history.last_place(db, connection, after)
         statement = (
             sa.select(_table)
             .where(place > after, place <= last, *where)
-            .order_by(place.desc() if newest_first else place)
+            .order_by(place.desc() if page.descending else place)
         )
-        entries = [HistoryEntry(*row) for row in room.take(connection, statement, limit)]
+        entries = fitting(db, connection, HistoryEntry, statement, page.limit)
     for entry in entries:
         entry.sequence = getattr(entry, place.name)
         # The first release stored a reason of any length.
         entry.reason = entry.reason and errors.shortened(entry.reason)
-    if entries and (len(entries) == limit or room.used_up) and not newest_first:
-        return room.page(entries), entries[-1].sequence or last
-    return room.page(entries), last
+    if (len(entries) == page.limit or isinstance(entries, CutShort)) and not page.descending:
+        return entries, entries[-1].sequence or last
+    return entries, last

@@ -9,6 +9,7 @@ from ironic_vif.api.schemas import fields
 from ironic_vif.api.views import history as views
 from ironic_vif.api.waiting import waiters
 from ironic_vif.db.queries.history import HistoryFilter, search
+from ironic_vif.db.queries.paging import Page
 from ironic_vif.model import errors
 from ironic_vif.model.records import HistoryEntry, Json
 from ironic_vif.model.states import Action
@@ -43,14 +44,7 @@ class HistoryController(Controller):
 
         def check() -> tuple[bool, list[HistoryEntry]]:
             nonlocal cursor
-            entries, cursor = search(
-                context.db,
-                wanted,
-                after=cursor,
-                before=query.get("before"),
-                limit=page.limit,
-                newest_first=page.descending,
-            )
+            entries, cursor = search(context.db, wanted, page, cursor, query.get("before"))
             return bool(entries), entries
 
         entries = long_poll.until(context, key, check) if "timeout" in query else check()[1]
@@ -72,14 +66,7 @@ class NodeHistoryController(Controller):
         wanted, page = _of_node(context), paging.requested(context)
         place = _entry(context, page.marker).sequence if page.marker else None
         after, before = (0, place) if page.descending else (place or 0, None)
-        entries, _ = search(
-            context.db,
-            wanted,
-            after=after,
-            before=before,
-            limit=page.limit,
-            newest_first=page.descending,
-        )
+        entries, _ = search(context.db, wanted, page, after, before)
         detail = context.query.get("detail", False)
         return {
             "history": [views.ironic_form(context, entry, detail) for entry in entries],
@@ -100,7 +87,7 @@ def _of_node(context: RequestContext, *equal: tuple[str, str]) -> HistoryFilter:
 
 
 def _entry(context: RequestContext, uuid: str) -> HistoryEntry:
-    found, _ = search(context.db, _of_node(context, ("uuid", uuid)), limit=1)
+    found, _ = search(context.db, _of_node(context, ("uuid", uuid)), Page(1))
     if not found:
         raise errors.NotFound(f"History entry {uuid} could not be found.")
     return found[0]
