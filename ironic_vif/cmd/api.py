@@ -39,4 +39,4 @@ def main() -> None:
     common.wait_for_signal()
     waiters.drain()
     server.stop()
-    common.leave(db)
+    common.exit_now(db)

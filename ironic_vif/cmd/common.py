@@ -75,7 +75,7 @@ def wait_for_signal() -> None:
         signal.signal(number, signal.SIG_DFL)
 
 
-def leave(db: Database) -> NoReturn:
+def exit_now(db: Database) -> NoReturn:
     """Exit without joining threads that a dead broker or Neutron still blocks."""
     db.close()
     logging.shutdown()

@@ -27,4 +27,4 @@ def main() -> None:
         announcer.start()
     common.wait_for_signal()
     manager.stop()
-    common.leave(db)
+    common.exit_now(db)

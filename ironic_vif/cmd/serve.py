@@ -49,4 +49,4 @@ def main(argv: Sequence[str]) -> None:
     waiters.drain()
     server.stop()
     manager.stop()
-    common.leave(db)
+    common.exit_now(db)

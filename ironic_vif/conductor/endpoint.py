@@ -16,7 +16,7 @@ from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import REPORT, EventContext, EventRouter
 from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
-from ironic_vif.doctor import events as probe
+from ironic_vif.doctor import events as event_checks
 from ironic_vif.model import errors
 from ironic_vif.model.checks import Check
 from ironic_vif.model.records import Json
@@ -37,9 +37,9 @@ class Endpoint:
         services: Services,
         admission: Admission,
         dispatcher: Dispatcher,
-        examine: Callable[[], list[Check]],
+        run_checks: Callable[[], list[Check]],
     ) -> None:
-        self._examine = examine
+        self._run_checks = run_checks
         self._services = services
         self._admission = admission
         self._dispatcher = dispatcher
@@ -134,11 +134,11 @@ class Endpoint:
             neutron.notifier.event_at = self._services.db.now()
 
     def doctor(self, context: Json) -> Json:
-        return _answer(context, lambda _: Reply(self._examine()))
+        return _answer(context, lambda _: Reply(self._run_checks()))
 
     def probe_events(self, context: Json) -> Json:
         services = self._services
-        return _answer(context, lambda _: Reply(probe.provoke(services.db, services.neutron)))
+        return _answer(context, lambda _: Reply(event_checks.probe(services.db, services.neutron)))
 
     def inventory_import(self, context: Json, request: Json) -> Json:
         return _answer(context, lambda asked: Reply(bulk.run(self._services, asked, request)))

@@ -10,7 +10,7 @@ from ironic_vif.conf import switch
 LOG = log.getLogger(__name__)
 
 # Sections copied from an ironic.conf hold many options that are not ours, so only a name
-# this close to one of ours counts as a slip of the pen.
+# this close to one of ours counts as a typo.
 TYPO_SIMILARITY = 0.88
 
 

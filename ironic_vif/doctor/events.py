@@ -44,7 +44,7 @@ def checks(db: Database) -> Iterator[Check]:
         yield Check("events", None, Status.UNKNOWN, "No event has been due yet.", _PROBE)
 
 
-def provoke(db: Database, neutron: NeutronClient | None) -> float:
+def probe(db: Database, neutron: NeutronClient | None) -> float:
     """Make a port with no address or binding, whose deletion Neutron must tell of."""
     name = next(iter(service_networks().values()), None)
     if neutron is None or name is None:

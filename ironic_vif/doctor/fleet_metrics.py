@@ -11,24 +11,23 @@ from ironic_vif.model import errors
 from ironic_vif.model.states import VifState
 from ironic_vif.switch.metrics import SwitchCollector
 
+_UP = "ironic_vif_database_up", "Whether the database answers"
+
 
 class FleetCollector(Collector):
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def collect(self) -> Iterator[Metric]:
-        up = GaugeMetricFamily("ironic_vif_database_up", "Whether the database answers")
         try:
             counts = queries.count_by_state(self._db)
             lost = queries.count_lost(self._db)
             began = queries.oldest_unfinished_work(self._db)
             age = max(0.0, self._db.now() - began) if began else 0.0
         except errors.DatabaseUnavailable:
-            up.add_metric([], 0)
-            yield up
+            yield GaugeMetricFamily(*_UP, value=0)
             return
-        up.add_metric([], 1)
-        yield up
+        yield GaugeMetricFamily(*_UP, value=1)
         vifs = GaugeMetricFamily("ironic_vif_vifs", "VIFs in the fleet", labels=["state"])
         for state in VifState:
             vifs.add_metric([state.value], counts.get(state, 0))

@@ -70,10 +70,10 @@ class Monitor(Collector):
         if name not in self._running or self._running[name].done():
             future = self._running[name] = futures.Future()
             # A pool's threads would be joined at the exit.
-            threading.Thread(target=self._examine, args=(name, future), daemon=True).start()
+            threading.Thread(target=self._run_group, args=(name, future), daemon=True).start()
         return self._running[name]
 
-    def _examine(self, name: str, future: futures.Future[list[Check]]) -> None:
+    def _run_group(self, name: str, future: futures.Future[list[Check]]) -> None:
         try:
             found = list(self._groups[name]())
         except errors.DatabaseUnavailable:

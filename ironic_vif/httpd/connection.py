@@ -30,16 +30,16 @@ _ERRORS: dict[int, type[errors.Error]] = {
 }
 
 
-class _Wire(io.RawIOBase):
+class _Stream(io.RawIOBase):
     """The socket. Output is gathered, so that an answer's head and body leave in one packet."""
 
     def __init__(self, sock: socket.socket) -> None:
         self._socket = sock
         self._output: list[bytes] = []
-        self._patience: float = CONF.api.client_timeout
+        self._timeout: float = CONF.api.client_timeout
         self.largest_body: int = CONF.api.max_body_size
         # Chunk framing may add as much again as the body holds.
-        self._allowance: int = CONF.api.max_header_size + 2 * self.largest_body
+        self._most_bytes: int = CONF.api.max_header_size + 2 * self.largest_body
         self._received = self._request_start = 0
         self._waited = 0.0
 
@@ -55,10 +55,10 @@ class _Wire(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         self.send()
         so_far = self._received - self._request_start
-        if so_far > self._allowance:
+        if so_far > self._most_bytes:
             raise faults.too_large(self.largest_body)
         # Only time spent waiting for the client counts against it.
-        remaining = self._patience + so_far / SLOWEST_RATE - self._waited
+        remaining = self._timeout + so_far / SLOWEST_RATE - self._waited
         if remaining <= 0:
             raise TimeoutError("timed out")
         self._socket.settimeout(remaining)
@@ -77,13 +77,13 @@ class _Wire(io.RawIOBase):
     def send(self) -> None:
         if self._output:
             data, self._output = b"".join(self._output), []
-            self._socket.settimeout(self._patience + len(data) / SLOWEST_RATE)
+            self._socket.settimeout(self._timeout + len(data) / SLOWEST_RATE)
             self._socket.sendall(data)
 
     def discard_input(self) -> None:
         """Closing with unread input would reset the connection, and the answer could be lost."""
         self._socket.shutdown(socket.SHUT_WR)
-        deadline = time.monotonic() + self._patience
+        deadline = time.monotonic() + self._timeout
         while (remaining := deadline - time.monotonic()) > 0:
             self._socket.settimeout(remaining)
             if not self._socket.recv(2**16):
@@ -94,18 +94,18 @@ class _Wire(io.RawIOBase):
 
 
 class _Input(io.BufferedReader):
-    def __init__(self, wire: _Wire) -> None:
-        super().__init__(wire)
-        self._wire = wire
+    def __init__(self, stream: _Stream) -> None:
+        super().__init__(stream)
+        self._stream = stream
 
     def read(self, size: int | None = -1) -> bytes:
         # cheroot reads a chunk whole, whatever size the client announces.
-        if size is None or not 0 <= size <= self._wire.largest_body:
-            raise faults.too_large(self._wire.largest_body)
+        if size is None or not 0 <= size <= self._stream.largest_body:
+            raise faults.too_large(self._stream.largest_body)
         return super().read(size)
 
     def has_data(self) -> bool:
-        return self.tell() < self._wire.tell() or self._wire.holds_decrypted_input()
+        return self.tell() < self._stream.tell() or self._stream.holds_decrypted_input()
 
 
 class _Headers(server.HeaderReader):
@@ -165,13 +165,13 @@ class Connection(server.HTTPConnection):
             # The handshake happens in the first read, so a slow one holds up no other client.
             sock = owner.tls.wrap_socket(sock, server_side=True, do_handshake_on_connect=False)
         self.server, self.socket = owner, sock
-        self.wfile = self._wire = _Wire(sock)
-        self.rfile = _Input(self._wire)
+        self.wfile = self._stream = _Stream(sock)
+        self.rfile = _Input(self._stream)
         self.input_may_remain = False
 
     def serve_one(self) -> bool:
         """Answer one request, and tell whether the connection can take another."""
-        self._wire.begin_request()
+        self._stream.begin_request()
         request = _Request(self.server, self)
         with contextlib.suppress(OSError):
             try:
@@ -180,11 +180,11 @@ class Connection(server.HTTPConnection):
                 request.simple_response("408", "The request did not arrive in time")
             if request.ready:
                 request.respond()
-            self._wire.send()
+            self._stream.send()
             if request.ready and not request.close_connection:
                 return True
             if self.input_may_remain:
-                self._wire.discard_input()
+                self._stream.discard_input()
         return False
 
     def has_input_within(self, seconds: float) -> bool:

@@ -63,7 +63,7 @@ class _Cheroot(wsgi.Server):
 
     def process_conn(self, connection: Any) -> None:
         if connection.last_used is None:
-            # A new connection takes no thread until it has something to say.
+            # A new connection takes no thread until it has sent something.
             self.put_conn(connection)
         else:
             self.requests.put(connection)
@@ -71,7 +71,7 @@ class _Cheroot(wsgi.Server):
     def _serve(self, connection: Connection) -> None:
         kept = False
         try:
-            while (usable := connection.serve_one()) and self._next_is_near(connection):
+            while (usable := connection.serve_one()) and self._sends_more_soon(connection):
                 pass
             if usable:
                 # The selector refuses a connection once the server has begun to stop.
@@ -82,7 +82,7 @@ class _Cheroot(wsgi.Server):
             if not kept:
                 connection.close()
 
-    def _next_is_near(self, connection: Connection) -> bool:
+    def _sends_more_soon(self, connection: Connection) -> bool:
         may_linger = self.ready and self.requests.busy < SHEDDING_THREADS
         return bool(may_linger and connection.has_input_within(LINGER_SECONDS))
 

@@ -8,7 +8,7 @@ from typing import ClassVar
 MOST_CHARACTERS = 2000
 _GAP = " [...] "
 
-_BY_CODE: dict[str, type["Error"]] = {}
+BY_CODE: dict[str, type["Error"]] = {}
 
 
 def shortened(text: str) -> str:
@@ -31,12 +31,15 @@ class Error(Exception):
         super().__init__(shortened(str(text)))
 
     def __init_subclass__(cls) -> None:
-        _BY_CODE.setdefault(cls.code, cls)
+        BY_CODE.setdefault(cls.code, cls)
+
+
+BY_CODE[Error.code] = Error
 
 
 def from_code(code: str | None, message: str) -> Error:
     """Rebuild an error that crossed RPC or was stored."""
-    return _BY_CODE.get(code or "", Error)(message)
+    return BY_CODE.get(code or "", Error)(message)
 
 
 @contextlib.contextmanager

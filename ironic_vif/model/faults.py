@@ -1,4 +1,4 @@
-"""How an error is written in HTTP. The API and the built-in server both refuse requests."""
+"""What the API and the built-in server share: an error's body, and two WSGI keys."""
 
 import json
 

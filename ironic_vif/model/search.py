@@ -5,6 +5,7 @@ only narrow a search down: the facts themselves decide.
 """
 
 import fnmatch
+import functools
 import ipaddress
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -190,7 +191,7 @@ class Phrase:
 class Search:
     def __init__(self, text: str) -> None:
         self.words = [text] if addresses.parse_mac(text) else text.split()
-        self._phrases: dict[tuple[int, int], Phrase] = {}
+        self._phrase = functools.cache(lambda start, end: Phrase(" ".join(self.words[start:end])))
 
     def lookups(self) -> list[Lookup]:
         return [Phrase(word).lookup() for word in self.words]
@@ -227,11 +228,6 @@ class Search:
             if hits and (rest := self._cover(known, end, names_switch)) is not None:
                 return hits + rest
         return None
-
-    def _phrase(self, start: int, end: int) -> Phrase:
-        if (start, end) not in self._phrases:
-            self._phrases[start, end] = Phrase(" ".join(self.words[start:end]))
-        return self._phrases[start, end]
 
 
 def value_lookups(kind: Kind, value: str) -> list[Lookup]:

@@ -1,7 +1,7 @@
 """Conductors tell every API process which nodes have changed.
 
-They also speak when nothing has, so silence tells an API that the broker or every
-conductor is away, and it can refuse at once instead of blocking in a call.
+They also send an empty message each second, so silence tells an API that the broker or every
+conductor is down, and it can refuse at once instead of blocking in a call.
 """
 
 import threading

@@ -119,7 +119,7 @@ class ConductorAPI:
         return self._call(context, "doctor", conductor)
 
     def probe_events(self, context: Context) -> Reply[float]:
-        """Make Neutron owe an event, and tell since when it does."""
+        """Make a change in Neutron that must cause an event, and give the time of it."""
         return self._call(context, "probe_events")
 
     def _call(self, context: Context, method: str, to: Any = None, **arguments: Any) -> Reply[Any]:

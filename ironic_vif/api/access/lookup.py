@@ -24,16 +24,16 @@ def authorize(context: RequestContext) -> None:
         context.granted_rule = context.identity.require(context.route.rules, target)
 
 
-def again(context: RequestContext) -> None:
+def reauthorize(context: RequestContext) -> None:
     """Forget the records that were read. They may have changed hands, so authorize again."""
     context.node = context.nic = None
     authorize(context)
 
 
-def confirm_read(context: RequestContext) -> None:
-    """What was read after the node was, during a wait for example, may be its next holder's."""
+def reauthorize_read(context: RequestContext) -> None:
+    """The node may have gone to another project while a GET read it or waited on it."""
     if context.route.method == "GET" and context.node and context.identity.project:
-        again(context)
+        reauthorize(context)
 
 
 def node(context: RequestContext) -> Node:
@@ -49,7 +49,7 @@ def node(context: RequestContext) -> Node:
 
 
 def node_ident(context: RequestContext) -> str:
-    """The path's node, for a conductor. That reads it anyway, so without a policy we need not."""
+    """The path's node, to send to a conductor. It is read here only if the policy needs it."""
     unread = context.node is None and "node" in context.path and _knows_names(context)
     return context.path["node"] if unread else node(context).uuid
 
@@ -95,10 +95,10 @@ def find_nic(context: RequestContext, kind: type[N], ident: str) -> tuple[N, Nod
     return found, owner
 
 
-def vouch_for_vif(context: RequestContext, vif_id: str, on: Node | None = None) -> None:
-    """Tell the conductor that a project's token can read this Neutron port.
+def check_port_readable(context: RequestContext, vif_id: str, on: Node | None = None) -> None:
+    """Check that a project's token can read this Neutron port, and note it for the conductor.
 
-    Without that word, it lets a project attach only the ports that the project owns.
+    Otherwise the conductor lets a project attach only the ports that the project owns.
     The VIF is for the path's node, unless `on` is another.
     """
     who = context.identity

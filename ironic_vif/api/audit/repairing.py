@@ -112,21 +112,13 @@ def _verify(
         if (record := _record(context, finding)) and not record.settled:
             results[finding.id] = _outcome(Result.PENDING, record.reason)
     ended = [each for each in findings if each.id not in results]
-    left = (
-        {
-            each.subject: each
-            for each in auditing.survey(context).batch([node_uuid])
-            if each.kind not in MISPLACED
-        }
-        if ended
-        else {}
-    )
+    again = auditing.survey(context).batch([node_uuid]) if ended else []
+    left = {each.subject: each for each in again if each.kind not in MISPLACED}
     for finding in ended:
         if still := left.get(finding.subject):
             cause = record.reason if (record := _record(context, finding)) else None
             results[finding.id] = _outcome(Result.FAILED, trouble or cause or still.detail)
         else:
-            results[finding.id] = _outcome(
-                Result.REPAIRED if finding.id in begun else Result.RESOLVED
-            )
+            result = Result.REPAIRED if finding.id in begun else Result.RESOLVED
+            results[finding.id] = _outcome(result)
     return results

@@ -85,10 +85,9 @@ class HttpBasic:
             raise ValueError(f"{option} cannot be read: {fault.strerror}") from None
         hashes = {}
         for number, line in enumerate(lines, 1):
-            if entry := _ENTRY.fullmatch(line):
-                if not line.startswith(b"#"):
-                    hashes[entry[1]] = entry[2]
-            elif line and not line.startswith(b"#"):
-                raise ValueError(f"{option}: line {number} is not a name and a bcrypt hash")
+            if line and not line.startswith(b"#"):
+                if not (entry := _ENTRY.fullmatch(line)):
+                    raise ValueError(f"{option}: line {number} is not a name and a bcrypt hash")
+                hashes[entry[1]] = entry[2]
         self._loaded = (stamp, hashes)
         return hashes

@@ -1,6 +1,5 @@
 """No credentials: the service trusts this machine, but not the web pages that are open on it."""
 
-import functools
 import urllib.parse
 from wsgiref.types import WSGIEnvironment
 
@@ -37,7 +36,6 @@ def refuse_foreign_page(environ: WSGIEnvironment) -> None:
         raise errors.Forbidden("Requests from another site's web page are refused.")
 
 
-@functools.lru_cache(maxsize=64)
 def _is_ours(header: str, names: frozenset[str]) -> bool:
     """A site can point its own name at this machine, but it cannot own an address."""
     try:

@@ -98,7 +98,7 @@ def _legacy_attach(context: RequestContext, node: Node, before: Json, values: Js
         return None
     LOG.warning("extra.%s is deprecated. Use /v1/nodes/<node>/vifs instead.", LEGACY_KEY)
     if new is not None:
-        lookup.vouch_for_vif(context, new, node)
+        lookup.check_port_readable(context, new, node)
     return new
 
 

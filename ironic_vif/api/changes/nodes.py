@@ -30,7 +30,7 @@ def create(context: RequestContext, given: Json) -> Node:
     """A new node holds no VIF and cannot have changed, so it is stored without a conductor."""
     identity = context.identity
     values = {k: v for k, v in given.items() if v is not None and k not in schemas.IGNORED}
-    versions.require(context.minor, NODES.gates, [k for k, v in values.items() if v != ""])
+    versions.require(context.minor, NODES.field_versions, [k for k, v in values.items() if v != ""])
     if identity.scope and not identity.allows("node:create", None):
         _require_self_service(context, "node:create", None)
         if values.setdefault("owner", identity.scope) != identity.scope:
@@ -46,23 +46,21 @@ def create(context: RequestContext, given: Json) -> Node:
 
 
 def update(context: RequestContext, operations: list[Json]) -> Node:
-    wanted = patch.Patch(context, operations, schemas.PATCHABLE, NODES.gates)
+    wanted = patch.Patch(context, operations, schemas.PATCHABLE, NODES.field_versions)
     wanted.operations = [op for op in operations if not redaction.names_secret(op["path"])]
 
-    changes: Json = {}
-
-    def attempt() -> None:
-        nonlocal changes
+    def attempt() -> Json:
         node = lookup.node(context)
         try:
             changes = _changes(context, node, wanted)
         except errors.Invalid:
-            # A refusal goes first: why a patch fails tells of fields that the caller may not read.
+            # Ask the policy first: why a patch fails may reveal fields that the caller cannot read.
             _send(context, node, wanted, {})
             raise
         _send(context, node, wanted, changes)
+        return changes
 
-    patch.until_stored(context, attempt)
+    changes = patch.until_stored(context, attempt)
     node = lookup.node(context)
     now = inventory.find(context.db, Node, "uuid", node.uuid)
     still_theirs = now and context.identity.allows(SEE_NODE, now)
@@ -72,7 +70,7 @@ def update(context: RequestContext, operations: list[Json]) -> Node:
 def _send(context: RequestContext, node: Node, wanted: patch.Patch, changes: Json) -> None:
     """Even a patch that changes nothing is the policy's to refuse."""
     if changes or context.identity.restricted:
-        # A parent was checked to have this owner.
+        # The owner must not have changed either, since a parent must have the same one.
         before = patch.expected(node, [*changes, "owner"])
         context.conductors.change(
             context.caller, ConductorAPI.node_update, node.uuid, wanted.fields, changes, before
@@ -152,10 +150,10 @@ def _require_self_service(context: RequestContext, rule: str, node: Node | None)
 
 def _changes(context: RequestContext, node: Node, wanted: patch.Patch) -> Json:
     values = wanted.apply(lambda field: ATTRIBUTES[field].read(node))
-    if values.get("chassis_uuid", "") is None and node.chassis_uuid:
-        versions.require(
-            context.minor, {"Leaving a chassis": versions.UNSET_CHASSIS}, ["Leaving a chassis"]
-        )
+    leaves_chassis = values.get("chassis_uuid", "") is None and node.chassis_uuid
+    if leaves_chassis and context.minor < versions.UNSET_CHASSIS:
+        refusal = versions.needs("Leaving a chassis", versions.UNSET_CHASSIS, context.minor)
+        raise errors.NotAcceptable(refusal)
     if context.query.get("reset_interfaces"):
         if "driver" not in values:
             raise errors.Invalid("reset_interfaces needs a patch that sets the driver.")

@@ -1,10 +1,10 @@
-"""JSON Patch. The API computes the new values; a conductor stores them if the old ones stand."""
+"""JSON Patch. The API computes the new values; a conductor stores them unless outdated."""
 
 import json
 import random
 import time
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import jsonpatch
 
@@ -16,6 +16,8 @@ from ironic_vif.api.schemas.types import Field, Schema, quoted
 from ironic_vif.conf import CONF
 from ironic_vif.model import errors
 from ironic_vif.model.records import Json
+
+T = TypeVar("T")
 
 _OPERATION = Schema(
     "PatchOperation",
@@ -54,9 +56,9 @@ class Patch:
         context: RequestContext,
         operations: list[Json],
         schema: Schema,
-        gates: Mapping[str, int],
+        field_versions: Mapping[str, int],
     ) -> None:
-        """`schema` holds the fields that may be patched, and `gates` the version of each."""
+        """`schema` holds the fields that may be patched."""
         self._schema = schema
         self.operations = operations
         self.fields = list(dict.fromkeys(step["path"].split("/")[1] for step in operations))
@@ -64,7 +66,7 @@ class Patch:
             raise errors.Invalid(
                 f"{quoted(fixed)} cannot be patched. These can: {', '.join(sorted(schema.fields))}."
             )
-        versions.require(context.minor, gates, self.fields)
+        versions.require(context.minor, field_versions, self.fields)
 
     def apply(self, read: Callable[[str], Any]) -> Json:
         """The new value of each field that the patch touches; None if it was removed."""
@@ -103,7 +105,7 @@ def expected(record: object, fields: Collection[str]) -> Json:
     return {name: getattr(record, name) for name in fields}
 
 
-def until_stored(context: RequestContext, attempt: Callable[[], None]) -> None:
+def until_stored(context: RequestContext, attempt: Callable[[], T]) -> T:
     """Repeat an attempt that lost a race against another change."""
     deadline = time.monotonic() + CONF.rpc_call_timeout
     pause = 0.002
@@ -115,4 +117,4 @@ def until_stored(context: RequestContext, attempt: Callable[[], None]) -> None:
                 raise
         time.sleep(random.uniform(0, pause))
         pause = min(pause * 2, 0.2)
-        lookup.again(context)
+        lookup.reauthorize(context)

@@ -5,7 +5,7 @@ from wsme.types import wsattr
 
 from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas.types import Base, PassThrough, document, enum
-from ironic_vif.model import errors, faults
+from ironic_vif.model import errors
 from ironic_vif.model.records import Json
 
 LOG = log.getLogger(__name__)
@@ -31,18 +31,17 @@ class ErrorBody(Base):
     error_message = wsattr(_JSON_TEXT, mandatory=True)
 
 
-def answer(context: RequestContext, failure: Exception) -> tuple[int, ErrorBody]:
-    """The status and the body for a failure. An unexpected one's text goes only to the log."""
+def for_client(context: RequestContext, failure: Exception) -> errors.Error:
+    """What a failure is answered with. An unexpected one's text goes only to the log."""
     if not isinstance(failure, errors.Error):
         LOG.error("A request failed unexpectedly", exc_info=failure)
-        failure = errors.Error(_INTERNAL)
+        return errors.Error(_INTERNAL)
     if failure.status == 503:
         context.response_headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
-    return failure.status, ErrorBody(error_message=faults.message(failure))
+    return failure
 
 
-def from_wsme(fault: Json) -> ErrorBody:
+def from_wsme(fault: Json) -> errors.Error:
     """What WSME reports when it cannot read a body. It has set the status, and logged a 500."""
     refused = fault["faultcode"] == "Client"
-    error = errors.Invalid(fault["faultstring"]) if refused else errors.Error(_INTERNAL)
-    return ErrorBody(error_message=faults.message(error))
+    return errors.Invalid(fault["faultstring"]) if refused else errors.Error(_INTERNAL)

@@ -14,6 +14,7 @@ from ironic_vif.api.framework import errors
 from ironic_vif.api.request import context
 from ironic_vif.api.request.route import Declaration
 from ironic_vif.api.schemas.types import Field
+from ironic_vif.model import faults
 from ironic_vif.model.errors import Invalid
 
 Handler = Callable[..., Any]
@@ -73,10 +74,11 @@ class expose(Declaration):
         request = context.current()
         try:
             result = handler(request)
-            lookup.confirm_read(request)
+            lookup.reauthorize_read(request)
             if isinstance(result, wsme.api.Response):
                 result.return_type = self.answers[result.status_code]
             return result
         except Exception as failure:
-            status, body = errors.answer(request, failure)
-            return wsme.api.Response(body, status, return_type=errors.ErrorBody)
+            error = errors.for_client(request, failure)
+            body = errors.ErrorBody(error_message=faults.message(error))
+            return wsme.api.Response(body, error.status, return_type=errors.ErrorBody)

@@ -1,6 +1,5 @@
 """The steps that every request passes. app.py lists them in order."""
 
-import functools
 import re
 import time
 import urllib.parse
@@ -72,15 +71,10 @@ class AuthenticationHook(_Hook):
 class AcceptHook(_Hook):
     def before(self, state: Any) -> None:
         request = self.request(state)
-        header = request.environ.get("HTTP_ACCEPT", "")
-        if not request.route.declaration.media_types and not _accepts_json(header):
+        header = request.environ.get("HTTP_ACCEPT") or "*/*"
+        offers = acceptparse.create_accept_header(header).acceptable_offers([renderer.JSON])
+        if not (offers or request.route.declaration.media_types):
             raise errors.NotAcceptable(f"This route answers only with {renderer.JSON}.")
-
-
-@functools.lru_cache(maxsize=64)
-def _accepts_json(header: str) -> bool:
-    offers = acceptparse.create_accept_header(header).acceptable_offers([renderer.JSON])
-    return not header or bool(offers)
 
 
 class UrlHook(_Hook):
@@ -137,9 +131,8 @@ class ErrorHook(_Hook):
     """Answer what failed outside wsexpose: routing, another hook, or a handler of text."""
 
     def on_error(self, state: Any, failure: Exception) -> webob.Response:
-        status, answer = api_errors.answer(self.request(state), failure)
-        data = renderer.encode(api_errors.ErrorBody, answer)
-        return webob.Response(data, status, content_type=renderer.JSON)
+        error = api_errors.for_client(self.request(state), failure)
+        return webob.Response(faults.body(error), error.status, content_type=renderer.JSON)
 
 
 class HeadersHook(_Hook):

@@ -169,7 +169,7 @@ def _error_statuses(route: Route) -> set[int]:
 
 
 def _error(status: int, components: _Components) -> Json:
-    codes = sorted({error.code for error in _family(errors.Error) if error.status == status})
+    codes = sorted(code for code, error in errors.BY_CODE.items() if error.status == status)
     response: Json = {
         "description": f"{http.HTTPStatus(status).phrase}. Codes: {', '.join(codes)}.",
         "content": components.content(ErrorBody),
@@ -177,9 +177,3 @@ def _error(status: int, components: _Components) -> Json:
     if status == errors.Unavailable.status:
         response["headers"] = {"Retry-After": {"required": True, "schema": {"type": "integer"}}}
     return components.reference("responses", f"Error{status}", response)
-
-
-def _family(error: type[errors.Error]) -> Iterator[type[errors.Error]]:
-    yield error
-    for child in error.__subclasses__():
-        yield from _family(child)

@@ -5,15 +5,10 @@ import json
 from wsme.rest.json import tojson
 
 from ironic_vif.api.framework import errors
+from ironic_vif.model import faults
 from ironic_vif.model.records import Json
 
 JSON = "application/json"
-
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
-
-def encode(datatype: object, value: object) -> bytes:
-    return _encode(tojson(datatype, value)).encode()
 
 
 class JsonRenderer:
@@ -24,5 +19,6 @@ class JsonRenderer:
 
     def render(self, template_path: str, namespace: Json) -> bytes:
         if "faultcode" in namespace:
-            return encode(errors.ErrorBody, errors.from_wsme(namespace))
-        return encode(namespace["datatype"], namespace["result"])
+            return faults.body(errors.from_wsme(namespace))
+        answer = tojson(namespace["datatype"], namespace["result"])
+        return json.dumps(answer, separators=(",", ":"), check_circular=False).encode()

@@ -64,10 +64,8 @@ def check_extent(raw: bytes) -> None:
     if raw.count(b"[") + raw.count(b"{") <= limits.max_json_depth:
         return
     brackets = _STRINGS.sub(b"", raw).translate(None, _NOT_BRACKETS)
-    if (
-        max(itertools.accumulate(map(_STEP.__getitem__, brackets)), default=0)
-        > limits.max_json_depth
-    ):
+    depths = itertools.accumulate(map(_STEP.__getitem__, brackets))
+    if max(depths, default=0) > limits.max_json_depth:
         raise errors.Invalid(f"The JSON is nested more than {limits.max_json_depth} deep.")
     if len(brackets) > 2 * limits.max_json_containers:
         raise errors.TooLarge(

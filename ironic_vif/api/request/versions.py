@@ -3,7 +3,6 @@
 The version of each route is in api/routes.py.
 """
 
-import functools
 import re
 from collections.abc import Iterable, Mapping
 from wsgiref.types import WSGIEnvironment
@@ -127,10 +126,10 @@ PARAMETERS = {
 VERBS = _since({4: "manage provide", 17: "adopt", 73: "deploy undeploy"})
 
 
-def require(minor: int, gates: Mapping[str, int], names: Iterable[str]) -> None:
+def require(minor: int, field_versions: Mapping[str, int], names: Iterable[str]) -> None:
     for name in names:
-        if minor < gates.get(name, MINIMUM):
-            raise errors.NotAcceptable(needs(name, gates[name], minor))
+        if minor < field_versions.get(name, MINIMUM):
+            raise errors.NotAcceptable(needs(name, field_versions[name], minor))
 
 
 def needs(what: str, since: int, minor: int) -> str:
@@ -139,16 +138,8 @@ def needs(what: str, since: int, minor: int) -> str:
 
 def requested(environ: WSGIEnvironment) -> int:
     """The minor version that a request asks for."""
-    return _negotiate(
-        environ.get("HTTP_OPENSTACK_API_VERSION", ""),
-        environ.get("HTTP_X_OPENSTACK_IRONIC_API_VERSION", ""),
-    )
-
-
-@functools.lru_cache(maxsize=256)
-def _negotiate(standard_header: str, ironic_header: str) -> int:
-    asked = ironic_header.strip()
-    for entry in standard_header.split(","):
+    asked = environ.get("HTTP_X_OPENSTACK_IRONIC_API_VERSION", "").strip()
+    for entry in environ.get("HTTP_OPENSTACK_API_VERSION", "").split(","):
         service, _, version = entry.strip().partition(" ")
         if service.lower() == "baremetal":
             asked = version.strip()

@@ -9,15 +9,12 @@ from oslo_utils import strutils, uuidutils
 from ironic_vif.api.schemas.types import Field, PassThrough, array, quoted
 from ironic_vif.model import addresses
 
-_CANONICAL_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NAME = re.compile(r"[A-Za-z0-9._~-]{1,255}")
 _MOST_LISTED = 1000
 
 
 def canonical_uuid(text: str) -> str | None:
-    if _CANONICAL_UUID.fullmatch(text):
-        return text
-    return str(uuid.UUID(text)) if len(text) >= 32 and uuidutils.is_uuid_like(text) else None
+    return str(uuid.UUID(text)) if uuidutils.is_uuid_like(text) else None
 
 
 def _string(value: Any) -> str:

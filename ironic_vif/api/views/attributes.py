@@ -39,6 +39,13 @@ def stored(kind: type, names: str) -> dict[str, Attribute]:
     }
 
 
+def type_of(name: str, record: type, /, **known: object) -> PassThrough:
+    """The type of a named tuple that is shown whole. `known` adds keys or narrows them."""
+    hints = typing.get_type_hints(record)
+    keys = {key: known.get(key) or _TYPE_OF[hint] for key, hint in hints.items()}
+    return document(name, **keys | known)
+
+
 def times(names: str = "created_at updated_at") -> dict[str, Attribute]:
     def attribute(name: str) -> Attribute:
         datatype = TIME if name == "created_at" else nullable(TIME)

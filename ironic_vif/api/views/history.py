@@ -68,5 +68,7 @@ def ironic_form(context: RequestContext, entry: HistoryEntry, detail: bool) -> J
         item.update(event_type=entry.action, conductor=entry.conductor, user=entry.caller)
         item.update(project=None, state=entry.state)
         item.update(target_provision_state=None, duration_seconds=None)
-    gates = versions.FIELDS["history"]
-    return {name: value for name, value in item.items() if context.minor >= gates.get(name, 0)}
+    field_versions = versions.FIELDS["history"]
+    return {
+        name: value for name, value in item.items() if context.minor >= field_versions.get(name, 0)
+    }

@@ -94,11 +94,13 @@ NODES = Resource(
     children="ports portgroups states volume",
     finish=_finish,
 )
-STATES = document("NodeStates", NODES.gates, **{name: ATTRIBUTES[name].type for name in _STATES})
+STATES = document(
+    "NodeStates", NODES.field_versions, **{name: ATTRIBUTES[name].type for name in _STATES}
+)
 
 
 def states(context: RequestContext, node: Node) -> Json:
-    shown = [name for name in _STATES if context.minor >= NODES.gates.get(name, 0)]
+    shown = [name for name in _STATES if context.minor >= NODES.field_versions.get(name, 0)]
     item = {name: ATTRIBUTES[name].read(node) for name in shown}
     _finish(context, [node], [item])
     return item

@@ -50,7 +50,7 @@ class Resource(Generic[R]):
         """`finish` fills in, for a whole page at once, what a record alone cannot tell."""
         self.name = name
         self.kind: type[R] = kind
-        self.gates = versions.FIELDS[name]
+        self.field_versions = versions.FIELDS[name]
         self._shown = shown
         self._summary = summary.split()
         self._children = children.split()
@@ -65,7 +65,7 @@ class Resource(Generic[R]):
 
     def check_query(self, context: RequestContext) -> None:
         versions.require(context.minor, versions.PARAMETERS[self.name], context.query)
-        versions.require(context.minor, self.gates, context.query.get("fields", ()))
+        versions.require(context.minor, self.field_versions, context.query.get("fields", ()))
 
     def show(self, context: RequestContext, record: R) -> Json:
         self.check_query(context)
@@ -86,7 +86,7 @@ class Resource(Generic[R]):
 
     def _sort_key(self, context: RequestContext) -> str:
         key: str = context.query.get("sort_key", "id")
-        versions.require(context.minor, self.gates, [key])
+        versions.require(context.minor, self.field_versions, [key])
         if key == "id" or self._shown.get(key) is attributes.NULL:
             return "id"
         if key not in self._shown or not can_sort_by(self.kind, key):
@@ -96,7 +96,7 @@ class Resource(Generic[R]):
     def _items(
         self, context: RequestContext, records: Sequence[R], chosen: Collection[str]
     ) -> list[Json]:
-        names = [name for name in chosen if context.minor >= self.gates.get(name, 0)]
+        names = [name for name in chosen if context.minor >= self.field_versions.get(name, 0)]
         readers = [(name, self._shown[name].read) for name in names if name in self._shown]
         children = [name for name in self._children if name in names]
         items = []

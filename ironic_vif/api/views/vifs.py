@@ -6,10 +6,9 @@ from wsme.rest.json import tojson
 from wsme.types import wsattr
 
 from ironic_vif.api.schemas.types import Base, PassThrough, array, document, enum, nullable
-from ironic_vif.api.views.attributes import TIME, timestamp
+from ironic_vif.api.views.attributes import TIME, timestamp, type_of
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import declared, readiness, search
-from ironic_vif.model.declared import Kind
 from ironic_vif.model.records import Attachment, Json
 from ironic_vif.model.states import DETACHED, NetworkState, Target, VifState
 
@@ -151,16 +150,7 @@ _CANDIDATE = document(
     reason=nullable(str),
 )
 DRY_RUN = document("AttachDryRun", chosen=nullable(_CANDIDATE), nics=array(_CANDIDATE))
-STEPS = array(
-    document(
-        "NetworkStep",
-        action=enum(*Kind),
-        text=str,
-        interrupts=bool,
-        vif=nullable(str),
-        address=nullable(str),
-    )
-)
+STEPS = array(type_of("NetworkStep", declared.Step, action=enum(*declared.Kind)))
 
 
 class Network(Base):

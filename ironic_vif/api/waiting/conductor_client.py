@@ -34,7 +34,8 @@ CALLS_IN_FLIGHT = 64
 # Fewer, so that reads and events always find a free call.
 CHANGES_IN_FLIGHT = 32
 QUEUE_SECONDS = 120
-LOOK_UP_SECONDS = 0.5
+# How often a blocked call checks that a conductor can still be reached.
+POLL_SECONDS = 0.5
 BUSY_RETRY_SECONDS = 1.0
 
 
@@ -68,8 +69,8 @@ class ConductorClient:
         rpc_call = self._bind(method, *arguments)
         return self._call(rpc_call, self._context(caller), writes=writes).unwrap()
 
-    def examine(self, caller: Caller, host: str) -> list[Check]:
-        """The checks of one conductor."""
+    def run_checks(self, caller: Caller, host: str) -> list[Check]:
+        """Have one conductor run the doctor's checks."""
         context = Context(caller, self._db.now() + DOCTOR_SECONDS)
         reply = self._call(self._bind(ConductorAPI.doctor, host), context, writes=False)
         return [Check(*fields) for fields in reply.unwrap()]
@@ -89,7 +90,7 @@ class ConductorClient:
         """
         rpc_call = self._bind(method, *arguments)
 
-        def attempt() -> tuple[bool, Reply[T]]:
+        def attempt() -> Reply[T]:
             try:
                 with self._queue():
                     context = self._context(caller)
@@ -97,17 +98,15 @@ class ConductorClient:
             except errors.OutcomeUnknown as unknown:
                 reply = Reply(error=unknown)
             if attaches and isinstance(reply.error, errors.OutcomeUnknown):
-                reply = self._outcomes.find_lost_attach(context, attaches)
-            return not isinstance(reply.error, errors.NodeBusy), reply
+                return self._outcomes.find_lost_attach(context, attaches)
+            return reply
 
         with self._limiter.admit():
-            done, reply = attempt()
-            give_up = time.monotonic() + CONF.api.max_wait
-            while not done and time.monotonic() < give_up:
-                reply = self._waiters.until(
-                    reply.node or "", attempt, BUSY_RETRY_SECONDS, drains=False
-                )
-                done = not isinstance(reply.error, errors.NodeBusy)
+            reply, give_up = attempt(), time.monotonic() + CONF.api.max_wait
+            if _is_busy(reply):
+                with self._waiters.listening(reply.node or "") as pause:
+                    while _is_busy(reply := attempt()) and time.monotonic() < give_up:
+                        pause(BUSY_RETRY_SECONDS)
             result = reply.unwrap()
             for pending in reply.pending if wait else ():
                 self._outcomes.wait(reply.node or "", pending)
@@ -115,9 +114,9 @@ class ConductorClient:
 
     @contextlib.contextmanager
     def _queue(self) -> Iterator[None]:
-        """A crowd queues here, before its deadlines begin. Let in at once, all would miss them."""
+        """Changes queue before their deadlines begin. Sent all at once, they would all be late."""
         give_up = time.monotonic() + QUEUE_SECONDS
-        while not self._in_flight.acquire(timeout=LOOK_UP_SECONDS):
+        while not self._in_flight.acquire(timeout=POLL_SECONDS):
             if not self.available():
                 raise errors.ConductorUnavailable("No conductor can be reached.")
             if time.monotonic() > give_up:
@@ -145,7 +144,7 @@ class ConductorClient:
         call = self._callers.submit(rpc_call, context)
         while self.available() and self._db.now() < context.deadline:
             try:
-                return call.result(LOOK_UP_SECONDS)
+                return call.result(POLL_SECONDS)
             except TimeoutError:
                 continue
             except Exception as failure:
@@ -158,7 +157,11 @@ class ConductorClient:
         while (left := context.deadline + LATE_COMMIT_SECONDS - self._db.now()) > 0:
             if call.done() and not call.exception():
                 return call.result()
-            time.sleep(min(left, LOOK_UP_SECONDS))
+            time.sleep(min(left, POLL_SECONDS))
         raise errors.OutcomeUnknown(
             "No conductor answered. The request either took effect or never will."
         )
+
+
+def _is_busy(reply: Reply[T]) -> bool:
+    return isinstance(reply.error, errors.NodeBusy)

@@ -31,31 +31,31 @@ class Outcomes:
 
     def wait(self, node_uuid: str, pending: Pending) -> None:
         """Return when the work has succeeded, or raise its error."""
-        judges: dict[str, Callable[[Pending, Progress | None], WaitLimit]] = {
-            Work.ATTACH: self._judge_attach,
-            Work.DETACH: _judge_detach,
-            Work.REBIND: _judge_rebind,
+        limits: dict[str, Callable[[Pending, Progress | None], WaitLimit]] = {
+            Work.ATTACH: self._attach_limit,
+            Work.DETACH: _detach_limit,
+            Work.REBIND: _rebind_limit,
         }
         # While the database is away nothing is known, and an attach must not be called failed.
-        patience = CONF.conductor.bind_timeout if pending.work == Work.ATTACH else 0
+        outage_limit = CONF.conductor.bind_timeout if pending.work == Work.ATTACH else 0
         unknown = errors.OutcomeUnknown("The database failed. The change goes on when it is back.")
-        until = self._db.now() + patience
+        until = self._db.now() + outage_limit
         with self._waiters.listening(node_uuid) as pause:
             while True:
-                # Before the read: after a pause, an old record must not pass for a late one.
+                # Before the read, so that work which ends in time is never called late.
                 now = self._db.now()
                 try:
                     record = attachments.progress(self._db, pending.uuid)
-                    until, error = judges[pending.work](pending, record)
+                    until, error = limits[pending.work](pending, record)
                 except errors.DatabaseUnavailable:
-                    until, error = until if patience else _NOW, unknown
+                    until, error = until if outage_limit else _NOW, unknown
                 if now >= until:
                     break
                 pause(until - self._db.now())
         if error:
             raise error
 
-    def _judge_attach(self, pending: Pending, record: Progress | None) -> WaitLimit:
+    def _attach_limit(self, pending: Pending, record: Progress | None) -> WaitLimit:
         if record is None:
             return _NOW, self._past_error(pending)
         if record.accepted:
@@ -91,7 +91,7 @@ class Outcomes:
             self._waiters.runtime.sleep(LOST_REPLY_POLL_SECONDS)
 
 
-def _judge_detach(pending: Pending, record: Progress | None) -> WaitLimit:
+def _detach_limit(pending: Pending, record: Progress | None) -> WaitLimit:
     if record is None:
         return _NOW, None
     cause = record.reason if record.failed_tries else "The unbinding is not confirmed yet."
@@ -99,7 +99,7 @@ def _judge_detach(pending: Pending, record: Progress | None) -> WaitLimit:
     return (_NOW if record.failed_tries else record.deadline or 0), error
 
 
-def _judge_rebind(pending: Pending, record: Progress | None) -> WaitLimit:
+def _rebind_limit(pending: Pending, record: Progress | None) -> WaitLimit:
     """The NIC's change is stored whatever comes of it; the VIF's state tells the rest."""
     if record is None or record.settled or record.failed_tries:
         return _NOW, None

@@ -13,7 +13,7 @@ from ironic_vif.runtime import REAL, Runtime
 T = TypeVar("T")
 
 ANY_NODE = "*"
-# A waiter that misses its wake-up looks by itself this often.
+# A waiter that misses its wake-up reads the database by itself this often.
 POLL_SECONDS = 5.0
 # A waiter on every node would otherwise query once for each commit in the fleet.
 ANY_NODE_REST_SECONDS = 0.05
@@ -41,21 +41,14 @@ class Waiters:
                 for event in events:
                     event.set()
 
-    def until(
-        self,
-        key: str,
-        check: Callable[[], tuple[bool, T]],
-        timeout: float,
-        *,
-        drains: bool = True,
-    ) -> T:
+    def until(self, key: str, check: Callable[[], tuple[bool, T]], timeout: float) -> T:
         """Call check now and at each change, until it says done or time is up."""
         give_up = self.runtime.monotonic() + timeout
         with self.listening(key) as pause:
             while True:
                 done, value = check()
                 left = give_up - self.runtime.monotonic()
-                if done or left <= 0 or (drains and self._draining):
+                if done or left <= 0 or self._draining:
                     return value
                 if key == ANY_NODE:
                     self.runtime.sleep(min(left, ANY_NODE_REST_SECONDS))
@@ -63,7 +56,7 @@ class Waiters:
 
     @contextlib.contextmanager
     def listening(self, key: str) -> Iterator[Callable[[float], None]]:
-        """Gives a pause that a change cuts short. Look inside the block, and none is missed."""
+        """Gives a pause that a change cuts short. Read inside the block, so none is missed."""
         event = self.runtime.event()
 
         def pause(seconds: float) -> None:

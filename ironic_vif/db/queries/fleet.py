@@ -16,7 +16,7 @@ from ironic_vif.model.switches import Settings
 
 _nodes, _attachments = schema.nodes, schema.attachments
 _CANDIDATES_AT_ONCE = 500
-# Once a page was not filled by its first batch.
+# The smallest batch after the first, which is only as large as the page.
 _FEWEST_AT_ONCE = 100
 
 
@@ -140,8 +140,8 @@ def _candidates(
 ) -> tuple[list[int], int | None]:
     """The next nodes that may match, and the id after which there may be more.
 
-    Each lookup is read from the first node that those before it have left, and narrows them as
-    far as it was read. The one that reaches furthest sets the pace.
+    This intersects the lookups' sorted lists of ids, a batch at a time. Each list is read from the
+    lowest id that is still a candidate, so a rare term skips over most of a common one.
     """
     ids: list[int] = []
     # Up to this id, `ids` has every node that may match. None once it has them all.
@@ -151,9 +151,9 @@ def _candidates(
         if start is None:
             break
         found = search_index.candidates(connection, lookup, start, _CANDIDATES_AT_ONCE)
-        reach = found[-1] if len(found) == _CANDIDATES_AT_ONCE else None
+        read_to = found[-1] if len(found) == _CANDIDATES_AT_ONCE else None
         has = set(found)
-        ids = [each for each in ids if each in has or (reach is not None and each > reach)]
-        if end is not None and (reach is None or reach > end):
-            ids, end = ids + [each for each in found if each > end], reach
+        ids = [each for each in ids if each in has or (read_to is not None and each > read_to)]
+        if end is not None and (read_to is None or read_to > end):
+            ids, end = ids + [each for each in found if each > end], read_to
     return ids, end

@@ -1,6 +1,6 @@
 """Lists of ports and of portgroups, and the VIFs on them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -14,18 +14,6 @@ from ironic_vif.model.records import Json, Nic, Port, Portgroup
 N = TypeVar("N", Port, Portgroup)
 
 _nodes, _attachments = schema.nodes, schema.attachments
-_VIFS_ON = {
-    kind: sa.select(column, _attachments.c.purpose, _attachments.c.vif_id).where(
-        column.in_(sa.bindparam("nics", expanding=True)),
-        _attachments.c.accepted,
-        _attachments.c.tag == 0,
-        _attachments.c.vif_id.is_not(None),
-    )
-    for kind, column in (
-        (Port, _attachments.c.port_uuid),
-        (Portgroup, _attachments.c.portgroup_uuid),
-    )
-}
 
 
 @dataclass
@@ -53,16 +41,19 @@ def page(
     return paging.read(db, kind, conditions.on_nodes_of(table, project), where, page)
 
 
-def vifs_on(db: Database, project: str | None, nics: Collection[Nic]) -> dict[str, dict[str, str]]:
+def vifs_on(db: Database, project: str | None, nics: Sequence[Nic]) -> dict[str, dict[str, str]]:
     """For each of these ports, or of these portgroups, its accepted, untagged VIFs by purpose."""
     found: dict[str, dict[str, str]] = {nic.uuid: {} for nic in nics}
-    if nics:
-        statement = _VIFS_ON[type(next(iter(nics)))]
-        for condition in conditions.shown_to(project):
-            statement = statement.where(condition)
-        with db.read() as connection:
-            for nic, purpose, vif_id in connection.execute(statement, {"nics": list(found)}).all():
-                found[nic][purpose] = vif_id
+    vifs = _attachments.c
+    nic_uuid = vifs.port_uuid if isinstance(nics[0], Port) else vifs.portgroup_uuid
+    statement = (
+        sa.select(nic_uuid, vifs.purpose, vifs.vif_id)
+        .where(nic_uuid.in_(found), vifs.accepted, vifs.tag == 0, vifs.vif_id.is_not(None))
+        .where(*conditions.shown_to(project))
+    )
+    with db.read() as connection:
+        for nic, purpose, vif_id in connection.execute(statement).all():
+            found[nic][purpose] = vif_id
     return found
 
 

@@ -10,9 +10,6 @@ from ironic_vif.db.queries import conditions, paging
 from ironic_vif.model.records import Attachment
 
 _table, _nodes = schema.attachments, schema.nodes
-_NAMES = sa.select(_nodes.c.uuid, _nodes.c.name).where(
-    _nodes.c.uuid.in_(sa.bindparam("nodes", expanding=True))
-)
 
 
 def page(
@@ -29,8 +26,9 @@ def _visible(project: str | None) -> list[conditions.Condition]:
 
 def node_names(db: Database, records: Sequence[Attachment]) -> dict[str, str | None]:
     """The names of the nodes that these are on, by UUID."""
+    wanted = _nodes.c.uuid.in_({each.node_uuid for each in records})
     with db.read() as connection:
-        rows = connection.execute(_NAMES, {"nodes": list({each.node_uuid for each in records})})
+        rows = connection.execute(sa.select(_nodes.c.uuid, _nodes.c.name).where(wanted))
         return {row.uuid: row.name for row in rows}
 
 

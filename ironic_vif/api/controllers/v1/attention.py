@@ -7,14 +7,14 @@ from ironic_vif.api.request import paging
 from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.types import array, document, enum, nullable
-from ironic_vif.api.views.attributes import TIME, timestamp
+from ironic_vif.api.views.attributes import TIME, timestamp, type_of
 from ironic_vif.db import snapshot
 from ironic_vif.db.queries import attention as queries
 from ironic_vif.model import attention, declared
 from ironic_vif.model.records import Json, moment
 from ironic_vif.model.states import Target
 
-_PROBLEM = document("Problem", kind=enum(*attention.Kind), vif=nullable(str), detail=str)
+_PROBLEM = type_of("Problem", attention.Problem, kind=enum(*attention.Kind))
 _NODE = document(
     "AttentionNode",
     uuid=str,

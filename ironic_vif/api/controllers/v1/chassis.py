@@ -57,7 +57,7 @@ class ChassisController(Controller):
     @expose(_CHASSIS.item_type, rule="chassis:update", body=JSON_PATCH)
     def patch(self, context: RequestContext, operations: list[Json]) -> Json:
         """Change a chassis."""
-        wanted = Patch(context, operations, _PATCHABLE, _CHASSIS.gates)
+        wanted = Patch(context, operations, _PATCHABLE, _CHASSIS.field_versions)
 
         def changes_to(chassis: Chassis) -> Json:
             values = wanted.apply(lambda field: getattr(chassis, field))

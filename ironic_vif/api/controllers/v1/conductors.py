@@ -1,7 +1,6 @@
 """Conductors, each shown by its latest run."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
 
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
@@ -13,7 +12,7 @@ from ironic_vif.api.views import attributes, resource
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster
 from ironic_vif.model import errors
-from ironic_vif.model.records import Conductor, Json
+from ironic_vif.model.records import Conductor, Json, moment
 
 _SUMMARY = {"hostname": str, "conductor_group": str, "alive": bool}
 _FIELDS = {
@@ -76,18 +75,14 @@ def _named(runs: dict[str, Conductor], host: str) -> Conductor:
     return runs[host]
 
 
-def _time(seconds: float) -> str | None:
-    return attributes.timestamp(datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None))
-
-
 def _item(context: RequestContext, run: Conductor, chosen: Collection[str]) -> Json:
     values = {
         "hostname": run.host,
         "conductor_group": "",
         "alive": cluster.is_alive(context.db, run),
         "drivers": CONF.enabled_hardware_types,
-        "created_at": _time(run.started_at),
-        "updated_at": _time(run.seen_at),
+        "created_at": attributes.timestamp(moment(run.started_at)),
+        "updated_at": attributes.timestamp(moment(run.seen_at)),
     }
     return {
         **{name: values[name] for name in chosen},

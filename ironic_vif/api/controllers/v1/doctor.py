@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request.context import RequestContext
-from ironic_vif.api.schemas.types import array, document, enum, nullable
+from ironic_vif.api.schemas.types import array, document, enum
+from ironic_vif.api.views.attributes import type_of
 from ironic_vif.conf import CONF
 from ironic_vif.db import cluster, switches
 from ironic_vif.doctor import events, monitor
@@ -21,15 +22,7 @@ from ironic_vif.switch import survey
 POLL_SECONDS = 0.2
 API = "api"
 
-_CHECK = document(
-    "Check",
-    check=str,
-    subject=nullable(str),
-    status=enum(*Status),
-    detail=str,
-    remedy=nullable(str),
-    seen_by=array(str),
-)
+_CHECK = type_of("Check", Check, status=enum(*Status), seen_by=array(str))
 _CHECKS = document("Checks", checks=array(_CHECK))
 
 
@@ -78,7 +71,7 @@ def _report(context: RequestContext, probed: list[Check]) -> Json:
     for host, checks in zip(hosts, theirs, strict=True):
         for check in checks:
             seen_by.setdefault(check, []).append(host if check.check != "conductor" else API)
-    # What failed since, on a conductor or a switch, outdates the pass that the database told of.
+    # The database may say that a conductor or a switch is well, though it has just failed here.
     failing = {check[:2] for check in seen_by if check.status == Status.FAILED}
     shown = [
         check
@@ -94,7 +87,7 @@ def _report(context: RequestContext, probed: list[Check]) -> Json:
 
 def _of_conductor(context: RequestContext, host: str) -> list[Check]:
     try:
-        checks = context.conductors.examine(context.caller, host)
+        checks = context.conductors.run_checks(context.caller, host)
     except OtherRelease:
         return [failed("conductor", "It runs another release.", "Install the API's there.", host)]
     except errors.Error:

@@ -1,7 +1,7 @@
 """Every node's network at a glance, and a search by whatever an operator has in hand."""
 
 from ironic_vif.api.access import authorization
-from ironic_vif.api.controllers.v1.network import vouch_for_new_vifs
+from ironic_vif.api.controllers.v1.network import note_readable_ports
 from ironic_vif.api.framework.controller import Controller
 from ironic_vif.api.framework.expose import expose
 from ironic_vif.api.request import paging
@@ -9,6 +9,7 @@ from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.network import REQUESTS
 from ironic_vif.api.schemas.types import array, document, enum, nullable
+from ironic_vif.api.views.attributes import type_of
 from ironic_vif.api.views.vifs import STEPS
 from ironic_vif.db.queries import fleet, nodes, vifs
 from ironic_vif.model import declared, errors, search
@@ -26,14 +27,7 @@ SELECTORS = {
 _NETWORK = document(
     "FleetNetwork", id=nullable(str), name=nullable(str), vlan=nullable(int), tagged=bool
 )
-_MATCH = document(
-    "FleetMatch",
-    kind=enum(*search.Kind),
-    value=str,
-    port_uuid=nullable(str),
-    portgroup_uuid=nullable(str),
-    vif=nullable(str),
-)
+_MATCH = type_of("FleetMatch", search.Fact, kind=enum(*search.Kind))
 _NODE = document(
     "FleetNode",
     ["matches", "maintenance", "retired", "etag", "vifs", "leaving"],
@@ -84,7 +78,7 @@ class DryRunController(Controller):
         if sum(len(each.get("vifs", ())) for each in requests) > MOST_VIFS:
             raise errors.TooLarge(f"A request holds at most {MOST_VIFS:,} VIFs.")
         for each in requests:
-            vouch_for_new_vifs(context, each["node"], each)
+            note_readable_ports(context, each["node"], each)
         plans = context.conductors.change(context.caller, ConductorAPI.networks_dry_run, requests)
         return {"nodes": plans}
 
@@ -131,7 +125,7 @@ class FleetController(Controller):
 
 def _item(found: fleet.Found) -> Json:
     node, records, _ = found.shown
-    item = {
+    item: Json = {
         "uuid": node.uuid,
         "name": node.name,
         "rack": search.rack(node),
@@ -143,9 +137,9 @@ def _item(found: fleet.Found) -> Json:
         "managed": node.managed,
         "networks": _networks(records),
     }
-    return (
-        {**item, "matches": [each._asdict() for each in found.matches]} if found.matches else item
-    )
+    if found.matches:
+        item["matches"] = [each._asdict() for each in found.matches]
+    return item
 
 
 def _detail(context: RequestContext, found: fleet.Found) -> Json:

@@ -69,7 +69,7 @@ class InventoryController(Controller):
             context.caller, ConductorAPI.inventory_import, request, writes=not dry_run
         )
         problems = [*reader.problems, *result["problems"]]
-        live = [{**e, "links": switch_ports(e["links"])} for e in result.get("interrupted", ())]
+        live = [{**e, "links": switch_ports(e["links"])} for e in result["interrupted"]]
         if problems and not context.query.get("dry_run"):
             if len(problems) == len(live) and not request["interrupt"]:
                 names = ", ".join(each["name"] or each["uuid"] for each in live)
@@ -80,5 +80,4 @@ class InventoryController(Controller):
             raise errors.Invalid(
                 f"nodes/{place}: {problems[0]['message']} A dry run lists all problems."
             )
-        values = {key: result.get(key, []) for key in ("changes", "kept")}
-        return {"counts": result["counts"], "problems": problems, **values, "interrupted": live}
+        return {**result, "problems": problems, "interrupted": live}

@@ -32,8 +32,8 @@ _IF_MATCH = PassThrough({"type": "string", "description": "ETags, of which it mu
 _ETAG = re.compile(r'(?:W/)?"[^"]*"')
 
 
-def vouch_for_new_vifs(context: RequestContext, node: str, settings: Json) -> None:
-    """The conductor gives the refusal, if there is to be one."""
+def note_readable_ports(context: RequestContext, node: str, settings: Json) -> None:
+    """Of the new VIFs, those that the caller's token can read. The conductor judges the rest."""
     ids = {vif["id"] for vif in settings.get("vifs", ())} - settings.get("new_ports", {}).keys()
     if not (ids and context.identity.token and context.identity.project):
         return
@@ -42,7 +42,7 @@ def vouch_for_new_vifs(context: RequestContext, node: str, settings: Json) -> No
         found = lookup.find_node(context, node)
         for vif_id in sorted(ids - attached.keys()):
             with contextlib.suppress(errors.VifUnknown):
-                lookup.vouch_for_vif(context, vif_id, found)
+                lookup.check_port_readable(context, vif_id, found)
 
 
 class ConfigController(Controller):
@@ -121,7 +121,7 @@ class NetworkController(Controller):
         the steps, or the refusal that the request would get.
         """
         node, settings = lookup.node_ident(context), body.given()
-        vouch_for_new_vifs(context, node, settings)
+        note_readable_ports(context, node, settings)
         if (etags := context.environ.get("HTTP_IF_MATCH", "*").strip()) != "*":
             settings["if_match"] = _ETAG.findall(etags)
         dry_run = context.query.get("dry_run", False)

@@ -60,7 +60,7 @@ class NodeVifsController(Controller):
             if context.minor >= versions.ONE_NIC_SELECTOR:
                 raise errors.Invalid("Give either port_uuid or portgroup_uuid, not both.")
             del vif["portgroup_uuid"]
-        lookup.vouch_for_vif(context, vif["id"])
+        lookup.check_port_readable(context, vif["id"])
         caller, node = context.caller, lookup.node_ident(context)
         if context.query.get("dry_run"):
             choice = context.conductors.call(caller, ConductorAPI.vif_dry_run, node, vif)

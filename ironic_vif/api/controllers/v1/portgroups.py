@@ -38,7 +38,9 @@ class PortgroupsController(PortgroupListController):
     )
     def post(self, context: RequestContext, values: Json) -> Json:
         """Create a portgroup."""
-        versions.require(context.minor, PORTGROUPS.gates, [name for name in values if values[name]])
+        versions.require(
+            context.minor, PORTGROUPS.field_versions, [name for name in values if values[name]]
+        )
         values["mode"] = values.get("mode") or CONF.default_portgroup_mode
         group = changes.create(context, Portgroup, values["node_uuid"], values)
         return PORTGROUPS.created(context, group)
@@ -55,7 +57,7 @@ class PortgroupController(Controller):
     )
     def patch(self, context: RequestContext, operations: list[Json]) -> Json:
         """Change a portgroup."""
-        wanted = Patch(context, operations, PATCHABLE_PORTGROUP, PORTGROUPS.gates)
+        wanted = Patch(context, operations, PATCHABLE_PORTGROUP, PORTGROUPS.field_versions)
         return PORTGROUPS.show(context, changes.update(context, Portgroup, wanted))
 
     @expose(rule="portgroup:delete", raises=[errors.Conflict])

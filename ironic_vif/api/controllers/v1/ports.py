@@ -54,7 +54,7 @@ class PortsController(PortListController):
     )
     def post(self, context: RequestContext, values: Json) -> Json:
         """Create a port on the node that node_uuid or node_ident names."""
-        versions.require(context.minor, PORTS.gates, values)
+        versions.require(context.minor, PORTS.field_versions, values)
         idents = [ident for key in ("node_uuid", "node_ident") if (ident := values.pop(key, None))]
         if len(idents) != 1:
             raise errors.Invalid("A port must have either node_uuid or node_ident.")
@@ -84,7 +84,7 @@ class PortController(Controller):
                     "This port is in a portgroup. Set physical_network on the portgroup."
                 )
 
-        wanted = Patch(context, operations, PATCHABLE_PORT, PORTS.gates)
+        wanted = Patch(context, operations, PATCHABLE_PORT, PORTS.field_versions)
         return PORTS.show(context, changes.update(context, Port, wanted, check))
 
     @expose(rule="port:delete", raises=[errors.Conflict])
