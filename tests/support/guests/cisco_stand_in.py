@@ -10,7 +10,7 @@ import re
 from netmiko.exceptions import ConfigInvalidException
 
 from ironic_vif.model import vlans
-from ironic_vif.switch.drivers.generic import device_types
+from ironic_vif.switch.drivers.generic.driver import GenericSwitchDriver
 
 INVALID = "% Invalid input detected at '^' marker."
 # Gi1/0/1 alone has a neighbour, and Gi1/0/3 and Gi1/0/5 have no link.
@@ -42,7 +42,7 @@ class Ios:
 
     def driver(self, name="leaf1", keys=None, timeout=5):
         own = {"device_type": self.device_type, "ip": "127.0.0.1", "ngs_save_configuration": "no"}
-        made = device_types.new_driver(name, own | (keys or {}), timeout)
+        made = GenericSwitchDriver(name, own | (keys or {}), timeout)
         made._device._get_connection = lambda: contextlib.nullcontext(self)
         return made
 

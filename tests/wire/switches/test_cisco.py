@@ -9,7 +9,7 @@ from ironic_vif.model import vlans
 from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, LinkStatus, Neighbor, PortState
 from ironic_vif.switch.base import Batch, PortChange, Refused, Unreachable, UplinkChange
 from ironic_vif.switch.contract import Bench, DriverContract
-from ironic_vif.switch.drivers.generic import device_types
+from ironic_vif.switch.drivers.generic.driver import GenericSwitchDriver
 from tests.support import processes
 from tests.support.guests import cisco_stand_in
 from tests.support.guests.cisco_stand_in import INVALID, Ios, NxOs
@@ -120,7 +120,7 @@ def test_nothing_is_sent_after_an_error(error):
 
 def test_a_device_that_cannot_be_read_back_is_refused():
     with pytest.raises(ValueError, match=r"cannot be read back.*standalone"):
-        device_types.new_driver("leaf1", {"device_type": "netmiko_arista_eos"}, 5)
+        GenericSwitchDriver("leaf1", {"device_type": "netmiko_arista_eos"}, 5)
 
 
 def test_ios_is_read_back_without_the_ports_that_are_not_understood():

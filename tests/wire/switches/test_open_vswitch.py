@@ -5,7 +5,7 @@ import pytest
 from ironic_vif.model.switches import Aggregation, Lag, LinkStatus, PortState
 from ironic_vif.switch.base import Refused
 from ironic_vif.switch.contract import Bench, DriverContract, Probe
-from ironic_vif.switch.drivers.generic import device_types
+from ironic_vif.switch.drivers.generic.driver import GenericSwitchDriver
 from ironic_vif.switch.drivers.ovsdb import OvsdbDriver
 from tests.support.http import eventually
 from tests.support.lab import fresh_name
@@ -29,7 +29,7 @@ def new_driver(leaf, uplinks=(), **more):
     [section] = leaf.section(**more).values()
     ours = ("driver", "idle_vlan", "uplinks")
     keys = {key: str(value) for key, value in section.items() if key not in ours}
-    made = (OvsdbDriver if leaf.makes_bonds else device_types.new_driver)(leaf.name, keys, 30)
+    made = (OvsdbDriver if leaf.makes_bonds else GenericSwitchDriver)(leaf.name, keys, 30)
     made.uplinks = uplinks
     return made
 

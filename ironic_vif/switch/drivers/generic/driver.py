@@ -11,7 +11,8 @@ _DRIVERS: dict[str, type[ssh.SshDriver]] = {
 }
 
 
-def new_driver(name: str, keys: Mapping[str, str], timeout: float) -> ssh.SshDriver:
+def GenericSwitchDriver(name: str, keys: Mapping[str, str], timeout: float) -> ssh.SshDriver:
+    """Named as a class, since stevedore calls it as it does the class of any other driver."""
     kind = keys.get("device_type", "")
     if kind not in _DRIVERS:
         raise ValueError(
