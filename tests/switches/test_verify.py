@@ -128,6 +128,22 @@ def test_the_tags_of_a_trunk_must_come_and_go_with_it(site):
     eventually(lambda: lab.vifs(node) == [])
 
 
+def test_a_tag_that_was_added_just_before_the_detach_must_go_too(site):
+    lab, switch, vif = site
+    port, trunk = switch.add_port(VLAN), lab.trunk(vif)
+    node = node_on(lab, switch, port, network_interface="neutron")
+    lab.attach(node, vif).ok()
+    unplug = lab.neutron.switch.hold(lab.links(node)[0], "unplug")
+    lab.add_subports(trunk, {200: lab.vif()}).ok()
+
+    lab.detach(node, vif, ASYNC).ok()
+    unplug.wait()
+    switch.set(port, IDLE_VLAN, {200})
+    unplug.release()
+
+    eventually(lambda: "still has" in reason(lab, vif))
+
+
 def test_the_check_follows_the_subports_of_a_live_trunk(site):
     lab, switch, vif = site
     port, subport, trunk = switch.add_port(VLAN), lab.vif(), lab.trunk(vif)

@@ -90,3 +90,45 @@ def test_a_subport_that_joins_a_live_trunk_with_its_parents_vlan_is_told_of(lab)
     post_events(lab.api, event(parent))
 
     eventually(lambda: conditions(record(lab.api, parent))["trunk"] is False)
+
+
+@pytest.mark.parametrize("target", ["none", "tenant"])
+@pytest.mark.parametrize("whole", [False, True])
+def test_a_subport_with_its_parents_vlan_is_refused(lab, neutron, target, whole):
+    node, subport = lab.live_node(), lab.vif()
+    lab.set_target(node, target)
+    parent = lab.vif(network_id=lab.network(**{"provider:segmentation_id": 200}))
+    lab.trunk(parent, {200: subport})
+
+    if whole:
+        reply = lab.api.put(f"/v1/nodes/{node}/network", {"vifs": [{"id": parent}]})
+    else:
+        reply = lab.attach(node, parent)
+
+    assert refusal(reply) == (400, "invalid")
+    assert f"Subport {subport} is tagged with VLAN 200" in reply.error["faultstring"]
+    assert (lab.vifs(node), neutron.writes(parent)) == ([], [])
+
+
+def test_a_move_fails_for_a_subport_that_has_since_got_its_parents_vlan(lab):
+    node, parent = lab.node(), lab.vif(network_id=lab.network(**{"provider:segmentation_id": 200}))
+    lab.port(node)
+    lab.attach(node, parent).ok()
+    trunk = lab.trunk(parent, {200: (subport := lab.vif())})
+
+    lab.set_target(node, "tenant", wait=False)
+
+    eventually(lambda: lab.vif_state(parent) == "error")
+    assert "Give it another tag" in record(lab.api, parent)["reason"]
+    lab.remove_subports(trunk, subport).ok()
+    lab.set_target(node, "tenant")
+
+
+def test_an_attach_is_undone_if_the_overlay_gets_the_vlan_of_a_subport(lab):
+    network = lab.overlay()
+    first, parent = lab.vif(network_id=network), lab.vif(network_id=network)
+    lab.attach(lab.live_node(), first).ok()
+    lab.trunk(parent, {record(lab.api, first)["vlan"]: lab.vif()})
+
+    assert refusal(lab.attach(lab.live_node(), parent)) == (400, "invalid")
+    lab.assert_unbound(parent)

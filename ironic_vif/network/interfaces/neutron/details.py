@@ -31,6 +31,14 @@ def note(task: Task, attachment: Attachment, port: NeutronPort) -> None:
         ]
 
 
+def vlan_clash(task: Task, attachment: Attachment, port: NeutronPort) -> str | None:
+    """Why the port's trunk cannot be put on the VIF's NIC."""
+    if not port.subports:
+        return None
+    physical_network = task.wanted_wiring(attachment, Goal.WIRED).physical_network
+    return conditions.vlan_clash(port, task.neutron.networks.vlan(port, physical_network))
+
+
 def _subport(task: Task, attachment: Attachment, entry: Subport, port: NeutronPort | None) -> Json:
     return {
         "id": entry.id,

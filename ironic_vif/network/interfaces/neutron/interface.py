@@ -9,6 +9,7 @@ from ironic_vif.model.keys import FAIL_KEY
 from ironic_vif.model.records import Attachment, Json, Nic, Node
 from ironic_vif.network.interfaces.neutron import (
     conditions,
+    details,
     read_back,
     service_ports,
     steps,
@@ -79,8 +80,11 @@ class NeutronInterface(RecordingInterface):
         if port is None or port.revision is None:
             # A dry run's port that is still to be made.
             return
-        if not port.enabled and self.expects(task.node) != Expect.NOTHING:
-            raise errors.VifDisabled(f"{conditions.disabled(port)} Enable it, and ask again.")
+        if self.expects(task.node) != Expect.NOTHING:
+            if not port.enabled:
+                raise errors.VifDisabled(f"{conditions.disabled(port)} Enable it, and ask again.")
+            if clash := details.vlan_clash(task, attachment, port):
+                raise errors.Invalid(clash)
         mac = attachment.address
         holder = task.neutron.mac_holder(port.network_id, mac) if mac and mac != port.mac else None
         if not (mac and holder):

@@ -67,8 +67,12 @@ def advance(interface: Interface, task: Task, attachment: Attachment) -> Result 
         if port.bound and not read_back.is_ours(task, attachment, port):
             return _leave_alone(attachment, port)
         wanted = _wanted(interface, task, attachment, port)
-        if attachment.goal == Goal.WIRED and not port.enabled and expect != Expect.NOTHING:
-            return _disabled(task, attachment, port, wanted)
+        binds = attachment.goal == Goal.WIRED
+        if expect != Expect.NOTHING and (binds or attachment.pending_attach):
+            if binds and not port.enabled:
+                return _disabled(task, attachment, port, wanted)
+            if clash := details.vlan_clash(task, attachment, port):
+                return Failed(errors.Invalid(clash))
         write = _next_write(interface, task, attachment, port, wanted)
         if attachment.temporary and service_ports.has_ipv6(port):
             write = {**(write or {}), **service_ports.more_addresses(task, port)} or None
@@ -156,6 +160,9 @@ def _write(
         return lost
     if blocked := switches.claim_slots(task, attachment, [*new, *old]):
         return blocked
+    if old and port.subports:
+        # So that a tag which has just been added must be seen to go, too.
+        details.note(task, attachment, port)
     if old:
         lifecycle.set_wired(attachment, wired=True)
     if binds:
