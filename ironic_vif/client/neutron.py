@@ -17,7 +17,7 @@ INTERFACES = ("neutron", "flat")
 DEVICE_OWNER = "baremetal:ironic-vif"
 # In the description, as a subport can have no device_id and may lose its device_owner.
 MARK = "Made by ironic-vif for "
-# With marks, this many fit the 4,094-byte request line that gunicorn allows.
+# Even as descriptions, this many fit the 4,094-byte request line that gunicorn allows.
 VALUES_PER_REQUEST = 45
 # Some of Neutron's drivers never report a subport as ACTIVE.
 SUBPORT_SECONDS = 20
@@ -31,7 +31,7 @@ class Network(NamedTuple):
 
     @property
     def vlan(self) -> int | None:
-        """Where only one can be meant."""
+        """None unless all of its segments have the same one."""
         vlans = set((self.segments or {}).values())
         return vlans.pop() if len(vlans) == 1 else None
 

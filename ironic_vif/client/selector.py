@@ -62,7 +62,7 @@ class Selector(NamedTuple):
         return [name for name in self.names if not is_known(name)]
 
     def nodes(self, api: Api, *, detail: bool = False) -> list[Json]:
-        """As `rows`, but a slip of the pen is an error."""
+        """As `rows`, but an unknown name or an empty selection is an error."""
         rows = self.rows(api, detail=detail)
         if unknown := self.unknown(api, rows):
             raise NoNodes(f"No node is named {' or '.join(map(repr, unknown))}.")

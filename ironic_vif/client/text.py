@@ -39,7 +39,7 @@ def unguard_cell(cell: str) -> str:
 
 
 def _before_formulas(old: str, new: str, text: str) -> str:
-    """Each run of blanks is read once, where a look ahead from each would read it again."""
+    """Replace within the blanks before a formula. A lookahead would take quadratic time."""
     return _BLANKS.sub(lambda run: re.sub(old, new, run[0]) if run["formula"] else run[0], text)
 
 

@@ -13,7 +13,7 @@ DEFAULT_SECONDS = 900
 POLL_SECONDS = 30
 
 
-class EndedOtherwise(Failure):
+class WaitFailed(Failure):
     """What was waited for has failed or is gone."""
 
     def __init__(self, message: str, answer: Json) -> None:
@@ -46,13 +46,6 @@ class Waiter:
         what, where = f"The network of {node}", path("nodes", node, "network")
         return self._wait(what, where, unmet, wait=NetworkState.READY, **asked)
 
-    def arrival(self, node: str, target: str) -> Json:
-        """Wait for a move that was asked for, which another may have replaced."""
-        now = self.network(node)
-        if now["target"] != target:
-            raise Failure(f"The target of {node} is now {now['target']}, not {target}.")
-        return now
-
     def _wait(
         self, what: str, where: str, unmet: Callable[[Json], str | None], **query: object
     ) -> Json:
@@ -63,11 +56,11 @@ class Waiter:
             lacks = unmet(now)
             if now["state"] == query["wait"] and not lacks:
                 return now
-            story = " ".join(filter(None, [f"{what} is {now['state']}.", now["reason"], lacks]))
+            status = " ".join(filter(None, [f"{what} is {now['state']}.", now["reason"], lacks]))
             there = query.get("target") in (None, now.get("target"))
             if there and now["state"] in (NetworkState.FAILED, VifState.ERROR, DETACHED):
-                raise EndedOtherwise(story, now)
+                raise WaitFailed(status, now)
             if not self.seconds_left:
-                raise Failure(f"Time is up. {story}", Exit.TIMED_OUT)
+                raise Failure(f"Time is up. {status}", Exit.TIMED_OUT)
             # The service answers early for a VIF whose last bind failed, and when it stops.
             time.sleep(min(left, 0.2))

@@ -56,7 +56,7 @@ def _failure(status: int, body: str) -> Failure:
 
 
 class Service:
-    """Every request may be repeated, so a caller must expect to meet its own first try."""
+    """Every request may be repeated, so a caller may be told that its own change exists."""
 
     def __init__(self, context: Any, seconds: float | None = None, *, patient: bool = True) -> None:
         self._request_id = context.global_id

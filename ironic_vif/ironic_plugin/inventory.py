@@ -66,7 +66,7 @@ def _node_changes(task: Any, copy: Json) -> Json:
     wanted = {
         **{field: node[field] for field in ("name", "owner", "lessee", "maintenance")},
         "network_interface": node.driver_info.get(INTERFACE_KEY) or copy["network_interface"],
-        "driver_info": settings.laid_over(task, copy["driver_info"]),
+        "driver_info": settings.driver_info(task, copy["driver_info"]),
         "extra": {**copy["extra"], MARK: OPTIONS.deployment_name},
     }
     return _differing(wanted, copy)

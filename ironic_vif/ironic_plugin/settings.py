@@ -18,7 +18,7 @@ def uses_all_ports(task: Any) -> bool:
     return bool(cfg.CONF.neutron.add_all_ports or "pxe_boot" not in task.driver.boot.capabilities)
 
 
-def laid_over(task: Any, driver_info: Json) -> Json:
+def driver_info(task: Any, stored: Json) -> Json:
     """Where Ironic names no network or group, or does not add all ports, the service decides."""
     options, own = cfg.CONF.neutron, task.node.driver_info
     given = {
@@ -28,7 +28,7 @@ def laid_over(task: Any, driver_info: Json) -> Json:
     }
     fails = options.fail_on_port_binding_failure or any(port.is_smartnic for port in task.ports)
     return {
-        **{key: value for key, value in driver_info.items() if key not in _CARRIED},
+        **{key: value for key, value in stored.items() if key not in _CARRIED},
         **{name: value for name, value in given.items() if value},
         "dhcpv6_stateful_address_count": max(options.dhcpv6_stateful_address_count, 1),
         keys.FAIL_KEY: own.get(keys.FAIL_KEY, fails),

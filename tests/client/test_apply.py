@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.support import processes
+from tests.support.cli import Cli
 from tests.support.http import eventually
 from tests.support.lab import fresh_mac, fresh_name, link
 
@@ -311,3 +312,11 @@ def test_attach_by_name_by_network_and_tagged(rack, cli, lab):
     assert (refused.returncode, len(rack.ports())) == (1, 4)
     cli.ok("detach", first, "web")
     assert lab.vifs(first) == []
+
+
+def test_a_name_that_the_locale_cannot_spell(lab, api):
+    lab.port(node := lab.node(network_interface="standalone"))
+    file = json.dumps({"groups": [{"nodes": [node], "set_lessee": "wéb"}]})
+    cli = Cli(api.url, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+
+    assert r"w\xe9b" in cli.ok("apply", "-", "--dry-run", input=file)

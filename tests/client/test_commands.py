@@ -162,3 +162,12 @@ def test_attach_warns_when_nothing_says_which_physical_network(cli, lab):
 
     assert "physical networks data and storage" in guessed.stderr
     assert (told.stderr, last.stderr, len(lab.vifs(node))) == ("", "", 3)
+
+
+def test_a_command_without_a_cloud_loads_no_sdk(lab, api):
+    cli = Cli(api.url, PYTHONPROFILEIMPORTTIME="1")
+
+    done = cli("move", lab.node(network_interface="standalone"), "tenant", "--dry-run")
+
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, loaded & {"cliff", "openstack", "openpyxl"}) == (0, {"cliff"})

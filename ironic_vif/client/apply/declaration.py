@@ -26,7 +26,7 @@ class Group:
 
     @property
     def selector_afterwards(self) -> Selector | None:
-        """If it changes the lease by which it selects, what its nodes answer to from then on."""
+        """What selects its nodes after the change, if it changes the lease that it selects by."""
         if "set_lessee" not in self.given or not (self.selector.lessee or self.selector.unleased):
             return None
         lessee = self.given["set_lessee"]

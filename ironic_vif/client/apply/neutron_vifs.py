@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
     line: int
 
 
-def _held(node: Json) -> list[str]:
+def _vif_ids(node: Json) -> list[str]:
     return [*(each["vif"]["id"] for each in node["vifs"]), *node["leaving"]]
 
 
@@ -39,7 +39,7 @@ class Ports:
         self.made_for: dict[str | None, list[Port]] = defaultdict(list)
         for port in self.by_id.values():
             self.made_for[port.made_for].append(port)
-        attached = {each for node in nodes for each in _held(node)}
+        attached = {each for node in nodes for each in _vif_ids(node)}
         self.by_id |= neutron.ports(attached - self.by_id.keys())
         subports = {each for port in self.by_id.values() for each in port.subports}
         self.by_id |= neutron.ports(subports - self.by_id.keys())
@@ -58,7 +58,7 @@ class _Slot:
     subports: dict[int, "_Slot"] = field(default_factory=dict)
     in_trunk: bool = False
     # What the dry run calls it while it is not attached, and the MAC address of its NIC.
-    stand_in: str = field(default_factory=new_uuid)
+    placeholder: str = field(default_factory=new_uuid)
     mac: str | None = None
 
 
@@ -79,26 +79,27 @@ class PortWork:
         wanted: Sequence[Wanted],
         project: str | None,
         *,
-        changes_hands: bool,
+        new_lessee: bool,
     ) -> None:
-        """New ports are the `project`'s. If the node `changes_hands`, so must all that stay be."""
+        """New ports are made in `project`. With `new_lessee`, only that project's ports stay."""
         self._api, self._ports, self._neutron, self._node = api, ports, ports.neutron, node
-        self._project, self._changes_hands = project, changes_hands
+        self._project, self._new_lessee = project, new_lessee
         self._used: set[str] = set()
         self._made: list[_Slot] = []
         self._new_trunks: list[_Slot] = []
         # The subports that have joined an attached parent, by its id.
         self._joined: dict[str, list[str]] = {}
+        # Jobs: before the request; for an earlier run's ports; for the old VIFs; once it is ready.
         self._before: list[_Job] = []
         self._leftovers: list[_Job] = []
         self._unwanted: list[_Job] = []
         self._after: list[_Job] = []
         self._plan(wanted)
-        self.lines = {s.stand_in: each.line for s, each in zip(self._slots, wanted, strict=True)}
+        self.lines = {s.placeholder: each.line for s, each in zip(self._slots, wanted, strict=True)}
 
     def _plan(self, wanted: Sequence[Wanted]) -> None:
         attached = {each["vif"]["id"]: each for each in self._node["vifs"]}
-        known = [port for each in _held(self._node) if (port := self._ports.by_id.get(each))]
+        known = [port for each in _vif_ids(self._node) if (port := self._ports.by_id.get(each))]
         carried = {each for port in known for each in (port.id, *port.subports)}
         own = [
             port
@@ -108,7 +109,7 @@ class PortWork:
         staying = [port for port in known if port.id in attached]
         spare = [p for p in own if p.id not in carried and self._project in (None, p.project_id)]
         self._slots = [self._slot(each, staying, spare, attached) for each in wanted]
-        # For each port, the jobs among which it is let go of.
+        # For each subport, the jobs that take it from its trunk. It is deleted right after.
         when: dict[str, list[_Job]] = {}
         for parent in {port.id: port for port in (*known, *own) if port.trunk_id}.values():
             slot = next((each for each in self._slots if each.id == parent.id), None)
@@ -133,7 +134,7 @@ class PortWork:
             raise
 
     def _claim(self, network: Network, among: Sequence[Port]) -> Port | None:
-        project = self._project if self._changes_hands else None
+        project = self._project if self._new_lessee else None
         for port in among:
             fits = port.network_id == network.id and project in (None, port.project_id)
             if fits and port.id not in self._used:
@@ -161,7 +162,7 @@ class PortWork:
         return slot
 
     def _trim(self, parent: Port, slot: _Slot | None) -> list[_Job]:
-        """Another's trunk loses only our subports, unless its parent stays on the node."""
+        """If its parent goes, a trunk that we did not make loses only the subports that we did."""
         neutron, trunk_id, by_id = self._neutron, str(parent.trunk_id), self._ports.by_id
         goes = trunk_id in self._ports.own_trunks and not (slot and slot.subports)
         extra = {
@@ -225,23 +226,23 @@ class PortWork:
 
     def as_dry_run(self) -> Json:
         return {
-            "vifs": [s.vif["vif"] if s.vif else {"id": s.stand_in} for s in self._slots],
-            "new_ports": {each.stand_in: each.network.id for each in self._slots if not each.vif},
+            "vifs": [s.vif["vif"] if s.vif else {"id": s.placeholder} for s in self._slots],
+            "new_ports": {s.placeholder: s.network.id for s in self._slots if not s.vif},
         }
 
-    def named(self, text: str) -> str:
-        """The dry run's words, with each stand-in called by its network."""
+    def with_network_names(self, text: str) -> str:
+        """The dry run's words, with each placeholder called by its network."""
         for slot in self._slots:
-            text = text.replace(slot.stand_in, slot.network.name)
+            text = text.replace(slot.placeholder, slot.network.name)
         return text
 
-    def around(self, steps: list[Step]) -> list[Step]:
+    def with_own_steps(self, steps: list[Step]) -> list[Step]:
         """The service's steps, which say what NIC each port gets, among those in Neutron."""
         macs = {step.vif: step.address for step in steps if step.action == Kind.ATTACH}
         for slot in self._slots:
             # Which of several segments serves the port, and so which NIC, is Neutron's to say.
             if not slot.vif and len(slot.network.segments or ()) < 2:
-                slot.mac = macs.get(slot.stand_in)
+                slot.mac = macs.get(slot.placeholder)
         first, last = (
             [Step(IN_NEUTRON, job.text, job.interrupts) for job in jobs]
             for jobs in (self._before, self._unwanted + self._leftovers + self._after)
@@ -266,7 +267,7 @@ class PortWork:
 
     @property
     def has_work_left(self) -> bool:
-        """For after the request."""
+        """Whether Neutron still needs changes that come after the node's request."""
         return bool(self._unwanted or self._leftovers or self._after)
 
     def delete_leftovers(self) -> bool:

@@ -11,7 +11,7 @@ from ironic_vif.client.api import Api, path
 from ironic_vif.client.apply.neutron_vifs import PortWork
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.selector import label
-from ironic_vif.client.waiting import EndedOtherwise, Waiter
+from ironic_vif.client.waiting import Waiter, WaitFailed
 from ironic_vif.model import errors
 from ironic_vif.model.declared import Step
 from ironic_vif.model.records import Json
@@ -66,15 +66,15 @@ class Plan:
         vifs = self.ports.as_dry_run() if self.ports else {}
         return {"node": self.node["uuid"], **self.settings, **vifs}
 
-    def take_verdict(self, verdict: Json) -> None:
-        named = self.ports.named if self.ports else str
+    def take_dry_run(self, verdict: Json) -> None:
+        named = self.ports.with_network_names if self.ports else str
         if error := verdict["error"]:
             self.failure = Failure(named(error["message"]), code=error["code"])
             self.blamed = error["vif"]
             return
         self.steps = [Step(**{**each, "text": named(each["text"])}) for each in verdict["steps"]]
         if self.ports:
-            self.steps = self.ports.around(self.steps)
+            self.steps = self.ports.with_own_steps(self.steps)
 
     def store(self, api: Api) -> None:
         """Have the change stored. If it is refused, nothing that was made for it is left."""
@@ -114,27 +114,30 @@ class Plan:
     def wait(self, api: Api, waiter: Waiter) -> str:
         """Wait until the node is ready as it was asked to be, and say so."""
         try:
-            network = self._awaited(waiter)
-        except EndedOtherwise as failed:
+            network = self._ready_as_asked(waiter)
+        except WaitFailed as failed:
             # The old VIFs are gone by now, and their subports may hold a NIC's MAC address.
-            freed = self.ports and self._is_ours(failed.answer) and self.ports.delete_unwanted()
+            freed = self.ports and self._is_as_asked(failed.answer) and self.ports.delete_unwanted()
             causes = {each["failure"] for each in failed.answer["vifs"]}
             if not (freed and errors.MacInUse.code in causes):
                 raise
             api.send("PUT", self._path, {"target": self.target})
-            network = self._awaited(waiter)
+            network = self._ready_as_asked(waiter)
         remarks = self.ports.finish(network, waiter) if self.ports else []
         return _ready(network, remarks)
 
-    def _awaited(self, waiter: Waiter) -> Json:
-        network = waiter.arrival(self.label, self.target)
-        if not self._is_ours(network):
+    def _ready_as_asked(self, waiter: Waiter) -> Json:
+        """Another request may have replaced ours meanwhile."""
+        network = waiter.network(self.label)
+        if (now := network["target"]) != self.target:
+            raise Failure(f"The target of {self.label} is now {now}, not {self.target}.")
+        if not self._is_as_asked(network):
             why = network["reason"] or "Another request has changed it since."
             message = f"The lessee or the VIFs of {self.label} are not those asked for. {why}"
             raise Failure(message, code=errors.PreconditionFailed.code)
         return network
 
-    def _is_ours(self, network: Json) -> bool:
+    def _is_as_asked(self, network: Json) -> bool:
         ids = _vif_ids(network)
         wanted = {vif["id"] for vif in self.settings["vifs"]} if "vifs" in self.settings else ids
         return ids == wanted and self.settings.get("lessee", network["lessee"]) == network["lessee"]
@@ -143,7 +146,7 @@ class Plan:
         """For a node that needs no change. Only work that is still under way costs a request."""
         node = self.node
         if node["state"] == NetworkState.CHANGING:
-            return _ready(self._awaited(waiter))
+            return _ready(self._ready_as_asked(waiter))
         if node["state"] == NetworkState.FAILED:
             raise Failure(f"The network of {self.label} is failed. {node['reason']}")
         return _ready(node)
@@ -170,5 +173,5 @@ def dry_run(api: Api, plans: Sequence[Plan]) -> None:
     with ThreadPool(2) as pool, parallel.progress("Checking", len(plans)) as bar:
         for piece, answer in zip(pieces, pool.imap(ask, pieces), strict=True):
             for plan, verdict in zip(piece, answer["nodes"], strict=True):
-                plan.take_verdict(verdict)
+                plan.take_dry_run(verdict)
             bar.update(len(piece))

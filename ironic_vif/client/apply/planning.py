@@ -59,9 +59,9 @@ def make(
     ports = neutron_vifs.Ports(neutron(), in_neutron) if in_neutron else None
     for plan in plans:
         _fill_request(api, ports, plan)
-    _note_shared_ids(declaration, plans)
+    _check_shared_ids(declaration, plans)
     dry_run(api, [plan for plan in plans if not plan.failure])
-    _note_refusals(declaration, plans)
+    _report_refusals(declaration, plans)
     return [] if declaration.problems else plans
 
 
@@ -75,7 +75,7 @@ def _fill_request(api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan) -
         plan.settings["target"] = given["target"]
     if ports and plan.wanted is not None:
         plan.ports = neutron_vifs.PortWork(
-            api, ports, node, plan.wanted, plan.lessee, changes_hands="set_lessee" in given
+            api, ports, node, plan.wanted, plan.lessee, new_lessee="set_lessee" in given
         )
     elif vifs is not None:
         # An observed node's VIFs are only compared with the file's.
@@ -86,11 +86,11 @@ def _fill_request(api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan) -
 
 
 def _leave_to_its_manager(plan: Plan) -> None:
-    """There the request's `vifs` and `target` would only change the records."""
+    """On an observed node, `vifs` and `target` would change only the records, so none is sent."""
     present = [each["vif"] for each in plan.node["vifs"]]
     wanted = plan.as_dry_run().get("vifs", present)
-    same = len(wanted) == len(present) and all(each in present for each in wanted)
-    if not same or plan.target != plan.node["target"] or (plan.ports and plan.ports.around([])):
+    needs_neutron = plan.ports and plan.ports.with_own_steps([])
+    if needs_neutron or plan.target != plan.node["target"] or not _are_same(wanted, present):
         plan.failure = Failure("It is only observed. Hand it over first.")
     is_leased = plan.settings.get("lessee") not in (None, plan.node["lessee"])
     if is_leased and (state := lease.out_of_service(plan.node)):
@@ -101,7 +101,7 @@ def _leave_to_its_manager(plan: Plan) -> None:
     plan.settings = {key: value for key, value in plan.settings.items() if key == "lessee"}
 
 
-def _note_shared_ids(declaration: Declaration, plans: list[GroupPlan]) -> None:
+def _check_shared_ids(declaration: Declaration, plans: list[GroupPlan]) -> None:
     """The service checks each node as if it were the only one, against the ids that are stored."""
     claims: dict[tuple[str, str | None], GroupPlan] = {}
     for plan in plans:
@@ -114,7 +114,7 @@ def _note_shared_ids(declaration: Declaration, plans: list[GroupPlan]) -> None:
                 declaration.problem(vif.line_of("id"), message)
 
 
-def _note_refusals(declaration: Declaration, plans: list[GroupPlan]) -> None:
+def _report_refusals(declaration: Declaration, plans: list[GroupPlan]) -> None:
     by_line: dict[int, list[GroupPlan]] = defaultdict(list)
     for plan in plans:
         if plan.failure and plan.failure.code != errors.NodeWithheld.code:
@@ -198,7 +198,7 @@ def _unfinished(api: Api, group: Group) -> list[Json]:
 
 
 def _is_as_declared(node: Json, group: Group) -> bool:
-    """The new lessee's other nodes are none of this group's business."""
+    """Tells the nodes that this group has passed on from the new lessee's other nodes."""
     if group.given.get("target", node["target"]) != node["target"]:
         return False
     if group.vifs is None:
@@ -207,7 +207,10 @@ def _is_as_declared(node: Json, group: Group) -> bool:
         known = all(names & {each["id"], each["name"]} for each in node["networks"])
         return known and len(node["vifs"]) == sum(not vif.get("tagged") for vif in group.vifs)
     present = [vlan_vifs.settings(each["vif"]) for each in node["vifs"]]
-    wanted = list(map(vlan_vifs.settings, group.vifs))
+    return _are_same(list(map(vlan_vifs.settings, group.vifs)), present)
+
+
+def _are_same(wanted: list[Json], present: list[Json]) -> bool:
     return len(wanted) == len(present) and all(each in present for each in wanted)
 
 

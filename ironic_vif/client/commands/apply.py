@@ -109,7 +109,7 @@ class Reclaim(changing.Changing):
         return ["reclaim", *(plan.label for plan in left), *flags] if args.lessee else None
 
     def _add_ports(self, plans: list[Plan]) -> None:
-        """The ports that `apply` made go too, but the nodes do not wait for a way to Neutron."""
+        """The ports that `apply` made go too. Without Neutron, the nodes are still reclaimed."""
         wired = [p for p in plans if p.node["network_interface"] in neutron.INTERFACES]
         if not wired:
             return
@@ -119,7 +119,7 @@ class Reclaim(changing.Changing):
             self.warn(f"Warning: the ports that were made for these nodes will stay. {failure}")
             return
         for plan in wired:
-            plan.ports = PortWork(self.api, ports, plan.node, [], None, changes_hands=True)
+            plan.ports = PortWork(self.api, ports, plan.node, [], None, new_lessee=True)
 
     def store(self, plan: Plan) -> None:
         if _MAINTENANCE not in plan.steps:

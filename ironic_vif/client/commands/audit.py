@@ -53,7 +53,7 @@ class Repair(base.Lister):
             raise Failure("Say what to repair: ids, --node, --kind or --all.", Exit.USAGE)
         if args.dry_run:
             findings = self._send(chosen, dry_run=True)
-            self.tell_whose(self._interrupted(findings))
+            self.warn_of_interruption(self._interrupted(findings))
         else:
             if not (args.yes or args.node or len(args.findings) == 1):
                 self.confirm(args, self._interrupted(self._send(chosen, dry_run=True)))

@@ -62,7 +62,7 @@ class Command(command.Command):
         if problems := set(notes.problems):
             raise Failure(f"{outcome}: {file} has {text.count(len(problems), 'problem')}.")
 
-    def tell_whose(self, nodes: Sequence[Json]) -> None:
+    def warn_of_interruption(self, nodes: Sequence[Json]) -> None:
         """Say whose traffic is interrupted on these rows of the fleet."""
         by_lessee = defaultdict(list)
         for node in nodes:
@@ -73,8 +73,8 @@ class Command(command.Command):
             self.warn(f"This interrupts the traffic of {counted} {whose}: {text.some(names)}.")
 
     def confirm(self, args: Args, nodes: Sequence[Json]) -> None:
-        """Before these nodes are interrupted. A script is not asked."""
-        self.tell_whose(nodes)
+        """At a terminal, ask before the traffic of these nodes is interrupted."""
+        self.warn_of_interruption(nodes)
         if nodes and not args.yes and at_terminal() and not says_yes():
             raise Failure("Nothing was changed.")
 
@@ -168,7 +168,7 @@ def add_selector(parser: argparse.ArgumentParser) -> None:
 
 
 def allow_flags_anywhere(parser: argparse.ArgumentParser) -> None:
-    """Otherwise a flag between two words ends the ones that may be left out."""
+    """Otherwise argparse takes no optional positional argument that follows a flag."""
     parser.parse_args = parser.parse_intermixed_args  # type: ignore[method-assign]
 
 

@@ -25,8 +25,8 @@ _CUT_SHORT = {
     Stage.STORED: ("changing", "The change is stored, and goes on by itself."),
 }
 _IN_NEUTRON = "Its clean-up in Neutron is pending, and needs another run."
-# Such a node is not this run's to finish.
-_NOT_OURS = (errors.NodeWithheld.code, errors.PreconditionFailed.code)
+# Running the command again would not help a node that failed with one of these.
+_FINAL = (errors.NodeWithheld.code, errors.PreconditionFailed.code)
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 class Changing(base.Lister):
-    """Its plans have been checked. Each node's outcome is a row, even after Ctrl-C."""
+    """Carries out plans that have had their dry run. Each node gets a row, even after Ctrl-C."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -60,7 +60,7 @@ class Changing(base.Lister):
             f"Dry run. {changing:,} of {text.count(len(plans), 'node')} would change, "
             f"and traffic would be interrupted on {len(cut):,}."
         )
-        self.tell_whose(cut)
+        self.warn_of_interruption(cut)
         self.end_dry_run(args, would_change=bool(changing))
         steps = [
             {"node": plan.label, "step": step.text, "interrupts": step.interrupts}
@@ -121,12 +121,12 @@ class Changing(base.Lister):
         plan.store(self.api)
 
     def command_to_finish(self, args: base.Args, left: Sequence[Plan]) -> list[str] | None:
-        """The words of the command for these nodes, if the same one would not select them."""
+        """The arguments that finish these nodes, if a second run would no longer select them."""
         return None
 
     def results(self, args: base.Args, plans: Sequence[Plan]) -> list[Json]:
         rows = [dict(zip(COLUMNS, (p.label, *_result(p)), strict=True)) for p in plans]
-        left = [p for p in plans if not (p.success or (p.failure and p.failure.code in _NOT_OURS))]
+        left = [p for p in plans if not (p.success or (p.failure and p.failure.code in _FINAL))]
         words = self.command_to_finish(args, left) if left else None
         if self._stop.is_set():
             results = [row["result"] for row in rows]

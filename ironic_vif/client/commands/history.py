@@ -53,7 +53,7 @@ def filters(args: base.Args) -> Json:
 
 
 def require_known(api: Api, node: str | None) -> None:
-    """Tell a slip of the pen from an empty answer. The record outlives a node."""
+    """Tell a misspelt name from an empty answer. A deleted node still has its history."""
     if node is None:
         return
     try:

@@ -101,7 +101,7 @@ class Attach(base.Lister):
         try:
             verdict = self.api.send("POST", vifs, vif, dry_run=True)
         except Failure:
-            # The attach itself may still wait its turn, and says what is wrong if not.
+            # The attach itself may wait for a busy node and succeed, or else gives the error.
             if args.dry_run:
                 raise
             verdict = {"chosen": None}

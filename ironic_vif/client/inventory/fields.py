@@ -40,7 +40,7 @@ def is_secret(key: str) -> bool:
 
 
 def ignore(inventory: Inventory, line: int, key: str, missing: Collection[str]) -> None:
-    """Pass over a field that means nothing here, unless it looks like a slip of the pen."""
+    """Pass over a field that means nothing here, unless it looks like a misspelt one."""
     if is_secret(key):
         inventory.secrets_dropped += 1
     elif key not in inventory.ignored:

@@ -72,7 +72,7 @@ class Upload:
         return counts
 
     def _warn_of_new_lessees(self, batch: list[Entry], changes: list[Json]) -> None:
-        """A copy of an Ironic only tells what was decided there."""
+        """Of nodes in maintenance or retired. Not of copies, whose lessee is Ironic's to choose."""
         leased = {
             each["node"]: batch[each["place"]]
             for each in changes
