@@ -1,18 +1,30 @@
 """The keys of a VIF that say where it goes and how its server uses it. All pure.
 
-Each function raises Invalid if its keys are wrong.
+Each function raises Invalid if its keys are wrong. `whose` begins the message, for keys that
+something other than a VIF has too.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 from ironic_vif.model import errors, ips, vlans
+from ironic_vif.model.ips import Address, Interface, Prefix
 from ironic_vif.model.records import Json
 
 SMALLEST_MTU, LARGEST_MTU = 68, 65535
 # These are for the server's operating system, or only choose the NIC.
 _OFF_THE_WIRE = frozenset(
-    {"addresses", "dns", "gateway", "mtu", "physical_network", "port_uuid", "portgroup_uuid"}
+    {"addresses", "dns", "gateway", "mtu", "routes"}
+    | {"physical_network", "port_uuid", "portgroup_uuid"}
 )
+_VIFS = "The VIF's"
+_T = TypeVar("_T")
+
+
+class Route(NamedTuple):
+    to: Prefix
+    # 0.0.0.0 or :: if the destination is on the link itself.
+    via: Address
 
 
 def on_the_wire(vif: Json) -> Json:
@@ -43,54 +55,93 @@ def tag(vif: Json) -> int:
     return vlan(vif) if vif.get("tagged") is True else 0
 
 
+def addresses(vif: Json) -> list[Interface]:
+    problem = f"{_VIFS} addresses must be a list of addresses in CIDR form, such as 192.0.2.5/24."
+    return _each(vif.get("addresses"), _with_prefix, problem)
+
+
 def fixed_ips(vif: Json) -> list[Json]:
     """Its addresses, in the form of Neutron's. A zone is dropped, as a stored VIF may have one."""
-    found = _each(vif, "addresses", _with_prefix, "addresses in CIDR form, such as 192.0.2.5/24")
-    return [{"ip_address": each} for each in found]
+    return [{"ip_address": str(each.ip)} for each in addresses(vif)]
+
+
+def gateways(keys: Json, whose: str = _VIFS) -> dict[int, Address]:
+    """By IP version."""
+    given = keys.get("gateway")
+    problem = f"{whose} gateway must be an IP address, or a list of one IPv4 and one IPv6 address."
+    found = _each([given] if isinstance(given, str) else given, _address, problem)
+    by_version: dict[int, Address] = {each.version: each for each in found}
+    if len(by_version) < len(found):
+        raise errors.Invalid(problem)
+    return by_version
+
+
+def routes(keys: Json, whose: str = _VIFS) -> list[Route]:
+    problem = (
+        f"{whose} routes must be a list. Each has only a destination in CIDR form and a nexthop "
+        "of the same IP version."
+    )
+    return _each(keys.get("routes"), _route, problem)
+
+
+def dns(keys: Json, whose: str = _VIFS) -> list[Address]:
+    return _each(keys.get("dns"), _address, f"{whose} dns must be a list of IP addresses.")
+
+
+def mtu(keys: Json, whose: str = _VIFS) -> int | None:
+    given = keys.get("mtu")
+    if given is None or (type(given) is int and SMALLEST_MTU <= given <= LARGEST_MTU):
+        return given
+    raise errors.Invalid(
+        f"{whose} mtu must be a whole number from {SMALLEST_MTU} to {LARGEST_MTU}."
+    )
 
 
 def check_all(vif: Json) -> None:
     """For an interface that gives each key its documented meaning."""
     vlan(vif)
-    _refuse_zones(vif)
-    fixed_ips(vif)
-    _each(vif, "dns", _address, "IP addresses")
     if not isinstance(vif.get("tagged"), bool | None):
         raise errors.Invalid("The VIF's tagged must be true or false.")
-    if (gateway := vif.get("gateway")) is not None and _parsed(gateway, _address) is None:
-        raise errors.Invalid("The VIF's gateway must be an IP address.")
-    mtu = vif.get("mtu")
-    if mtu is not None and not (type(mtu) is int and SMALLEST_MTU <= mtu <= LARGEST_MTU):
-        raise errors.Invalid(
-            f"The VIF's mtu must be a whole number from {SMALLEST_MTU} to {LARGEST_MTU}."
-        )
+    check_for_server(vif)
 
 
-def _refuse_zones(vif: Json) -> None:
-    for key in ("addresses", "gateway", "dns"):
-        given = vif[key] if isinstance(vif.get(key), list) else [vif.get(key)]
-        if any(isinstance(each, str) and "%" in each for each in given):
-            raise errors.Invalid(f"The VIF's {key} must not have a zone. Leave out the % part.")
+def check_for_server(keys: Json, whose: str = _VIFS) -> None:
+    """The keys that go into a server's network config."""
+    for key in ("addresses", "gateway", "routes", "dns"):
+        if "%" in str(keys.get(key)):
+            raise errors.Invalid(f"{whose} {key} must not have a zone. Leave out the % part.")
+    addresses(keys)
+    gateways(keys, whose)
+    routes(keys, whose)
+    dns(keys, whose)
+    mtu(keys, whose)
 
 
-def _address(text: str) -> str | None:
-    return str(ips.address(text))
+def _address(given: object) -> Address:
+    if not isinstance(given, str):
+        raise ValueError(given)
+    return ips.address(given)
 
 
-def _with_prefix(text: str) -> str | None:
-    return str(ips.interface(text).ip) if "/" in text else None
+def _with_prefix(given: object) -> Interface:
+    if not (isinstance(given, str) and "/" in given):
+        raise ValueError(given)
+    return ips.interface(given)
 
 
-def _parsed(value: object, parse: Callable[[str], str | None]) -> str | None:
+def _route(given: object) -> Route:
+    if not (isinstance(given, dict) and given.keys() == {"destination", "nexthop"}):
+        raise ValueError(given)
+    route = Route(_with_prefix(given["destination"]).network, _address(given["nexthop"]))
+    if route.to.version != route.via.version:
+        raise ValueError(given)
+    return route
+
+
+def _each(given: object, parse: Callable[[object], _T], problem: str) -> list[_T]:
+    if not isinstance(given, list | None):
+        raise errors.Invalid(problem)
     try:
-        return parse(value) if isinstance(value, str) else None
+        return [parse(each) for each in given or ()]
     except ValueError:
-        return None
-
-
-def _each(vif: Json, key: str, parse: Callable[[str], str | None], what: str) -> list[str]:
-    given = [] if vif.get(key) is None else vif[key]
-    found = [_parsed(each, parse) for each in given] if isinstance(given, list) else [None]
-    if None in found:
-        raise errors.Invalid(f"The VIF's {key} must be a list of {what}.")
-    return list(filter(None, found))
+        raise errors.Invalid(problem) from None
