@@ -118,8 +118,8 @@ def test_a_move_fails_for_a_subport_that_has_since_got_its_parents_vlan(lab):
 
     lab.set_target(node, "tenant", wait=False)
 
-    eventually(lambda: lab.vif_state(parent) == "error")
-    assert "Give it another tag" in record(lab.api, parent)["reason"]
+    network = lab.node_network(node, wait="ready")
+    assert (network["state"], "Give it another tag" in network["reason"]) == ("failed", True)
     lab.remove_subports(trunk, subport).ok()
     lab.set_target(node, "tenant")
 
