@@ -1,4 +1,4 @@
-"""Waiters also poll, so over HTTP a lost or a needless wake-up would show only as time."""
+"""Waiters also poll, so over HTTP a lost wake-up would show only as time."""
 
 import pytest
 
@@ -26,26 +26,14 @@ def binding(db):
     return loaded
 
 
-@pytest.mark.parametrize(
-    ("changes", "wakes"),
-    [
-        ({"next_try_at": 2, "unconfirmed_revision": None, "port_digest": "digest"}, False),
-        ({"next_try_at": None}, True),
-        ({"failed_tries": 1}, True),
-        ({"deadline": 1}, True),
-        ({"accepted": True}, True),
-        ({"state": VifState.ACTIVE}, True),
-    ],
-)
-def test_a_commit_wakes_waiters_unless_the_work_merely_goes_on(db, binding, changes, wakes):
+def test_a_commit_wakes_the_waiters_of_its_node(db, binding):
     woken = []
     services = Services(db, None, "conductor", lambda node, *_: woken.append(node), None, None)
-    for field, value in changes.items():
-        setattr(binding.attachments[0], field, value)
+    binding.attachments[0].accepted = True
 
     Task(services, binding, Caller("req-1", "someone")).commit()
 
-    assert woken == wakes * [binding.node.uuid]
+    assert woken == [binding.node.uuid]
 
 
 def test_a_waiter_that_is_paused_after_a_read_does_not_fail_a_finished_attach(

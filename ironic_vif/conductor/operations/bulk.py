@@ -45,7 +45,7 @@ def run(services: Services, context: Context, request: Json) -> Json:
     while services.db.now() < context.deadline:
         batch = _Batch(services, context.caller, request["defaults"])
         batch.merge(request["nodes"])
-        if not request.get("interrupt", True):
+        if not request["interrupt"]:
             batch.refuse_interruptions()
         if batch.tasks and not batch.problems and not request["dry_run"]:
             batch.tasks[0].store_by = context.deadline

@@ -18,7 +18,7 @@ from ironic_vif.model.records import Json
 
 _FINDING = document(
     "Finding",
-    # A finding that is sent back may be one of an earlier release.
+    # A finding that is sent back for repair need not have these.
     ["node_name", "since"],
     id=str,
     kind=enum(*Kind),
