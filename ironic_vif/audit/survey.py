@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from ironic_vif.audit import cabling, checks
-from ironic_vif.db import attachments
+from ironic_vif.db import attachments, inventory
 from ironic_vif.db import audit as store
 from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot
@@ -49,7 +49,7 @@ class Survey:
         findings += cabling.shared_switch_ports(cables, set(uuids), self._project)
         names: dict[str, str | None] = {}
         for batch in _batches(list({each.node_uuid for each in findings})):
-            names |= store.names(db, batch)
+            names |= inventory.of_nodes(db, "name", batch)
         return [replace(each, node_name=names.get(each.node_uuid)) for each in findings]
 
     def of_no_node(self) -> list[Finding]:
@@ -62,7 +62,7 @@ class Survey:
         found = self._neutron.find_ports({"device_owner": service_ports.DEVICE_OWNER})
         temporary = {port.id: port for port in found if checks.is_temporary(port)}
         for ids in _batches(list(temporary)):
-            known = store.generations(self._db, {temporary[each].device_id for each in ids})
+            known = inventory.of_nodes(self._db, "id", {temporary[each].device_id for each in ids})
             lost = [each for each in ids if temporary[each].device_id not in known]
             # Read again: the node may have been deleted, with its ports, since the list was made.
             for port in self._neutron.ports(lost).values():
@@ -87,7 +87,7 @@ class Survey:
             found = self._shown(snapshots, found)
             if not found:
                 return sure
-            present = store.generations(self._db, {each.node_uuid for each in found})
+            present = inventory.of_nodes(self._db, "generation", {each.node_uuid for each in found})
             uuids = [uuid for uuid, generation in present.items() if generation != read_at[uuid]]
             found = [each for each in found if each.node_uuid in present]
             sure += [each for each in found if each.node_uuid not in uuids]

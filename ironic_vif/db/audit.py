@@ -13,7 +13,7 @@ from ironic_vif.model.records import Json
 
 ROWS_PER_READ = 10_000
 
-_nodes, _ports = schema.nodes, schema.ports
+_ports = schema.ports
 
 
 class Cable(NamedTuple):
@@ -27,16 +27,6 @@ def snapshots(db: Database, uuids: Collection[str]) -> list[snapshot.Snapshot]:
     """Whole nodes, in the order given."""
     found = {each.node.uuid: each for each in snapshot.load_whole(db, uuids)}
     return [found[uuid] for uuid in uuids if uuid in found]
-
-
-def generations(db: Database, uuids: Collection[str]) -> dict[str, int]:
-    statement = sa.select(_nodes.c.uuid, _nodes.c.generation).where(_nodes.c.uuid.in_(list(uuids)))
-    return dict(db.lookup(statement))
-
-
-def names(db: Database, uuids: Collection[str]) -> dict[str, str | None]:
-    statement = sa.select(_nodes.c.uuid, _nodes.c.name).where(_nodes.c.uuid.in_(list(uuids)))
-    return dict(db.lookup(statement))
 
 
 def cables(db: Database) -> Iterator[Cable]:

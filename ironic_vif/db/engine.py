@@ -47,15 +47,15 @@ class Database:
         With `wait`, a server that is away is tried [database] max_retries times.
         """
         url = url or configured_url()
-        self.dialect = url.get_backend_name()
+        dialect = url.get_backend_name()
         self._backend: Backend
-        if self.dialect == "sqlite":
+        if dialect == "sqlite":
             self._backend = sqlite.SQLite(url)
-        elif self.dialect in server.DIALECTS:
+        elif dialect in server.DIALECTS:
             with _translated(server.explain):
                 self._backend = server.Server(url, patient=patient, wait=wait)
         else:
-            raise ValueError(f"[database] connection names {self.dialect}, which is not supported")
+            raise ValueError(f"[database] connection names {dialect}, which is not supported")
         self.engine = self._backend.engine
         self.embedded = self._backend.embedded
         self.clock_sql = sa.literal_column(self._backend.clock, sa.Double)

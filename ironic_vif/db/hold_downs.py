@@ -16,9 +16,8 @@ _ON = sa.select(_table).where(
 
 
 def on(db: Database, switch_ports: Collection[str], now: float) -> list[HoldDown]:
-    with db.read() as connection:
-        rows = connection.execute(_ON, {"ports": list(switch_ports), "now": now})
-        return [HoldDown(*row) for row in rows]
+    rows = db.lookup(_ON, {"ports": list(switch_ports), "now": now})
+    return [HoldDown(*row) for row in rows]
 
 
 def prune(db: Database, now: float) -> None:

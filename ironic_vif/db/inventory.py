@@ -1,15 +1,16 @@
 """The inventory's unique fields: find a record by one, and let no new record repeat one."""
 
+import contextlib
 import functools
-from collections.abc import Collection, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
 
-from ironic_vif.db import history, intervals, schema, search_index
+from ironic_vif.db import schema
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.model import errors
-from ironic_vif.model.records import Chassis, HistoryEntry, Interval, Nic, Node
+from ironic_vif.model.records import Chassis, Nic, Node
 
 R = TypeVar("R")
 
@@ -46,6 +47,12 @@ def holders(db: Database, kind: type, field: str, values: Collection[str]) -> di
     return {row[0]: Holder(*row[1:]) for row in db.lookup(statement)}
 
 
+def of_nodes(db: Database, field: str, uuids: Collection[str]) -> dict[str, Any]:
+    """One field of each of these nodes that exists, by UUID."""
+    columns = schema.nodes.c
+    return dict(db.lookup(sa.select(*columns["uuid", field]).where(columns.uuid.in_(list(uuids)))))
+
+
 def refuse_duplicate(db: Database, record: Node | Nic | Chassis, fields: Collection[str]) -> None:
     """The message does not name the other record, which may be another project's."""
     kind = type(record)
@@ -62,30 +69,13 @@ def refuse_unknown_chassis(db: Database, node: Node) -> None:
         raise errors.Invalid(f"Chassis {node.chassis_uuid} could not be found.")
 
 
-def create(
-    db: Database,
-    record: Node | Chassis,
-    entries: Sequence[HistoryEntry] = (),
-    begun: Sequence[Interval] = (),
-) -> None:
-    values = schema.insert_values(record)
-
-    def write(connection: sa.Connection) -> int:
-        key = connection.execute(
-            schema.TABLE_OF[type(record)].insert(), values
-        ).inserted_primary_key
-        if isinstance(record, Node):
-            connection.execute(search_index.ADD, search_index.rows(record))
-        told = history.insert(db), list(map(schema.insert_values, entries))
-        for statement, rows in (*intervals.statements(begun), told):
-            if rows:
-                connection.execute(statement, rows)
-        return int(key[0])  # type: ignore[index]
-
+@contextlib.contextmanager
+def creating(db: Database, record: Node | Chassis) -> Iterator[None]:
+    """Around the insert of a new record. If a key refuses that, it says which."""
     try:
-        record.id = db.write(write)
+        yield
     except ConstraintBroken:
-        refuse_duplicate(db, record, values)
+        refuse_duplicate(db, record, schema.insert_values(record))
         if isinstance(record, Node):
             refuse_unknown_chassis(db, record)
         raise errors.Conflict("Another request changed the same records. Try again.") from None

@@ -43,8 +43,7 @@ def uses(db: Database, switch: str, driving: Container[str]) -> list[PortUse]:
         .where(_ports.c.switch == switch)
         .order_by(_ports.c.id, _vifs.c.id)
     )
-    with db.read() as connection:
-        rows = connection.execute(statement).all()
+    rows = db.lookup(statement)
     return [
         PortUse(port_id, uuid, name, vif_id, purpose, vifs[vif_id].vlans, interface in driving)
         for port_id, vifs, uuid, name, interface, vif_id, purpose in rows

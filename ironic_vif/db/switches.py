@@ -62,13 +62,11 @@ class VifStates(NamedTuple):
 def every(db: Database, reachable: bool | None = None) -> list[Switch]:
     where = [] if reachable is None else [_table.c.reachable == reachable]
     statement = _table.select().where(*where).order_by(_table.c.name)
-    with db.read() as connection:
-        return [Switch(*row) for row in connection.execute(statement)]
+    return [Switch(*row) for row in db.lookup(statement)]
 
 
 def named(db: Database, names: Collection[str]) -> dict[str, Switch]:
-    with db.read() as connection:
-        return {row.name: Switch(*row) for row in connection.execute(_NAMED, {"names": [*names]})}
+    return {row.name: Switch(*row) for row in db.lookup(_NAMED, {"names": [*names]})}
 
 
 def settings(db: Database) -> list[Settings]:
@@ -77,9 +75,8 @@ def settings(db: Database) -> list[Settings]:
 
 
 def writers(db: Database) -> dict[str, str | None]:
-    with db.read() as connection:
-        rows = connection.execute(sa.select(_table.c.name, _table.c.writer))
-        return {row.name: row.writer for row in rows}
+    rows = db.lookup(sa.select(_table.c.name, _table.c.writer))
+    return {row.name: row.writer for row in rows}
 
 
 def take_over(db: Database, name: str, former: str | None, writer: str) -> bool:
@@ -91,8 +88,7 @@ def take_over(db: Database, name: str, former: str | None, writer: str) -> bool:
 def ports(db: Database, switch: str | None = None) -> list[SwitchPort]:
     """Those of one switch, or of all."""
     statement = _PORTS.params(switch=switch) if switch else _ports.select()
-    with db.read() as connection:
-        return [SwitchPort(*row) for row in connection.execute(statement)]
+    return [SwitchPort(*row) for row in db.lookup(statement)]
 
 
 def port(db: Database, switch: str, port_id: str) -> SwitchPort | None:
@@ -102,8 +98,7 @@ def port(db: Database, switch: str, port_id: str) -> SwitchPort | None:
 
 
 def vif_states(db: Database, switch: str) -> VifStates:
-    with db.read() as connection:
-        rows = connection.execute(_VIFS, {"switch": switch}).all()
+    rows = db.lookup(_VIFS, {"switch": switch})
     found = {(row.node_uuid, row.vif_id): row for row in rows}
     return VifStates(
         {key for key, row in found.items() if row.state == VifState.ERROR},
@@ -115,8 +110,7 @@ def vif_states(db: Database, switch: str) -> VifStates:
 def strays(db: Database, switch: str | None = None) -> set[StrayVlan]:
     """Those of one switch, or of all."""
     statement = _STRAYS.params(switch=switch) if switch else _strays.select()
-    with db.read() as connection:
-        return {StrayVlan(*row) for row in connection.execute(statement)}
+    return {StrayVlan(*row) for row in db.lookup(statement)}
 
 
 def strays_of(db: Database, vlan: int) -> list[StrayVlan]:
@@ -153,13 +147,11 @@ def forget(db: Database, ref: PortRef, record: SwitchPort | None) -> None:
 
 def waiting(db: Database) -> set[tuple[str, int]]:
     """For each thing that waits for a writer, its switch and a number that tells it apart."""
-    with db.read() as connection:
-        return {(switch, number) for switch, number in connection.execute(_WAITING)}
+    return {(switch, number) for switch, number in db.lookup(_WAITING)}
 
 
 def requests(db: Database, switch: str) -> list[Request]:
-    with db.read() as connection:
-        return [Request(*row) for row in connection.execute(_REQUESTS, {"switch": switch})]
+    return [Request(*row) for row in db.lookup(_REQUESTS, {"switch": switch})]
 
 
 def request(db: Database, wanted: Collection[tuple[str, str | None]]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from ironic_vif.db import inventory
 from ironic_vif.db.engine import Database
-from ironic_vif.db.snapshot import Snapshot
+from ironic_vif.db.snapshot import Snapshot, save
 from ironic_vif.model import attention, lifecycle
 from ironic_vif.model.records import Caller, Node
 from ironic_vif.network import history_entries, usage
@@ -16,7 +16,8 @@ def create(db: Database, node: Node, caller: Caller) -> None:
     """Store a node that has nothing on it yet, with the start of its lease."""
     snapshot = Snapshot.of_new(db, node)
     usage.record(snapshot, caller, db.now())
-    inventory.create(db, node, snapshot.history, snapshot.intervals)
+    with inventory.creating(db, node):
+        save(db, [snapshot])
 
 
 def complete(snapshot: Snapshot, caller: Caller) -> list[float | None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import inventory, schema
 from ironic_vif.db.engine import ConstraintBroken, Database
 from ironic_vif.db.queries import paging
 from ironic_vif.model import errors
@@ -15,6 +15,12 @@ _table = schema.chassis
 
 def page(db: Database, page: paging.Page) -> list[Chassis]:
     return paging.read(db, Chassis, [], [], page)
+
+
+def create(db: Database, chassis: Chassis) -> None:
+    values = schema.insert_values(chassis)
+    with inventory.creating(db, chassis):
+        db.write(lambda connection: connection.execute(_table.insert(), values))
 
 
 def _locked(connection: sa.Connection, uuid: str) -> Chassis:

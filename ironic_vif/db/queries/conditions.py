@@ -65,6 +65,5 @@ def contains(column: sa.ColumnElement[str], text: str) -> Condition:
 
 def count_by(db: Database, column: sa.Column[Any], *conditions: Condition) -> dict[Any, int]:
     statement = sa.select(column, sa.func.count()).where(*conditions).group_by(column)
-    with db.read() as connection:
-        rows = connection.execute(statement).all()
+    rows = db.lookup(statement)
     return {row[0]: row[1] for row in rows}

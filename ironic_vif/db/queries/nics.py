@@ -51,9 +51,8 @@ def vifs_on(db: Database, project: str | None, nics: Sequence[Nic]) -> dict[str,
         .where(nic_uuid.in_(found), vifs.accepted, vifs.tag == 0, vifs.vif_id.is_not(None))
         .where(*conditions.shown_to(project))
     )
-    with db.read() as connection:
-        for nic, purpose, vif_id in connection.execute(statement).all():
-            found[nic][purpose] = vif_id
+    for nic, purpose, vif_id in db.lookup(statement):
+        found[nic][purpose] = vif_id
     return found
 
 

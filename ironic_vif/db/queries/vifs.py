@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sa
 
-from ironic_vif.db import schema
+from ironic_vif.db import inventory, schema
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import conditions, paging
 from ironic_vif.model.records import Attachment
@@ -26,10 +26,7 @@ def _visible(project: str | None) -> list[conditions.Condition]:
 
 def node_names(db: Database, records: Sequence[Attachment]) -> dict[str, str | None]:
     """The names of the nodes that these are on, by UUID."""
-    wanted = _nodes.c.uuid.in_({each.node_uuid for each in records})
-    with db.read() as connection:
-        rows = connection.execute(sa.select(_nodes.c.uuid, _nodes.c.name).where(wanted))
-        return {row.uuid: row.name for row in rows}
+    return inventory.of_nodes(db, "name", {each.node_uuid for each in records})
 
 
 def count_lost(db: Database) -> int:

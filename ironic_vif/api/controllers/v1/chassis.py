@@ -8,7 +8,6 @@ from ironic_vif.api.request.context import RequestContext
 from ironic_vif.api.schemas import fields
 from ironic_vif.api.schemas.types import Schema
 from ironic_vif.api.views import attributes, resource
-from ironic_vif.db import inventory
 from ironic_vif.db.queries import chassis as queries
 from ironic_vif.model import errors
 from ironic_vif.model.records import Chassis, Json
@@ -44,7 +43,7 @@ class ChassisCollectionController(ChassisListController):
     def post(self, context: RequestContext, values: Json) -> Json:
         """Create a chassis."""
         chassis = Chassis(**with_defaults(values, Chassis()))
-        inventory.create(context.db, chassis)
+        queries.create(context.db, chassis)
         return _CHASSIS.created(context, chassis)
 
 
