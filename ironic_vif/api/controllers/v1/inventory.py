@@ -80,4 +80,5 @@ class InventoryController(Controller):
             raise errors.Invalid(
                 f"nodes/{place}: {problems[0]['message']} A dry run lists all problems."
             )
-        return {**result, "problems": problems, "interrupted": live}
+        values = {key: result[key] for key in ("changes", "kept")}
+        return {"counts": result["counts"], "problems": problems, **values, "interrupted": live}
