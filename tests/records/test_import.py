@@ -41,7 +41,7 @@ def fleet(start_service):
 
 
 @pytest.mark.parametrize("form", ["csv", "yaml", "json"])
-def test_h4_a_stale_export_mends_a_mac_and_undoes_nothing(fleet, form):
+def test_a_stale_export_mends_a_mac_and_undoes_nothing(fleet, form):
     mended = fleet.cli.ok("export", "-f", form).replace(OLD, NEW)
     fleet.change(lessee="bolt")
     patch(fleet.api, f"/v1/portgroups/{fleet.bond}", mode="802.3ad").ok()
@@ -65,7 +65,7 @@ def test_h4_a_stale_export_mends_a_mac_and_undoes_nothing(fleet, form):
     assert fleet.lab.history(action="lease")[-1]["lessee"] == "acme"
 
 
-def test_h4_a_record_that_both_have_changed_is_refused(fleet):
+def test_a_record_that_both_have_changed_is_refused(fleet):
     edited = fleet.cli.ok("export", "-f", "csv").replace(OLD, NEW).replace("first", "second")
     fleet.change(lessee="bolt")
 
@@ -91,7 +91,7 @@ def test_an_edit_of_a_fresh_export_needs_no_consent(fleet):
 
 
 @pytest.mark.parametrize("later", ["bolt", None])
-def test_h4_an_export_of_an_earlier_release_asks_before_it_changes_a_lessee(fleet, later):
+def test_an_export_of_an_earlier_release_asks_before_it_changes_a_lessee(fleet, later):
     lines = fleet.cli.ok("export").splitlines()
     released = "\n".join(line for line in lines if "fingerprint" not in line)
     fleet.change(lessee=later)
@@ -118,7 +118,7 @@ def live_node(switched):
     return f"/v1/ports/{nic}", *ports
 
 
-def test_h5_a_port_that_the_switch_lacks_is_refused_before_anything_changes(switched):
+def test_a_port_that_the_switch_lacks_is_refused_before_anything_changes(switched):
     cli, (_, port, spare) = Cli(switched.url), live_node(switched)
     writes = len(switched.switch.writes)
 
@@ -133,7 +133,7 @@ def test_h5_a_port_that_the_switch_lacks_is_refused_before_anything_changes(swit
 
 
 @pytest.mark.parametrize("in_a_move", [False, True])
-def test_h5_a_corrected_port_takes_the_old_error_away(switched, in_a_move):
+def test_a_corrected_port_takes_the_old_error_away(switched, in_a_move):
     lab, switch = switched.lab, switched.switch
     nic, port, spare = live_node(switched)
     if in_a_move:
@@ -151,7 +151,7 @@ def test_h5_a_corrected_port_takes_the_old_error_away(switched, in_a_move):
     assert lab.api.get("/v1/attention").ok()["total"] == 0
 
 
-def test_h10_beside_a_nic_that_boots_a_blank_one_does_not(cli, lab):
+def test_beside_a_nic_that_boots_a_blank_one_does_not(cli, lab):
     marked, blank, macs = fresh_name(), fresh_name(), [fresh_mac() for _ in range(4)]
     cells = zip((marked, marked, blank, blank), macs, ("", "yes", "", ""), strict=True)
     rows = (row(node, mac).removesuffix("true") + pxe for node, mac, pxe in cells)
