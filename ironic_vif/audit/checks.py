@@ -147,7 +147,7 @@ def _drift(evidence: Evidence, attachment: Attachment, port: NeutronPort) -> lis
     # On an observed node, a port that is merely DOWN may be its manager's work in flight.
     down = not read_back.is_up(port, evidence.expect) if snapshot.node.managed else port.failed
     if wired and evidence.expect != Expect.NOTHING and down:
-        drift.append(read_back.condition(port))
+        drift.append(read_back.describe(port))
     return drift
 
 

@@ -1,7 +1,7 @@
 """The Neutron requests that we make, and what their answers mean.
 
-All travels as plain JSON through the SDK's proxy. Its resources take no timeout for one call, and
-filling one takes a millisecond, while events, the sweep and the audit read thousands.
+Requests and answers are plain JSON, sent through the SDK's proxy. Its resources take no timeout
+for one call, and each takes a millisecond to fill, while the sweep and the audit read thousands.
 """
 
 import functools

@@ -21,8 +21,8 @@ from ironic_vif.neutron.session import Session
 LOG = log.getLogger(__name__)
 T = TypeVar("T")
 
-FACTS_KEPT = 4096
-KEPT_SECONDS = 60
+MOST_CACHED = 4096
+CACHE_SECONDS = 60
 OVERLAYS = {"vxlan", "geneve"}
 HIDDEN = (
     "Neutron hides the physical networks of network {} from this service, as the [neutron] user "
@@ -63,17 +63,18 @@ class Dhcp(Enum):
     NO_AGENT = auto()
     # It serves the port, but the port may be ACTIVE sooner.
     UNTRACKED = auto()
+    # A provisioning block keeps the port DOWN until the agent knows it.
     HOLDS_PORTS = auto()
 
 
 class Networks:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._facts = cachetools.TTLCache[Hashable, Any](FACTS_KEPT, KEPT_SECONDS)
+        self._cache = cachetools.TTLCache[Hashable, Any](MOST_CACHED, CACHE_SECONDS)
         self._lock = threading.Lock()
 
     def network(self, network_id: str, *, fresh: bool = False) -> Network:
-        return self._known(("network", network_id), lambda: self._read_network(network_id), fresh)
+        return self._cached(("network", network_id), lambda: self._read_network(network_id), fresh)
 
     def vlan(self, port: NeutronPort, physical_network: str | None) -> int | None:
         """The port's VLAN on a NIC's physical network, where only one can be meant."""
@@ -84,29 +85,29 @@ class Networks:
         return vlans.pop() if len(vlans) == 1 else None
 
     def subnet(self, subnet_id: str) -> Subnet:
-        return self._known(("subnet", subnet_id), lambda: self._read_subnet(subnet_id))
+        return self._cached(("subnet", subnet_id), lambda: self._read_subnet(subnet_id))
 
     def dhcp(self, network_id: str) -> Dhcp:
         if not self._has_agent("neutron-dhcp-agent"):
             return Dhcp.NO_AGENT
-        return self._known(("dhcp", network_id), lambda: self._read_dhcp(network_id))
+        return self._cached(("dhcp", network_id), lambda: self._read_dhcp(network_id))
 
     def id_of(self, name_or_id: str) -> str:
         if uuidutils.is_uuid_like(name_or_id):
             return name_or_id
-        return self._known(("name", name_or_id), lambda: self._find(name_or_id))
+        return self._cached(("name", name_or_id), lambda: self._find(name_or_id))
 
     def physical_networks(self, port: NeutronPort, cabled: set[str | None]) -> set[str] | None:
         """Where the port can be bound. An empty set means anywhere, and None that it is hidden.
 
-        A recent answer serves only if it has the one network that every NIC is `cabled` to. Being
-        out of date, it then cannot refuse an attach or favour a wrong NIC.
+        A cached answer is used only if it has the one network that every NIC is `cabled` to. Even
+        if it is out of date, it then cannot refuse an attach or favour a wrong NIC.
         """
         key = ("physical networks", port.network_id, *port.subnet_ids)
         with self._lock:
-            recent = self._facts.get(key, set())
+            recent = self._cache.get(key, set())
         serves = len(cabled) == 1 and (recent is None or cabled <= recent)
-        return self._known(key, lambda: self._read_physical_networks(port), fresh=not serves)
+        return self._cached(key, lambda: self._read_physical_networks(port), fresh=not serves)
 
     def as_json(
         self, kind: Literal["networks", "subnets"], ids: Collection[str]
@@ -122,16 +123,16 @@ class Networks:
 
     def forget(self) -> None:
         with self._lock:
-            self._facts.clear()
+            self._cache.clear()
 
-    def _known(self, key: Hashable, read: Callable[[], T], fresh: bool = False) -> T:
+    def _cached(self, key: Hashable, read: Callable[[], T], fresh: bool = False) -> T:
         with self._lock:
-            fact: T = self._facts.get(key, ...)
+            fact: T = self._cache.get(key, ...)
         if fresh or fact is ...:
             with translated():
                 fact = read()
             with self._lock:
-                self._facts[key] = fact
+                self._cache[key] = fact
         return fact
 
     def _read(self, kind: str, ident: str) -> Json:
@@ -164,7 +165,7 @@ class Networks:
 
     def _has_agent(self, binary: str) -> bool:
         find = self._session.find_optional
-        return self._known(("agent", binary), lambda: bool(find("agents", {"binary": binary})))
+        return self._cached(("agent", binary), lambda: bool(find("agents", {"binary": binary})))
 
     def _read_dhcp(self, network_id: str) -> Dhcp:
         agents = []
@@ -173,10 +174,10 @@ class Networks:
         subnets = self._session.find("subnets", {"network_id": network_id}) if agents else []
         if not any(each["enable_dhcp"] for each in subnets):
             return Dhcp.NO_AGENT
-        # A port on a subnet without DHCP is not held, and any segment's agent ends a hold.
+        # A port on a subnet without DHCP gets no provisioning block; any segment's agent lifts one.
         if any(each.get("segment_id") or not each["enable_dhcp"] for each in subnets):
             return Dhcp.UNTRACKED
-        # OVN's driver ends the hold at each update.
+        # OVN's driver lifts the block at each update.
         return Dhcp.UNTRACKED if self._has_agent("ovn-controller") else Dhcp.HOLDS_PORTS
 
     def _read_physical_networks(self, port: NeutronPort) -> set[str] | None:

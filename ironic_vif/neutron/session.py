@@ -70,7 +70,7 @@ class Session(Proxy):
         keystone_session = loading.load_session_from_conf_options(
             CONF, "neutron", auth=auth, timeout=request_timeout()
         )
-        _tune(keystone_session)
+        _keep_connections(keystone_session)
         # The proxy finds this through the session, which holds it only weakly.
         self._sdk = Connection(session=keystone_session, oslo_conf=CONF, service_types=["network"])
         options: Json = {}
@@ -213,7 +213,7 @@ class Session(Proxy):
         self.session.session.close()
 
 
-def _tune(keystone_session: session.Session) -> None:
+def _keep_connections(keystone_session: session.Session) -> None:
     requests_session = keystone_session.session
     for scheme in ("http://", "https://"):
         requests_session.mount(

@@ -1,8 +1,8 @@
 """Whether Neutron's DHCP agent knows a port by the time that the port is ACTIVE.
 
-Neutron holds ACTIVE back until the agent reports on the port, but takes any report for it. For a
-port that we created and never changed, every report is the right one. After a change, a report on
-the old MAC address may end the hold, and nothing shows it. So the agent is then given time.
+A provisioning block keeps a port DOWN until the agent reports on it, and any report lifts it.
+For a port that we created and never changed, every report is the right one. After a change, a
+report on the old MAC address may lift the block unseen. So the agent is then given time.
 """
 
 from ironic_vif.conf import CONF
@@ -25,7 +25,7 @@ def before_create(task: Task, attachment: Attachment, network_id: str) -> None:
 
 
 def before_write(task: Task, attachment: Attachment, write: Json) -> None:
-    """Start the agent's time. Whether there is an agent is asked only by a bind that would wait."""
+    """Start the wait for the agent. Only a bind that would wait asks whether there is one."""
     if attachment.leaving or _AGENTS_FIELDS.isdisjoint(write):
         return
     attachment.dhcp_vouched = False
@@ -33,7 +33,7 @@ def before_write(task: Task, attachment: Attachment, write: Json) -> None:
 
 
 def wait(task: Task, attachment: Attachment, port: NeutronPort) -> Waiting | None:
-    """What is left of the agent's time. None if the bind need not wait."""
+    """The rest of the wait for the agent. None if the bind need not wait."""
     if not port.fixed_ips or (attachment.dhcp_wait_until or 0) <= task.now():
         return None
     if _service(task, port.network_id) is Dhcp.NO_AGENT:

@@ -145,5 +145,5 @@ class NeutronInterface(RecordingInterface):
         return not attachment.wired and (is_new or bool(port.host))
 
     def bind_afresh(self, port: NeutronPort, wanted: binding.Binding) -> Json | None:
-        """The write for a port that already says what we want, but not because we asked."""
+        """The write that makes Neutron bind anew a port that someone else gave our binding."""
         return None if port.active else binding.UNBIND

@@ -28,7 +28,9 @@ from ironic_vif.switch import registry
 T = TypeVar("T")
 
 
-class _Fate(Enum):
+class _Reply(Enum):
+    """What became of Neutron's reply to a write."""
+
     AWAITED = auto()
     DONE = auto()
     REFUSED = auto()
@@ -63,13 +65,13 @@ def review(
     """Learn what became of earlier writes, from a port just read. None if the work may go on."""
     if not attachment.switch_writes:
         return None
-    fates = [(write, *_fate(task, write)) for write in attachment.switch_writes]
-    done = [write for write, fate, _ in fates if fate is _Fate.DONE]
+    replies = [(write, *_reply_to(task, write)) for write in attachment.switch_writes]
+    done = [write for write, reply, _ in replies if reply is _Reply.DONE]
     kept, result = [], None
-    for write, fate, error in fates:
+    for write, reply, error in replies:
         overtaken = any(_rules_out(later, write) for later in done)
         landed = write.landed or (not overtaken and _has_landed(write, port))
-        if fate in (_Fate.DONE, _Fate.REFUSED) or landed is False or task.now() >= write.until:
+        if reply in (_Reply.DONE, _Reply.REFUSED) or landed is False or task.now() >= write.until:
             if landed and must_bind and (refusal := _refusal(attachment, write, error, port)):
                 result = refusal
             _forget(task, write)
@@ -77,30 +79,30 @@ def review(
             # Neutron makes a port ACTIVE only once the switch is done.
             _forget(task, write)
         else:
-            if landed and fate is _Fate.AWAITED:
+            if landed and reply is _Reply.AWAITED:
                 result = result or _await_reply(attachment, write)
             elif landed and not write.holds:
                 _hold_down(task, attachment, write)
-            holding = write.holds or bool(landed and fate is _Fate.LOST)
+            holding = write.holds or bool(landed and reply is _Reply.LOST)
             kept.append(replace(write, landed=bool(landed), holds=holding))
     attachment.switch_writes = kept or None
     return None if attachment.settled else result
 
 
-def _fate(task: Task, write: SwitchWrite) -> tuple[_Fate, BaseException | None]:
+def _reply_to(task: Task, write: SwitchWrite) -> tuple[_Reply, BaseException | None]:
     neutron = task.services.neutron
     reply = neutron.slow_writes.reply(write.id) if neutron else None
     if reply is None:
         others = {each.uuid for each in cluster.alive(task.db)} - {task.services.conductor_uuid}
-        return _Fate.AWAITED if write.sender in others and not write.holds else _Fate.LOST, None
+        return _Reply.AWAITED if write.sender in others and not write.holds else _Reply.LOST, None
     if not reply.done():
-        return _Fate.AWAITED, None
+        return _Reply.AWAITED, None
     error = reply.exception()
     if error is None:
         # A delete tells whether it was the one that found the port.
-        return _Fate.DONE if reply.result() else _Fate.REFUSED, None
+        return _Reply.DONE if reply.result() else _Reply.REFUSED, None
     lost = isinstance(error, errors.NeutronUnavailable) and not isinstance(error, NeutronFailed)
-    return _Fate.LOST if lost else _Fate.REFUSED, error
+    return _Reply.LOST if lost else _Reply.REFUSED, error
 
 
 def _rules_out(done: SwitchWrite, other: SwitchWrite) -> bool:

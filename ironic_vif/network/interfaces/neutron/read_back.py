@@ -23,7 +23,7 @@ def check(task: Task, attachment: Attachment, port: NeutronPort, expect: Expect)
         return None
     if not port.enabled and expect != Expect.NOTHING:
         return Drifted(conditions.disabled(port), wired=attachment.wired)
-    down = [] if is_up(port, expect) else [condition(port)]
+    down = [] if is_up(port, expect) else [describe(port)]
     if not down and (problem := verification.problem(task, attachment)):
         return Drifted(problem, wired=True)
     if attachment.state == VifState.ERROR and not down:
@@ -61,7 +61,7 @@ def observe(task: Task, attachment: Attachment, port: NeutronPort, expect: Expec
     if is_up(port, expect):
         return Seen(VifState.ACTIVE, True, remark(port), seen)
     if port.failed:
-        return Seen(VifState.ERROR, True, f"Neutron port {port.id} has {condition(port)}.", seen)
+        return Seen(VifState.ERROR, True, f"Neutron port {port.id} has {describe(port)}.", seen)
     return Seen(VifState.BINDING, True, None, seen)
 
 
@@ -85,11 +85,11 @@ def bound_elsewhere(port: NeutronPort) -> errors.VifHeldElsewhere:
     return errors.VifHeldElsewhere(f"Neutron port {port.id} is bound to another host.")
 
 
-def condition(port: NeutronPort) -> str:
+def describe(port: NeutronPort) -> str:
     return f"the status {port.status}" if port.bound else f"the binding state {port.vif_type}"
 
 
 def remark(port: NeutronPort) -> str | None:
     if port.failed:
-        return f"Neutron reports {condition(port)}, which this interface does not count as failure."
+        return f"Neutron reports {describe(port)}, which this interface does not count as failure."
     return None

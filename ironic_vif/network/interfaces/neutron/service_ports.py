@@ -45,7 +45,7 @@ def made_from(node: Node, port: Port, purpose: str) -> Json:
 
 
 def _by_name(task: Task, attachment: Attachment) -> list[NeutronPort]:
-    return list(task.neutron.find_ports({"name": NAME_PREFIX + attachment.uuid}))
+    return task.neutron.find_ports({"name": NAME_PREFIX + attachment.uuid})
 
 
 def create(task: Task, attachment: Attachment) -> None:
@@ -57,12 +57,12 @@ def create(task: Task, attachment: Attachment) -> None:
     try:
         task.commit()
     except snapshot.Stale:
-        _store_despite_rival(task, attachment, port)
+        _store_port_id(task, attachment, port)
         raise
 
 
-def _store_despite_rival(task: Task, ours: Attachment, port: NeutronPort) -> None:
-    """Starting over would forget that the create has ended, and watch for it to land late."""
+def _store_port_id(task: Task, ours: Attachment, port: NeutronPort) -> None:
+    """After a lost save. Starting over would forget that the create has ended, and wait for it."""
     open_until = task.snapshot.stored(ours, "create_open_until")
     for _ in range(MOST_SAVES):
         fresh = snapshot.load_many(task.db, [task.node.uuid])
@@ -156,12 +156,8 @@ def more_addresses(task: Task, port: NeutronPort) -> Json:
 
 
 def remove(task: Task, attachment: Attachment) -> Result:
-    if attachment.create_open_until:
-        closed = task.now() >= attachment.create_open_until
-        ports = _by_name(task, attachment)
-    else:
-        closed = True
-        ports = []
+    may_be_created = task.now() < (attachment.create_open_until or 0)
+    ports = _by_name(task, attachment) if attachment.create_open_until else []
     if attachment.vif_id and not ports and (port := writes.read(task, attachment)):
         ports = [port]
     for port in ports:
@@ -175,9 +171,9 @@ def remove(task: Task, attachment: Attachment) -> Result:
         task, attachment
     ):
         return stopped
-    if closed:
+    if not may_be_created:
         return Done()
-    # Only an unbound port can still appear, so the record lets go of the NIC and keeps watch.
+    # Only an unbound port can still appear, so the record frees the NIC and waits for that port.
     vif_ports.release(task.snapshot, attachment.vif_id)
     lifecycle.leave_nic(attachment)
     return Waiting(CONF.conductor.poll_interval)

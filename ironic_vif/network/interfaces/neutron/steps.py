@@ -206,11 +206,11 @@ def _conclude(
         return Failed(
             errors.BindingFailed(
                 f"Neutron could not bind VIF {port.id} to {place}: it reports "
-                f"{read_back.condition(port)}. "
+                f"{read_back.describe(port)}. "
                 "The switch refused, or no mechanism driver serves it."
             )
         )
-    # Asked before the port is ACTIVE, so that the look for an agent falls into that wait.
+    # Asked before the port is ACTIVE, so that the search for an agent overlaps that wait.
     for_dhcp = dhcp.wait(task, attachment, port) if expect == Expect.ACTIVE else None
     # Without its reply, only ACTIVE shows that the switch has taken a bind.
     answered = expect == Expect.BOUND and port.bound and not attachment.switch_writes
