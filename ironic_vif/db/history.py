@@ -86,9 +86,9 @@ def _number_batch(db: Database, connection: sa.Connection) -> int:
     last, now = connection.execute(_LAST["sequence"].add_columns(db.clock_sql)).one()
     ids = connection.execute(_UNNUMBERED).scalars().all()
     if ids:
-        shift = max(last + 1, int(float(now) * 1e6)) - ids[0]
-        batch = _table.update().where(_table.c.id.in_(ids))
-        connection.execute(batch.values(sequence=_table.c.id + sa.literal(shift, sa.BigInteger)))
+        first = max(last + 1, int(float(now) * 1e6))
+        places = sa.case({id_: at for at, id_ in enumerate(ids, first)}, value=_table.c.id)
+        connection.execute(_table.update().where(_table.c.id.in_(ids)).values(sequence=places))
     return len(ids)
 
 
