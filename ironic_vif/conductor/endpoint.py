@@ -16,6 +16,7 @@ from ironic_vif.conductor.callers import log_as
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.events import REPORT, EventContext, EventRouter
 from ironic_vif.conductor.operations import bulk, network, nics, nodes, provision, repair, vifs
+from ironic_vif.conductor.operations.tenant_networks import Networks
 from ironic_vif.doctor import events as event_checks
 from ironic_vif.model import errors
 from ironic_vif.model.checks import Check
@@ -37,9 +38,11 @@ class Endpoint:
         services: Services,
         admission: Admission,
         dispatcher: Dispatcher,
+        networks: Networks,
         run_checks: Callable[[], list[Check]],
     ) -> None:
         self._run_checks = run_checks
+        self._networks = networks
         self._services = services
         self._admission = admission
         self._dispatcher = dispatcher
@@ -69,6 +72,17 @@ class Endpoint:
 
     def network_validate(self, context: Json, node: str) -> Json:
         return self._read(context, node, "node:validate", network.network_validate)
+
+    def network_create(self, context: Json, values: Json) -> Json:
+        return _answer(context, lambda asked: Reply(self._networks.create(asked, values)))
+
+    def network_update(self, context: Json, uuid: str, changes: Json, expected: Json) -> Json:
+        update = self._networks.update
+        return _answer(context, lambda asked: Reply(update(asked, uuid, changes, expected)))
+
+    def network_delete(self, context: Json, uuid: str) -> Json:
+        delete = self._networks.delete
+        return _answer(context, lambda asked: Reply(delete(asked, uuid)))
 
     def provision(self, context: Json, node: str, verb: str) -> Json:
         return self._change(context, node, "node:set_provision_state", provision.provision, verb)

@@ -11,6 +11,7 @@ from ironic_vif.conductor.admission import Admission
 from ironic_vif.conductor.dispatcher import Dispatcher
 from ironic_vif.conductor.endpoint import Endpoint
 from ironic_vif.conductor.membership import Membership
+from ironic_vif.conductor.operations.tenant_networks import Networks
 from ironic_vif.conductor.queue import WorkQueue
 from ironic_vif.conductor.sweep import Sweep
 from ironic_vif.conf import CONF
@@ -82,7 +83,8 @@ class Manager:
         self._dispatcher = Dispatcher(services, self._queue, self._membership)
         self._sweep = Sweep(services)
         admission = Admission(services, self._queue, self._membership)
-        endpoint = Endpoint(services, admission, self._dispatcher, monitor.run)
+        networks = Networks(services, switch_registry.configured())
+        endpoint = Endpoint(services, admission, self._dispatcher, networks, monitor.run)
         self._server = transport.server(CONDUCTOR_TOPIC, endpoint)
         self._stopping = runtime.event()
 

@@ -30,6 +30,12 @@ _CONDUCTOR: list[cfg.Opt] = [
         help="Seconds that a detach waits for a switch. It then answers 503 and goes on.",
     ),
     cfg.IntOpt(
+        "networks_per_project",
+        default=20,
+        min=-1,
+        help="Networks that a project may create. An operator can give it more. -1 is no limit.",
+    ),
+    cfg.IntOpt(
         "max_binds_per_switch",
         default=16,
         min=1,
@@ -100,7 +106,12 @@ _STANDALONE: list[cfg.Opt] = [
         default=True,
         help="Wait for a network event before a VIF counts as bound or unbound. "
         "Turn it off if nothing configures the switches.",
-    )
+    ),
+    cfg.StrOpt(
+        "allowed_vlans",
+        default="2-4094",
+        help="VLANs that a network may get where the service manages no switch.",
+    ),
 ]
 
 SECTIONS = [("conductor", _CONDUCTOR), ("standalone", _STANDALONE)]

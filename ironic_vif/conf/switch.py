@@ -71,7 +71,14 @@ SWITCH_OPTIONS: list[cfg.Opt] = [
         "allowed_vlans",
         default=vlans.text(vlans.ALL),
         deprecated_name="ngs_allowed_vlans",
-        help="VLANs that a VIF may name, such as 100-299,400.",
+        help="VLANs that a network may get and a VIF may name, such as 100-299,400.",
+    ),
+    cfg.ListOpt(
+        "physical_networks",
+        default=[],
+        deprecated_name="ngs_physical_networks",
+        help="Physical networks that the switch is part of; by default all. A network gets a "
+        "VLAN that each switch of its physical network allows.",
     ),
     cfg.ListOpt(
         "uplinks",

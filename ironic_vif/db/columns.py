@@ -82,6 +82,7 @@ _TYPES: dict[Any, sa.types.TypeEngine[Any]] = {
     float: sa.Double(),
     datetime: sa.DateTime().with_variant(mysql.DATETIME(fsp=6), *_MYSQL),
     str: string(255),
+    records.PerFamily: JsonText(),
     records.Prose: sa.Text()
     .with_variant(mysql.MEDIUMTEXT(), *_MYSQL)
     .with_variant(sa.Text(collation="C"), "postgresql"),

@@ -25,12 +25,12 @@ def _select(table: sa.Table, field: str) -> sa.Executable:
     return sa.select(table).where(table.c[field] == sa.bindparam("value"))
 
 
-def find_all(db: Database, kind: type[R], field: str, value: str) -> list[R]:
+def find_all(db: Database, kind: type[R], field: str, value: object) -> list[R]:
     rows = db.lookup(_select(schema.TABLE_OF[kind], field), {"value": value})
     return [kind(*row) for row in sorted(rows, key=lambda row: row[0])]
 
 
-def find(db: Database, kind: type[R], field: str, value: str) -> R | None:
+def find(db: Database, kind: type[R], field: str, value: object) -> R | None:
     """The record with this value in a unique field."""
     return next(iter(find_all(db, kind, field, value)), None)
 

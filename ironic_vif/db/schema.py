@@ -82,7 +82,15 @@ attachments = _table(
     sa.UniqueConstraint("portgroup_uuid", "purpose", "tag", "holds_nic"),
     sa.Index(None, "purpose", "state"),
     unique=["uuid"],
-    indexed=["node_uuid", "address", "state", "queued_on"],
+    indexed=["node_uuid", "address", "state", "queued_on", "vlan", "network_uuid"],
+)
+
+networks = _table(
+    "networks",
+    records.Network,
+    sa.UniqueConstraint("name", "project"),
+    sa.UniqueConstraint("project", "place"),
+    unique=["uuid", "vlan"],
 )
 
 switches = _table(
@@ -149,6 +157,33 @@ wired_ports = sa.Table(
     metadata,
     sa.Column("attachment_uuid", UUID, primary_key=True),
     sa.Column("switch_port", UUID, primary_key=True, index=True),
+)
+
+# An index of each network's `shared_with`.
+network_shares = sa.Table(
+    "network_shares",
+    metadata,
+    sa.Column("network_uuid", UUID, primary_key=True),
+    sa.Column("project", string(255), primary_key=True, index=True),
+)
+
+# Each address that has been given out, with the attachment that has it or else when it was freed.
+network_addresses = sa.Table(
+    "network_addresses",
+    metadata,
+    sa.Column("network_uuid", UUID, primary_key=True),
+    sa.Column("address", string(64), primary_key=True),
+    sa.Column("attachment_uuid", UUID),
+    sa.Column("freed_at", sa.Double),
+)
+
+# Every VLAN. `freed_at` is null while a network has it, and 0 if none ever had.
+vlans = sa.Table(
+    "vlans",
+    metadata,
+    sa.Column("vlan", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("freed_at", sa.Double),
+    sa.Index(None, "freed_at", "vlan"),
 )
 
 # An index of the subports in each attachment's details.

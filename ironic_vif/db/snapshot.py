@@ -16,7 +16,7 @@ from typing import Any, Self, TypeVar
 import sqlalchemy as sa
 from oslo_utils import uuidutils
 
-from ironic_vif.db import schema, statements
+from ironic_vif.db import networks, schema, statements
 from ironic_vif.db.engine import Database
 from ironic_vif.db.statements import KINDS, Record, Statements
 from ironic_vif.model import errors
@@ -25,6 +25,7 @@ from ironic_vif.model.records import (
     HistoryEntry,
     HoldDown,
     Interval,
+    Network,
     Nic,
     Node,
     Port,
@@ -76,6 +77,8 @@ class Snapshot:
         self.ended_hold_downs: list[str] = []
         # The switches that their writers are to read again.
         self.switches_to_check: set[str] = set()
+        # By UUID, those that the changes were checked against. Saving fails if one has changed.
+        self.networks: dict[str, Network] = {}
         self.deleted = False
         self._lists: dict[type, list[Any]] = {}
         # A copy of each record as the database holds it.
@@ -210,7 +213,7 @@ class Snapshot:
             [],
             [],
         )
-        self.intervals = []
+        self.intervals, self.networks = [], {}
         self.switches_to_check = set()
         self._stored.clear()
         self._remember(self._records())
@@ -277,14 +280,26 @@ def load_whole(db: Database, uuids: Collection[str]) -> list[Snapshot]:
     return found
 
 
-def save(db: Database, snapshots: Sequence[Snapshot], not_after: float | None = None) -> None:
-    """Write all of the snapshots or none. Raises Stale or ConstraintBroken."""
+def save(
+    db: Database,
+    snapshots: Sequence[Snapshot],
+    not_after: float | None = None,
+    also: networks.Write | None = None,
+) -> None:
+    """Write all of the snapshots, and `also`, or nothing. Raises Stale or ConstraintBroken."""
+    # Of two copies of one network the older is compared, and all are locked in one order.
+    copies = [network for each in snapshots for network in each.networks.values()]
+    joined = {n.uuid: n for n in sorted(copies, key=lambda n: (n.uuid, -n.generation))}
     writes = Statements(db)
     for snapshot in snapshots:
         snapshot._stage(writes)
 
     def write(connection: sa.Connection) -> None:
         if not writes.update_nodes(connection):
+            raise Stale
+        if not all(networks.join(connection, each) for each in joined.values()):
+            raise Stale
+        if also and not also(connection):
             raise Stale
         writes.write_the_rest(connection)
         # Checked last, with the rows locked: a process that pauses after this has its

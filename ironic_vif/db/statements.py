@@ -27,7 +27,7 @@ KINDS = (Node, Portgroup, Port, Attachment, SwitchPort)
 # A change to these alone leaves updated_at as it is.
 _BOOKKEEPING = {
     *("generation", "lease_holder", "due_at", "attention_at", "next_try_at", "failed_tries"),
-    *("conditions", "details", "port_digest", "usage_at"),
+    *("conditions", "details", "vlan", "port_digest", "usage_at"),
 }
 
 
@@ -37,6 +37,10 @@ def _subport_ids(attachment: Attachment) -> set[str]:
 
 def _wired_ports(attachment: Attachment) -> set[str]:
     return port_refs.index_keys(attachment.links) if attachment.wired else set()
+
+
+def _held_addresses(attachment: Attachment) -> set[tuple[str | None, str]]:
+    return {(attachment.network_uuid, each) for each in attachment.network_addresses or ()}
 
 
 def _delete_by(column: sa.Column[Any]) -> sa.Delete:
@@ -64,11 +68,18 @@ TAKE_SLOT = sa.insert(schema.switch_slots)
 ADD_HOLD_DOWN = sa.insert(schema.switch_port_holds)
 END_HOLD_DOWNS = _delete_by(schema.switch_port_holds.c.write_id)
 _REQUEST_CHECK = sa.insert(schema.switch_requests)
+_addresses = schema.network_addresses
+_IS_THE_ADDRESS = (
+    _addresses.c.network_uuid == sa.bindparam("_network"),
+    _addresses.c.address == sa.bindparam("_address"),
+)
+_FREE_ADDRESS = sa.update(_addresses).where(*_IS_THE_ADDRESS)
+_CLEAR_ADDRESS, _TAKE_ADDRESS = sa.delete(_addresses).where(*_IS_THE_ADDRESS), sa.insert(_addresses)
 # After the nodes' updates, in an order that the foreign and unique keys accept.
 _ORDER = (
     *(_INSERT[Node], _FREE_SLOTS, TAKE_SLOT, ADD_HOLD_DOWN, END_HOLD_DOWNS),
     *(*_CLEAR_KEYS.values(), *_ADD_KEY.values(), search_index.CLEAR, search_index.ADD),
-    *(_DELETE[Attachment], _DELETE[SwitchPort]),
+    *(_FREE_ADDRESS, _CLEAR_ADDRESS, _TAKE_ADDRESS, _DELETE[Attachment], _DELETE[SwitchPort]),
     # A new record may need a key that an old one gives up.
     *(verb[kind] for kind in KINDS[1:] for verb in (_UPDATE, _INSERT)),
     *(_DELETE[Port], _DELETE[Portgroup], _DELETE[Node]),
@@ -122,12 +133,20 @@ class Statements:
         self.add(search_index.ADD, (row for row in after if row not in before))
 
     def _follow_attachment(self, old: Any, new: Any) -> None:
-        """Keep its slots and its rows in the indexes true."""
+        """Keep its slots, its addresses and its rows in the indexes true."""
         if not isinstance(old or new, Attachment):
             return
         uuid = (old or new).uuid
         if old and old.has_slot and not (new and new.has_slot):
             self.add(_FREE_SLOTS, [{"_key": uuid}])
+        had, has = (_held_addresses(each) if each else set() for each in (old, new))
+        for network, address in had - has:
+            freed = {"attachment_uuid": None, "freed_at": self._db.now()}
+            self.add(_FREE_ADDRESS, [{"_network": network, "_address": address, **freed}])
+        for network, address in has - had:
+            self.add(_CLEAR_ADDRESS, [{"_network": network, "_address": address}])
+            taken = {"network_uuid": network, "address": address, "attachment_uuid": uuid}
+            self.add(_TAKE_ADDRESS, [taken])
         for index, keys_of in _INDEXES.items():
             before, after = (keys_of(each) if each else set() for each in (old, new))
             if before != after:

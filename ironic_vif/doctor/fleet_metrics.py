@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import REGISTRY, Collector, CollectorRegistry
 
+from ironic_vif.db import networks
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries import vifs as queries
 from ironic_vif.model import errors
@@ -22,6 +23,7 @@ class FleetCollector(Collector):
         try:
             counts = queries.count_by_state(self._db)
             lost = queries.count_lost(self._db)
+            network_count, addresses = networks.counts(self._db)
             began = queries.oldest_unfinished_work(self._db)
             age = max(0.0, self._db.now() - began) if began else 0.0
         except errors.DatabaseUnavailable:
@@ -32,6 +34,10 @@ class FleetCollector(Collector):
         for state in VifState:
             vifs.add_metric([state.value], counts.get(state, 0))
         yield vifs
+        yield GaugeMetricFamily("ironic_vif_networks", "Networks", value=network_count)
+        yield GaugeMetricFamily(
+            "ironic_vif_network_addresses", "Addresses that VIFs hold on networks", value=addresses
+        )
         yield GaugeMetricFamily(
             "ironic_vif_lost_vifs",
             "VIFs that went from the wire unasked, on nodes with no attach or target since",

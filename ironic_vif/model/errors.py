@@ -62,6 +62,10 @@ class NotSupported(Invalid):
     code = "not_supported"
 
 
+class NetworkUnknown(Invalid):
+    code = "network_unknown"
+
+
 class VifUnknown(Invalid):
     code = "vif_unknown"
 
@@ -162,6 +166,30 @@ class NodeWithheld(Conflict):
 
 class LesseeHasVifs(Conflict):
     code = "lessee_has_vifs"
+
+
+class NetworkAmbiguous(Conflict):
+    code = "network_ambiguous"
+
+
+class NetworkInUse(Conflict):
+    code = "network_in_use"
+
+
+class QuotaExceeded(Conflict):
+    code = "quota_exceeded"
+
+
+class NoFreeVlan(Conflict):
+    code = "no_free_vlan"
+
+
+class NoFreeAddress(Conflict):
+    code = "no_free_address"
+
+
+class AddressInUse(Conflict):
+    code = "address_in_use"
 
 
 class Duplicate(Conflict):

@@ -22,6 +22,8 @@ Key = Annotated[str, 64]
 Label = Annotated[str, 80]
 Prose = Annotated[str, None]
 Int32 = Annotated[int, 32]
+# An address or a prefix, or a list with one of each family.
+PerFamily = Annotated[str | list[str], "JSON"]
 
 
 def new_uuid() -> str:
@@ -214,6 +216,42 @@ Nic = Port | Portgroup
 
 
 @dataclass(slots=True)
+class Network:
+    """A VLAN with a name and an owner, for switch and standalone nodes."""
+
+    id: int | None = None
+    uuid: Uuid = field(default_factory=new_uuid)
+    name: str = ""
+    # Empty for an operator's.
+    project: str = ""
+    # Its number among the project's. It is unique, so that rivals cannot pass the quota together.
+    place: Int32 = 0
+    vlan: Int32 = 0
+    physical_network: Key | None = None
+    mtu: Int32 | None = None
+    cidr: PerFamily | None = None
+    gateway: PerFamily | None = None
+    reserved: list[str] = field(default_factory=list)
+    routes: list[Json] = field(default_factory=list)
+    dns: list[str] = field(default_factory=list)
+    shared_with: list[str] = field(default_factory=list)
+    # By prefix, the address from which to look for one that was never given out.
+    next_addresses: Json = field(default_factory=dict)
+    generation: int = 0
+    created_at: datetime = field(default_factory=utcnow)
+    updated_at: datetime | None = None
+
+    @property
+    def owner(self) -> str | None:
+        """For the policy, as a node's."""
+        return self.project or None
+
+    @property
+    def lessee(self) -> None:
+        return None
+
+
+@dataclass(slots=True)
 class Attachment:
     """A VIF on a NIC: a tenant's, or a temporary one on a service network.
 
@@ -241,6 +279,17 @@ class Attachment:
     # The lessee under whom a tenant's VIF was attached, or the first one after. Set on saving.
     lessee: str | None = None
     vif: Json = field(default_factory=dict)
+    # Whether it names that or its network has it. Set on saving.
+    vlan: Int32 | None = None
+    # The network that it names, or that has the VLAN which it names.
+    network_uuid: Uuid | None = None
+    network_name: str | None = None
+    # The keys that a network which it names gives it. See `resolved_vif`.
+    from_network: Json | None = None
+    # Those that no other VIF of the network is given.
+    network_addresses: list[str] | None = None
+    # An operator put it on an operator's network, so it is not the lessee's to detach.
+    pinned: bool = False
     # Attached through the NIC's extra.vif_port_id, which goes with the attachment.
     via_extra: bool = False
     # The attach succeeded: the VIF is listed from now until its record is gone.
@@ -298,6 +347,16 @@ class Attachment:
     def name(self) -> str:
         """Its VIF's id, or the one that it is to get. Empty while a service port has none."""
         return self.vif_id or (self.vif["id"] if self.declared else "")
+
+    @property
+    def resolved_vif(self) -> Json:
+        """Its VIF, as if that gave its network's VLAN, addresses and other settings itself."""
+        return {**self.vif, **self.from_network} if self.from_network else self.vif
+
+    @property
+    def shown_vif(self) -> Json:
+        """Its VIF with its network's VLAN, as a controller looks for the `vlan` there."""
+        return {**self.vif, "vlan": self.from_network["vlan"]} if self.from_network else self.vif
 
     @property
     def links(self) -> list[Json]:
@@ -405,6 +464,8 @@ class Switch:
     other_device: str | None = None
     # `reading` is from a restored backup, and has not been compared with the switch yet.
     restored: bool = False
+    # The VLANs that the reading shows in use, as ranges. None until it is read.
+    vlans_in_use: Prose | None = None
 
     def seen(self, port_id: str) -> PortState | None:
         return (self.reading or {}).get(port_id)

@@ -77,6 +77,9 @@ class Action(StrEnum):
     INVENTORY = "inventory"
     LEASE = "lease"
     NODE_DELETED = "node_deleted"
+    NETWORK_CREATED = "network_created"
+    NETWORK_CHANGED = "network_changed"
+    NETWORK_DELETED = "network_deleted"
 
 
 class Held(StrEnum):

@@ -168,6 +168,8 @@ class Settings:
     sets_mtu: bool = False
     # By target, from [switch].
     service_vlans: dict[str, int] = field(default_factory=dict)
+    # Empty for all.
+    physical_networks: list[str] = field(default_factory=list)
 
     @property
     def idle(self) -> PortState:
@@ -177,6 +179,11 @@ class Settings:
     @property
     def managed(self) -> bool:
         return self.mode == Mode.MANAGE
+
+    def serves(self, physical_network: str | None) -> bool:
+        return not (physical_network and self.physical_networks) or (
+            physical_network in self.physical_networks
+        )
 
     def port_name(self, port_id: str) -> str:
         """The one spelling by which a port is known."""

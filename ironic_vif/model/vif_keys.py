@@ -4,12 +4,13 @@ Each function raises Invalid if its keys are wrong. `whose` begins the message, 
 something other than a VIF has too.
 """
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from ironic_vif.model import errors, ips, vlans
 from ironic_vif.model.ips import Address, Interface, Prefix
-from ironic_vif.model.records import Json
+from ironic_vif.model.records import Attachment, Json
 
 SMALLEST_MTU, LARGEST_MTU = 68, 65535
 # These are for the server's operating system, or only choose the NIC.
@@ -145,3 +146,15 @@ def _each(given: object, parse: Callable[[object], _T], problem: str) -> list[_T
         return [parse(each) for each in given or ()]
     except ValueError:
         raise errors.Invalid(problem) from None
+
+
+def details(attachment: Attachment) -> Json:
+    """What a VIF's view shows. A controller may give a key an odd value, which is left out."""
+    vif = attachment.resolved_vif
+    found: Json = {"vlan": vif["vlan"]} if type(vif.get("vlan")) is int else {}
+    with contextlib.suppress(errors.Invalid):
+        if own := fixed_ips(vif):
+            found["fixed_ips"] = own
+    if attachment.network_uuid:
+        found["network"] = {"id": attachment.network_uuid, "name": attachment.network_name}
+    return found

@@ -11,7 +11,7 @@ def is_vlan(value: object) -> bool:
     return type(value) is int and LOWEST <= value <= HIGHEST
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=1024)
 def parse(text: str) -> frozenset[int]:
     found: set[int] = set()
     for part in filter(None, map(str.strip, text.split(","))):

@@ -21,6 +21,8 @@ class NetworkInterface(abc.ABC):
 
     # Its VIFs are Neutron ports, so it is usable only where [neutron] is configured.
     uses_neutron: ClassVar[bool] = False
+    # Its VIFs may name the service's own networks, and so get a `vlan` and `addresses`.
+    uses_networks: ClassVar[bool] = False
     # It configures switches itself, so it is enabled by default only where one is managed.
     drives_switches: ClassVar[bool] = False
     # A bind changes its NIC's switch ports, so two nodes cannot have the same one.

@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Collection
 
-from ironic_vif.db import attachments, switches
+from ironic_vif.db import attachments, inventory, networks, switches
 from ironic_vif.db.engine import Database
-from ironic_vif.model.records import Attachment, StrayVlan, Switch, SwitchPort
+from ironic_vif.model.records import Attachment, Network, StrayVlan, Switch, SwitchPort
 
 
 class Fleet:
@@ -26,6 +26,13 @@ class Fleet:
     def strays(self, vlan: int) -> list[StrayVlan]:
         return switches.strays_of(self._db, vlan)
 
+    def network(self, field: str, value: object) -> Network | None:
+        """By its `uuid` or its `vlan`."""
+        return inventory.find(self._db, Network, field, value)
+
+    def networks_named(self, name: str, project: str | None, of_operators: bool) -> list[Network]:
+        return networks.named(self._db, name, project, of_operators=of_operators)
+
 
 class CachedFleet(Fleet):
     """For the dry run of many nodes, which ask much the same. `vif_ids` are all that they name."""
@@ -36,6 +43,8 @@ class CachedFleet(Fleet):
         self._switch = functools.cache(super().switch)
         self._ports = functools.cache(lambda name: {p.port_id: p for p in switches.ports(db, name)})
         self._strays = functools.cache(super().strays)
+        self._network = functools.cache(super().network)
+        self._networks_named = functools.cache(super().networks_named)
 
     def vif(self, vif_id: str, project: str) -> Attachment | None:
         return super().vif(vif_id, project) if vif_id in self._attached() else None
@@ -48,3 +57,9 @@ class CachedFleet(Fleet):
 
     def strays(self, vlan: int) -> list[StrayVlan]:
         return self._strays(vlan)
+
+    def network(self, field: str, value: object) -> Network | None:
+        return self._network(field, value)
+
+    def networks_named(self, name: str, project: str | None, of_operators: bool) -> list[Network]:
+        return self._networks_named(name, project, of_operators)

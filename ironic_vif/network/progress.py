@@ -12,6 +12,7 @@ from ironic_vif.model.records import Attachment, Caller, Json, Nic, Port, Portgr
 from ironic_vif.model.states import Action, Goal, NetworkState, Target, VifState
 from ironic_vif.network import results
 from ironic_vif.network.task import Task
+from ironic_vif.policy.access import DETACH_PINNED
 from ironic_vif.switch import vif_ports
 
 _RESTORED = (
@@ -93,6 +94,8 @@ def time_allowed(task: Task, goal: str) -> float:
 def detach(task: Task, attachment: Attachment, by: Caller | None) -> None:
     """Begin to take a VIF off its NIC. That cancels a pending attach."""
     refuse_if_restored(task)
+    if attachment.pinned and not attachment.leaving:
+        task.access.require(DETACH_PINNED, task.node)
     if attachment.waiting:
         forget(task, attachment, "It was detached before its work had begun.")
     elif attachment.pending_attach:

@@ -48,7 +48,7 @@ class RecordingInterface(ReplacingInterface):
             at_work = present.pending_attach or (present.leaving and not present.temporary)
             return [present] if at_work else []
         if leaving := [each for each in task.attachments if each.leaving and not each.temporary]:
-            required = self._for_new_vif(task, vif)
+            vif, required = self._for_new_vif(task, vif)
             now, later = (
                 nic_choice.has_usable(nic_choice.rank(task, vif, required, later=each))
                 for each in (False, True)
@@ -58,25 +58,27 @@ class RecordingInterface(ReplacingInterface):
 
     def vif_attach(self, task: Task, vif: Json) -> None:
         """Choose a NIC, and add the VIF's record."""
-        required = self._for_new_vif(task, vif)
-        nic = nic_choice.choose(task, vif, required)
-        self.check_nic(task, nic, vif)
+        whole, required = self._for_new_vif(task, vif)
+        nic = nic_choice.choose(task, whole, required)
+        self.check_nic(task, nic, whole)
         added = progress.add_attachment(task, nic, vif["id"], vif, Target.TENANT, required.tag)
         added.project = project_of_new_vif(task)
+        self._join(task, added)
         task.awaited.append(added)
 
     def dry_run(self, task: Task, vif: Json) -> list[Json]:
         """Rank the NICs as an attach would."""
-        required = self._for_new_vif(task, vif)
+        vif, required = self._for_new_vif(task, vif)
         candidates = nic_choice.rank(task, vif, required)
         if nic_choice.has_usable(candidates) and not candidates[0].new_members:
             self.check_nic(task, candidates[0].nic, vif)
         return nic_choice.report(candidates, selection.doubt(candidates, task.ports, required))
 
-    def _for_new_vif(self, task: Task, vif: Json) -> selection.Requirements:
+    def _for_new_vif(self, task: Task, vif: Json) -> tuple[Json, selection.Requirements]:
         _refuse_if_observed(task)
         _refuse_if_attached(task, vif["id"])
-        return self.requirements(task, vif)
+        whole = self.resolved(task, vif)
+        return whole, self.requirements(task, whole)
 
     def requirements(self, task: Task, vif: Json) -> selection.Requirements:
         """Its physical networks, the NIC that it names, and its tag."""
@@ -147,14 +149,16 @@ class RecordingInterface(ReplacingInterface):
             if attachment.address != nic.address:
                 self.check_address(task, attachment, nic)
             if not attachment.temporary and _is_recabled(task, nic):
-                self.check_nic(task, nic, attachment.vif)
+                self.check_nic(task, nic, attachment.resolved_vif)
 
     def _check_physical_network(self, task: Task, nic: Nic, port: Port) -> None:
         for attachment in _staying_on(task, nic):
             # A VIF that is gone or taken has no say in where the NIC is cabled.
             with contextlib.suppress(errors.VifUnknown, errors.VifHeldElsewhere):
                 allowed = (
-                    () if attachment.temporary else self.physical_networks(task, attachment.vif)
+                    ()
+                    if attachment.temporary
+                    else self.physical_networks(task, attachment.resolved_vif)
                 )
                 nic_rules.check_physical_network(port, attachment, allowed)
 

@@ -10,7 +10,7 @@ from ironic_vif.model import declared, errors, lifecycle, search, selection, vif
 from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Attachment, Json, Nic
 from ironic_vif.model.states import Action
-from ironic_vif.network import nic_choice, progress
+from ironic_vif.network import joining, nic_choice, progress
 from ironic_vif.network.base import NetworkInterface
 from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
@@ -18,6 +18,14 @@ from ironic_vif.network.task import Task
 
 class ReplacingInterface(NetworkInterface):
     """The part of `RecordingInterface` that serves a request for a node's whole network."""
+
+    def resolved(self, task: Task, vif: Json) -> Json:
+        """The VIF with what its network gives it. The other methods are passed this."""
+        return joining.resolved(task, vif) if self.uses_networks else vif
+
+    def _join(self, task: Task, attachment: Attachment) -> None:
+        if self.uses_networks:
+            joining.join(task, attachment)
 
     @abc.abstractmethod
     def requirements(self, task: Task, vif: Json) -> selection.Requirements:
@@ -42,7 +50,7 @@ class ReplacingInterface(NetworkInterface):
         found = Difference([], [], [])
         for vif in vifs:
             old = present.get(vif["id"])
-            if old and old.vif == vif:
+            if old and vif in (old.vif, old.shown_vif) and self._is_on_its_network(task, old):
                 del present[old.name]
             elif old and self._can_stay(task, old, vif):
                 del present[old.name]
@@ -51,10 +59,19 @@ class ReplacingInterface(NetworkInterface):
                 found.coming.append(vif)
         return found._replace(going=list(present))
 
+    def _is_on_its_network(self, task: Task, old: Attachment) -> bool:
+        """A name may mean another network now, or to a new lessee."""
+        try:
+            found = joining.network_of(task, old.vif) if old.from_network else None
+        except (errors.NetworkUnknown, errors.NetworkAmbiguous):
+            return task.next_lessee is None
+        return found is None or found.uuid == old.network_uuid
+
     def _can_stay(self, task: Task, old: Attachment, vif: Json) -> bool:
-        if self.on_the_wire(old.vif) != self.on_the_wire(vif):
-            return False
         with errors.about(vif["id"]):
+            vif = self.resolved(task, vif)
+            if self.on_the_wire(old.resolved_vif) != self.on_the_wire(vif):
+                return False
             required = self.requirements(task, vif)
         cables = selection.members(task.nic(old), task.ports)
         named = required.port_uuid or required.portgroup_uuid
@@ -78,6 +95,9 @@ class ReplacingInterface(NetworkInterface):
         changed = (key for key in {*vif, *kept.vif} if vif.get(key, ...) != kept.vif.get(key, ...))
         keys = " and ".join(sorted(changed))
         kept.vif = vif
+        with errors.about(vif["id"]):
+            self._join(task, kept)
+            self.check_nic(task, task.nic(kept), kept.resolved_vif)
         if kept.accepted:
             self.vif_changed(task, kept)
             task.note(Action.VIF_STATE, kept, task.caller, reason=f"Its {keys} changed in place.")
@@ -85,13 +105,16 @@ class ReplacingInterface(NetworkInterface):
 
     def _declare(self, task: Task, vif: Json) -> Step:
         project = claim_id(task, vif["id"])
-        required = self.requirements(task, vif)
-        nic = nic_choice.choose(task, vif, required)
-        self.check_nic(task, nic, vif)
+        whole = self.resolved(task, vif)
+        required = self.requirements(task, whole)
+        nic = nic_choice.choose(task, whole, required)
+        self.check_nic(task, nic, whole)
         added = progress.add_waiting(task, nic, vif, required.tag)
         added.project = project
+        self._join(task, added)
         self.check_arrival(task, added)
-        what = f"{added.name} ({vlan})" if (vlan := _vlan(vif)) else added.name
+        network = _vlan(vif) or added.network_name
+        what = f"{added.name} ({network})" if network else added.name
         text = f"attach {what} to {selection.label(nic)}"
         return Step(Kind.ATTACH, text, vif=added.name, address=nic.address)
 
@@ -104,7 +127,7 @@ def _choosiest_first(vif: Json) -> tuple[bool, ...]:
 
 def _detach(task: Task, old: Attachment) -> Step:
     details = old.details or {}
-    network = (search.network_of(details) or {}).get("name") or _vlan(old.vif)
+    network = (search.network_of(details) or {}).get("name") or _vlan(old.resolved_vif)
     text = f"detach {old.name} ({network})" if network else f"detach {old.name}"
     step = Step(Kind.DETACH, text, declared.is_live(old), old.name)
     progress.detach(task, old, task.caller)

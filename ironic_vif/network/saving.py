@@ -5,6 +5,7 @@ from ironic_vif.db.engine import Database
 from ironic_vif.db.snapshot import Snapshot, save
 from ironic_vif.model import attention, lifecycle
 from ironic_vif.model.records import Caller, Node
+from ironic_vif.model.usage import vlan_of
 from ironic_vif.network import history_entries, usage
 
 
@@ -30,6 +31,7 @@ def complete(snapshot: Snapshot, caller: Caller) -> list[float | None]:
     node.attention_at = attention.attention_at(node, snapshot.attachments, now)
     deadlines = []
     for attachment in snapshot.attachments:
+        attachment.vlan = vlan_of(attachment.details or attachment.resolved_vif)
         if attachment.settled:
             attachment.has_slot = False
         if snapshot.stored(attachment, "accepted") is False:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any
 
+from ironic_vif.db import networks
 from ironic_vif.db import snapshot as snapshots
 from ironic_vif.db.engine import Database
 from ironic_vif.model import errors, lifecycle, wiring
@@ -82,6 +83,8 @@ class Task:
         self.others: list[Task] = []
         # The UUIDs of the nodes that the same import changes.
         self.imported_with: Container[str] = ()
+        # The lessee that the request gives the node, before that is set. Empty for none.
+        self.next_lessee: str | None = None
         # A step was too slow for this thread.
         self.needs_worker = False
         # The first commit is refused after this time.
@@ -109,6 +112,12 @@ class Task:
     def attachments(self) -> list[Attachment]:
         """The node's VIFs and service ports."""
         return self.snapshot.attachments
+
+    @property
+    def user(self) -> str | None:
+        """The project that has the node: its lessee, or else its owner."""
+        lessee = self.node.lessee if self.next_lessee is None else self.next_lessee
+        return lessee or self.node.owner or None
 
     @property
     def db(self) -> Database:
@@ -193,7 +202,7 @@ class Task:
         save_tasks([self])
 
 
-def save_tasks(tasks: list[Task]) -> None:
+def save_tasks(tasks: list[Task], also: networks.Write | None = None) -> None:
     """Store these tasks in one transaction, leaving their leases as they are. Raises Stale."""
     tasks = [each for task in tasks for each in (task, *task.others)]
     deadlines = [task.store_by for task in tasks]
@@ -201,7 +210,7 @@ def save_tasks(tasks: list[Task]) -> None:
         deadlines += saving.complete(task.snapshot, task.caller)
     changes = [(t.node.uuid, t.snapshot.history, t.snapshot.frees_a_slot) for t in tasks]
     not_after = min((each for each in deadlines if each is not None), default=None)
-    snapshots.save(tasks[0].db, [task.snapshot for task in tasks], not_after)
+    snapshots.save(tasks[0].db, [task.snapshot for task in tasks], not_after, also)
     for task in tasks:
         task.others, task.store_by, task.stored = [], None, True
         while task.when_stored:

@@ -10,6 +10,7 @@ from ironic_vif.model.records import Json, Node
 from ironic_vif.policy import rules
 
 SEE_NODE = "node:get"
+DETACH_PINNED = "node:vif:detach:pinned"
 # In credentials: the Neutron ports that the API could read with the caller's token.
 READABLE_PORTS = "readable_ports"
 
@@ -18,7 +19,7 @@ Rules = str | tuple[str, ...]
 
 
 class Owned(Protocol):
-    """A node, or a record of whose it was."""
+    """A node or a network, or a record of whose it was."""
 
     @property
     def owner(self) -> str | None: ...
@@ -62,7 +63,8 @@ class Access:
             return True
         owner, lessee = (node.owner, node.lessee) if node else (self.scope, self.scope)
         if (rule, owner, lessee) not in self._decisions:
-            target = {**self.credentials, "node.owner": owner, "node.lessee": lessee}
+            whose = {"node.owner": owner, "node.lessee": lessee, "network.project": owner}
+            target = {**self.credentials, **whose}
             # oslo.policy compares as text, so a missing owner would match a missing project.
             target = {key: value for key, value in target.items() if str(value) != "None"}
             allowed = rules.enforcer().authorize(f"baremetal:{rule}", target, self.credentials)

@@ -56,8 +56,9 @@ def target(access: Access, node: Node, wanted: str, *, drives_switches: bool) ->
         access.require("node:network:set_service", node)
 
 
-def vif(access: Access, node: Node, given: Json) -> None:
-    if given.get("vlan") is not None:
+def vif(access: Access, node: Node, given: Json, *, uses_networks: bool) -> None:
+    """Beside a network, a `vlan` can only repeat that network's."""
+    if given.get("vlan") is not None and not (uses_networks and given.get("network") is not None):
         access.require("node:vif:attach:vlan", node)
 
 

@@ -34,6 +34,7 @@ _OWNER_MEMBER = _OPERATOR + _owner("member", "service")
 _NODE_USER = _OWNER_MEMBER + _lessee("admin", "manager")
 _OWNER_MANAGER = _OPERATOR + _owner("admin", "manager", "service")
 _OWNER_CABLER = _system("admin", "service") + _owner("admin", "manager", "service")
+_NETWORK_MEMBER = [*_OPERATOR, "(role:member and project_id:%(network.project)s)"]
 
 _RULES: dict[str, tuple[list[str], str]] = {
     "node:create": (_system("admin", "service"), "Create a node."),
@@ -92,6 +93,10 @@ _RULES: dict[str, tuple[list[str], str]] = {
         "Post events that are taken at their word, as for a standalone node.",
     ),
     "node:vif:detach": (_NODE_USER, "Detach a VIF, also through extra.vif_port_id."),
+    "node:vif:detach:pinned": (
+        _OWNER_MANAGER,
+        "Detach a VIF that an operator put on an operator's network.",
+    ),
     "node:network:get": (_NODE_READER, "See a node's network target and its state."),
     "node:network:set": (_NODE_USER, "Move a node to another network."),
     "node:network:set_service": (_OPERATOR, "Put a switch node on a service network."),
@@ -113,6 +118,13 @@ _RULES: dict[str, tuple[list[str], str]] = {
         "Say which switch port is a node's, by a port's local_link_connection or extra.client-id "
         "or a portgroup's switch_bond. Also move such a NIC, or add a port to such a portgroup.",
     ),
+    "network:list": (_ANY_READER, "List the networks that the caller's project may use."),
+    "network:list_all": (_FLEET_READER, "List every network."),
+    "network:get": (_ANY_READER, "See a network. To a project that may not use it, it is 404."),
+    "network:create": (_NETWORK_MEMBER, "Create a network, within the project's quota."),
+    "network:assign": (_OPERATOR, "Choose a new network's VLAN or project."),
+    "network:update": (_NETWORK_MEMBER, "Change a network, and say who else may use it."),
+    "network:delete": (_NETWORK_MEMBER, "Delete a network."),
     "chassis:get": (_FLEET_READER, "See and list chassis."),
     "chassis:create": (_FLEET_ADMIN, "Create a chassis."),
     "chassis:update": (_FLEET_MEMBER, "Change a chassis."),

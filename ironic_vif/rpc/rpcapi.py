@@ -58,6 +58,19 @@ class ConductorAPI:
         """Whether the node could be put on the tenant network."""
         return self._call(context, "network_validate", node=node)
 
+    def network_create(self, context: Context, values: Json) -> Reply[str]:
+        """Create one of the service's own networks, and give its UUID."""
+        return self._call(context, "network_create", values=values)
+
+    def network_update(
+        self, context: Context, uuid: str, changes: Json, expected: Json
+    ) -> Reply[None]:
+        """Store the changes, unless the `expected` values have changed."""
+        return self._call(context, "network_update", uuid=uuid, changes=changes, expected=expected)
+
+    def network_delete(self, context: Context, uuid: str) -> Reply[None]:
+        return self._call(context, "network_delete", uuid=uuid)
+
     def provision(self, context: Context, node: str, verb: str) -> Reply[None]:
         """Apply one of Ironic's provision verbs."""
         return self._call(context, "provision", node=node, verb=verb)

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from ironic_vif.model import vlans
-from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState, Settings
+from ironic_vif.model.switches import NO_VLAN, Aggregation, Lag, PortState, Segment, Settings
 from ironic_vif.switch.desired import Desired, DesiredPort
 
 
@@ -49,8 +49,8 @@ def diff(desired: Desired, reading: Mapping[str, PortState]) -> list[Difference]
         for kind, fault, vlan in _of_port(settings, port, reading[name]):
             found.append(Difference(name, kind, f"{settings.name} port {name} {fault}.", vlan))
     for name in settings.uplinks if settings.managed else ():
-        for vlan in sorted(desired.uplink_vlans):
-            found += _of_uplink(settings.name, name, reading.get(name), vlan)
+        for segment in dict.fromkeys(s for port in desired.ports.values() for s in port.segments):
+            found += of_uplink(settings.name, name, reading.get(name), segment)
     return found
 
 
@@ -68,7 +68,7 @@ def _of_port(
         if not (each.vlan in seen.tagged if each.tagged else each.vlan == seen.native):
             manner = "tagged" if each.tagged else "untagged"
             yield Kind.MISSING_VLAN, f"has {has}, not VLAN {each.vlan} {manner}", each.vlan
-        elif wanted.mtu and each.mtu and seen.mtu and seen.mtu < each.mtu:
+        elif each.mtu and seen.mtu and seen.mtu < each.mtu:
             yield Kind.SMALL_MTU, f"has an MTU of {seen.mtu}, less than {each.mtu}", each.vlan
     on_idle_vlan = seen.native == settings.idle_vlan
     surplus = seen.tagged - wanted.tagged
@@ -102,10 +102,17 @@ def bond_fits(seen: Lag | None, wanted: Lag | None) -> bool:
     if seen is None:
         lone = len(wanted.members) == 1 and wanted.aggregation == Aggregation.STATIC
         return lone or wanted.aggregation == Aggregation.NONE
-    return not (seen.members and wanted.members) or seen.members == wanted.members
+    told = seen.members and wanted.members
+    return not told or (seen.members, seen.aggregation) == (wanted.members, wanted.aggregation)
 
 
-def _of_uplink(switch: str, name: str, seen: PortState | None, vlan: int) -> Iterator[Difference]:
+def of_uplink(
+    switch: str, name: str, seen: PortState | None, segment: Segment
+) -> Iterator[Difference]:
+    vlan = segment.vlan
+    if seen and seen.mtu and segment.mtu and seen.mtu < segment.mtu:
+        text = f"The uplink {name} of switch {switch} has an MTU of {seen.mtu}, not {segment.mtu}."
+        yield Difference(name, Kind.SMALL_MTU, text, vlan)
     if seen is None:
         text = f"Switch {switch} has no port {name}, which is given as its uplink."
         yield Difference(name, Kind.UPLINK_LACKS_VLAN, text, vlan)

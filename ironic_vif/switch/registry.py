@@ -121,6 +121,7 @@ def _settings(name: str) -> Settings:
         idle_vlan=options.idle_vlan,
         allowed_vlans=allowed,
         uplinks=list(driver.uplinks),
+        physical_networks=options.physical_networks,
         timeout=options.timeout,
         makes_bonds=driver.makes_bonds,
         abbreviates=driver.abbreviates,

@@ -17,11 +17,11 @@ from oslo_log import log
 from ironic_vif import metrics
 from ironic_vif.db import switch_settings, switches
 from ironic_vif.db.engine import ConstraintBroken, Database
-from ironic_vif.model import addresses, errors
+from ironic_vif.model import addresses, errors, vlans
 from ironic_vif.model.records import Json, SwitchPort
 from ironic_vif.model.switches import UPLINKS
 from ironic_vif.runtime import Runtime
-from ironic_vif.switch import cabled, drift, planning, port_lifecycle, strays
+from ironic_vif.switch import cabled, drift, planning, port_lifecycle, strays, vlan_pool
 from ironic_vif.switch.base import Batch, Refused, Unreachable
 from ironic_vif.switch.desired import desired
 from ironic_vif.switch.device import Device
@@ -116,6 +116,7 @@ class Sync:
         states, identity = self._device.call(lambda driver: (driver.read(), driver.identity()))
         self._recognise(identity[:IDENTITY_CHARACTERS])
         switch.reading = dict(states)
+        switch.vlans_in_use = vlans.text(vlan_pool.in_use(switch))
         if switch.restored and switch.settings.managed:
             self._strays = self._strays | strays.since(self._before, switch)
         switch.restored = False
@@ -247,10 +248,10 @@ class Sync:
         switch.write_until = None
         self._read()
         still_there = {
-            name: [vlan for vlan in vlans if not (seen := switch.seen(name)) or seen.carries(vlan)]
-            for name, vlans in added.items()
+            name: [vlan for vlan in ours if not (seen := switch.seen(name)) or seen.carries(vlan)]
+            for name, ours in added.items()
         }
-        switch.uplink_vlans = {name: vlans for name, vlans in still_there.items() if vlans}
+        switch.uplink_vlans = {name: ours for name, ours in still_there.items() if ours}
         return refusal
 
     def _have_rewritten(self, port_ids: Collection[str]) -> None:

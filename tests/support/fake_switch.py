@@ -50,6 +50,7 @@ class FakeSwitch(processes.Managed):
         # By port, its LinkStatus if that is known, and its MTU if that is not 1500.
         self.links, self.mtus = {}, {}
         self.ports = {UPLINK: PortState(None, UPLINK_VLANS, is_trunk=True)}
+        self.mtus[UPLINK] = 9216
         self._lock = threading.Lock()
 
     def start(self):

@@ -20,6 +20,8 @@ _ATTRIBUTES = {
         "address caller request_id conductor generation lessee vlan",
     ),
     **attributes.times("created_at"),
+    # An entry about a network has none.
+    "node_uuid": Attribute(lambda entry: entry.node_uuid or None, nullable(str)),
     "vif": Attribute(lambda entry: entry.vif_id, nullable(str)),
     "links": Attribute(lambda entry: switch_ports(entry.links), nullable(array(SWITCH_PORT))),
     "network": NETWORK_ATTRIBUTE,

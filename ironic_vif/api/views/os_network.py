@@ -15,7 +15,7 @@ from ironic_vif.neutron.client import api_client
 def devices(snapshot: Snapshot, project: str | None, purpose: str) -> list[Device]:
     nics = {nic.uuid: nic for nic in snapshot.nics}
     vifs = [
-        (nics[each.nic_uuid], {**each.vif, "id": each.name})
+        (nics[each.nic_uuid], {**each.resolved_vif, "id": each.name})
         for each in declared.shown_to(project, snapshot.node, snapshot.attachments).attachments
         if each.purpose == purpose and each.name and each.nic_uuid in nics and not each.leaving
     ]

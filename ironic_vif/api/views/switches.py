@@ -71,7 +71,7 @@ def ports(switch: Switch, in_use: Collection[SwitchPort], nodes: Iterable[Snapsh
     wanted = desired(switch.settings, in_use)
     differences = diff(wanted, switch.reading) if switch.reading is not None else []
     for name in switch.settings.uplinks:
-        lacks = (d for d in differences if d.port_id == name and d.kind == Kind.UPLINK_LACKS_VLAN)
+        lacks = (d for d in differences if d.port_id == name and d.kind != Kind.VLAN_HOP)
         state = PortState(None, wanted.uplink_vlans) if switch.settings.managed else None
         found.append(_item(switch, name, state, next((each.text for each in lacks), None)))
     return found

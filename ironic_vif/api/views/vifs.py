@@ -16,8 +16,8 @@ _LINK_KEYS = ("switch_id", "switch_info", "port_id")
 SWITCH_PORT = document("SwitchPort", _LINK_KEYS, **dict.fromkeys(_LINK_KEYS, str))
 
 _CONDITION = document("Condition", type=str, status=nullable(bool), reason=nullable(str))
-NETWORK = document("NeutronNetwork", id=str, name=nullable(str))
-FIXED_IP = document("FixedIp", subnet_id=str, ip_address=str)
+NETWORK = document("NetworkOfVif", id=str, name=nullable(str))
+FIXED_IP = document("FixedIp", ["subnet_id"], subnet_id=str, ip_address=str)
 _SUBPORT = document(
     "Subport",
     ["network_name"],
@@ -40,7 +40,7 @@ def switch_ports(links: list[Json] | None) -> list[Json] | None:
 
 
 class Vif(Base):
-    """A VIF on a NIC. `vif` is the object that its attach sent.
+    """A VIF on a NIC. `vif` is the object that its attach sent, with the `vlan` of its network.
 
     `links` are the switch ports that it is wired to or, while it leaves the wire, the ones to
     clear. `generation` rises with each bind or unbind that is asked for. `conditions` say what
@@ -98,7 +98,7 @@ class Vif(Base):
             fixed_ips=details.get("fixed_ips", []),
             subports=details.get("subports", []),
             parent=None,
-            vif=record.vif,
+            vif=record.shown_vif,
             created_at=timestamp(record.created_at),
             updated_at=timestamp(record.updated_at),
         )

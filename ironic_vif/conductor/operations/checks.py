@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from ironic_vif.model import errors
-from ironic_vif.model.records import Json, Nic, Node
+from ironic_vif.model.records import Json, Network, Nic, Node
 
 
-def require_unchanged(record: Node | Nic, expected: Json) -> None:
+def require_unchanged(record: Node | Nic | Network, expected: Json) -> None:
     """The API computed its patch from these values, and computes it again if they have moved."""
     for field, value in expected.items():
         if repr(getattr(record, field)) != repr(value):

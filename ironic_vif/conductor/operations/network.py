@@ -10,7 +10,7 @@ from ironic_vif.model import declared, errors, moves, selection
 from ironic_vif.model.declared import Difference, Kind, Step
 from ironic_vif.model.records import Json
 from ironic_vif.model.states import SERVICE_TARGETS, Action, Goal, NetworkState, Target, VifState
-from ironic_vif.network import progress
+from ironic_vif.network import joining, progress
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
@@ -31,11 +31,17 @@ def network_set(task: Task, if_match: list[str] | None = None, **settings: Any) 
     dhcp_options = _distinct_dhcp_options(settings.get("dhcp_options", []))
     _check_request(task, lessee, target, managed, vifs)
     _check_dhcp_options(task, target, dhcp_options)
+    if lessee != (node.lessee or None):
+        task.next_lessee = lessee or ""
     if node.managed and managed is not False:
         steps = _change_managed(task, lessee, vifs, target, dhcp_options)
     else:
         steps = _change_observed(task, lessee, vifs, target, managed)
-    return steps if isinstance(steps, WaitFor) else {"steps": [s._asdict() for s in steps]}
+    if isinstance(steps, WaitFor):
+        return steps
+    if task.next_lessee is not None:
+        joining.require_usable(task)
+    return {"steps": [each._asdict() for each in steps]}
 
 
 def _check_request(

@@ -8,7 +8,7 @@ from ironic_vif.model import errors
 from ironic_vif.model.records import Json, Node
 from ironic_vif.model.states import Action, Target
 from ironic_vif.model.states import ProvisionState as State
-from ironic_vif.network import registry
+from ironic_vif.network import joining, registry
 from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Task
 from ironic_vif.policy import changes as allowed
@@ -36,6 +36,8 @@ def node_update(task: Task, changes: Json, expected: Json) -> None:
         reason = f"The network_interface changed from {node.network_interface} to {interface}."
         task.note(Action.INVENTORY, reason=reason)
     assign(node, changes)
+    if changes.keys() & {"lessee", "owner"}:
+        joining.require_usable(task)
     if last_lessee and node.lessee != last_lessee:
         network.forget_last_lessee(task)
     if not node.maintenance:

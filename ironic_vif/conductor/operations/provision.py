@@ -7,6 +7,7 @@ from ironic_vif.model.states import ProvisionState as State
 from ironic_vif.model.states import Target
 from ironic_vif.network import progress
 from ironic_vif.network.task import Task
+from ironic_vif.policy.access import DETACH_PINNED
 
 _SYNONYMS = {"deploy": "active", "undeploy": "deleted"}
 # verb: (the states that allow it, the state that it leads to)
@@ -44,7 +45,8 @@ def provision(task: Task, verb: str) -> None:
     if next_state == State.DELETING:
         network.move(task, Target.NONE, [])
         for attachment in list(task.attachments):
-            if not attachment.leaving:
+            stays = attachment.pinned and not task.access.allows(DETACH_PINNED, node)
+            if not (attachment.leaving or stays):
                 progress.detach(task, attachment, task.caller)
     elif next_state == State.DEPLOYING and (reason := provision_state.no_vif_to_deploy(task)):
         provision_state.enter(task, State.DEPLOY_FAILED, reason)

@@ -11,7 +11,7 @@ from ironic_vif.policy.access import READABLE_PORTS
 
 def require_right_to(task: Task, vif: Json) -> None:
     """Neutron is written with the service's credentials, so it would take any project's port."""
-    allowed.vif(task.access, task.node, vif)
+    allowed.vif(task.access, task.node, vif, uses_networks=interface_of(task.node).uses_networks)
     project, credentials = task.caller.project, task.caller.credentials or {}
     if (
         project

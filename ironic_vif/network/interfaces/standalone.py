@@ -1,6 +1,5 @@
 """No Neutron: a controller follows the history, configures the switch and posts events."""
 
-import contextlib
 from collections.abc import Collection
 
 from ironic_vif.conf import CONF
@@ -22,12 +21,13 @@ class StandaloneInterface(RecordingInterface):
     needs_worker = False
     trusts_events = True
     takes_tags = True
+    uses_networks = True
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
         return vif_keys.physical_networks(vif)
 
     def vif_changed(self, task: Task, attachment: Attachment) -> None:
-        attachment.details = _details(attachment.vif) or None
+        attachment.details = vif_keys.details(attachment) or None
 
     def advance(self, task: Task, attachment: Attachment) -> Result | None:
         attachment.vif_id = attachment.vif_id or attachment.uuid
@@ -50,15 +50,6 @@ class StandaloneInterface(RecordingInterface):
         if name == "network.bind_port":
             return _after_bind(attachment, status)
         return None if status == "ERROR" else _after_unbind(attachment)
-
-
-def _details(vif: Json) -> Json:
-    """A controller may give these keys another meaning, so an odd value is only not shown."""
-    details: Json = {"vlan": vif["vlan"]} if type(vif.get("vlan")) is int else {}
-    with contextlib.suppress(errors.Invalid):
-        if fixed_ips := vif_keys.fixed_ips(vif):
-            details["fixed_ips"] = fixed_ips
-    return details
 
 
 def _after_bind(attachment: Attachment, status: str) -> Result | None:

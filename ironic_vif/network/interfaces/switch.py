@@ -14,7 +14,7 @@ from ironic_vif.network import progress, switch_ports
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.results import Done, Drifted, Failed, Result, Retry, Seen, Waiting
 from ironic_vif.network.task import Task
-from ironic_vif.switch import registry, strays, vif_ports
+from ironic_vif.switch import diff, registry, strays, vif_ports
 from ironic_vif.switch.placement import Placement
 from ironic_vif.switch.vif_ports import VifPorts
 
@@ -29,14 +29,19 @@ class SwitchInterface(RecordingInterface):
     needs_worker = False
     needs_link = True
     takes_tags = True
+    uses_networks = True
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
+        if vif.get("vlan") is None:
+            raise errors.Invalid("The VIF needs a network, or a vlan.")
         vif_keys.check_all(vif)
         return vif_keys.physical_networks(vif)
 
     def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
         ports = _placement(task, nic)
         _check_vlan(ports, vif["vlan"])
+        if vif.get("mtu"):
+            _check_uplinks(task, ports, Segment(vif["vlan"], mtu=vif["mtu"]))
         present = task.attachment(vif["id"])
         if not present or present.leaving:
             unread = _check_strays(task, ports, vif["vlan"])
@@ -63,7 +68,7 @@ class SwitchInterface(RecordingInterface):
 
     def vif_changed(self, task: Task, attachment: Attachment) -> None:
         """A new MTU is written to the ports, which keep their VLANs meanwhile."""
-        _note_details(attachment)
+        attachment.details = vif_keys.details(attachment)
         ports = vif_ports.records(task.snapshot, attachment.vif_id) if _is_live(attachment) else ()
         if any(port.vifs[attachment.name].segments != _segments(attachment) for port in ports):
             progress.set_goal(task, attachment, Goal.WIRED, task.caller)
@@ -96,7 +101,7 @@ class SwitchInterface(RecordingInterface):
         attachment.vif_id = attachment.vif_id or attachment.uuid
         if attachment.settled:
             return _check(task, attachment) if attachment.goal == Goal.WIRED else None
-        _note_details(attachment)
+        attachment.details = vif_keys.details(attachment)
         return (_bind if attachment.goal == Goal.WIRED else _unbind)(task, attachment)
 
     def observe(self, task: Task, attachment: Attachment) -> Result | None:
@@ -119,7 +124,7 @@ def _placement(task: Task, nic: Nic, links: list[Json] | None = None) -> Placeme
 
 
 def _segments(attachment: Attachment) -> tuple[Segment]:
-    vif = attachment.vif
+    vif = attachment.resolved_vif
     return (Segment(vif_keys.vlan(vif), bool(attachment.tag), vif.get("mtu")),)
 
 
@@ -157,6 +162,14 @@ def _check_vlan(ports: Placement, vlan: int) -> None:
     for ref in ports:
         if refusal := configured.vlan_refusal(configured.by_name[ref.switch], vlan):
             raise errors.Invalid(refusal)
+
+
+def _check_uplinks(task: Task, ports: Placement, segment: Segment) -> None:
+    for switch in filter(None, map(task.fleet.switch, {ref.switch for ref in ports})):
+        for name in switch.settings.uplinks:
+            for each in diff.of_uplink(switch.name, name, switch.seen(name), segment):
+                if each.kind == diff.Kind.SMALL_MTU:
+                    raise errors.Invalid(f"{each.text} An operator must raise it first.")
 
 
 def _check_strays(task: Task, ports: Placement, vlan: int) -> list[str]:
@@ -235,11 +248,6 @@ def _check(task: Task, attachment: Attachment) -> Result | None:
     if problem := own.problem():
         return Drifted(problem, wired=True)
     return Done() if own.is_current else None
-
-
-def _note_details(attachment: Attachment) -> None:
-    vif = attachment.vif
-    attachment.details = {"vlan": vif.get("vlan"), "fixed_ips": vif_keys.fixed_ips(vif)}
 
 
 def _note_conditions(attachment: Attachment, own: VifPorts, *, bound: bool) -> None:

@@ -1,0 +1,159 @@
+"""Networks, and the VLANs and addresses that are free.
+
+Each change of a network, and each VIF that joins it, compares and raises its generation.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from ironic_vif.db import history, schema
+from ironic_vif.db.engine import Database
+from ironic_vif.model.records import Attachment, HistoryEntry, Network
+
+# A part of a transaction. False if what was read no longer holds.
+Write = Callable[[sa.Connection], bool]
+
+_table, _shares, _vlans = schema.networks, schema.network_shares, schema.vlans
+_addresses, _vifs, _switches = schema.network_addresses, schema.attachments, schema.switches
+_IS_NAMED_BY_A_VIF = sa.exists().where(_vifs.c.vlan == _vlans.c.vlan)
+_FREE_VLANS = (
+    sa.select(_vlans.c.vlan)
+    .where(_vlans.c.freed_at.is_not(None), ~_IS_NAMED_BY_A_VIF)
+    .order_by(_vlans.c.freed_at, _vlans.c.vlan)
+)
+_FIRST_FEW = 50
+
+
+class SeenVlans(NamedTuple):
+    switch: str
+    # As ranges. None while the switch has not been read.
+    vlans: str | None
+
+
+def shared_with(project: str) -> sa.ColumnElement[bool]:
+    return _table.c.uuid.in_(sa.select(_shares.c.network_uuid).filter_by(project=project))
+
+
+def named(db: Database, name: str, project: str | None, *, of_operators: bool) -> list[Network]:
+    """Those that the project may use, and maybe the operators'. With no project, the first few."""
+    select = sa.select(_table).filter_by(name=name)
+    if project is None:
+        statement: sa.Executable = select.order_by(_table.c.project).limit(2)
+    else:
+        owners = [project, ""] if of_operators else [project]
+        statement = sa.union(
+            select.where(_table.c.project.in_(owners)), select.where(shared_with(project))
+        )
+    return [Network(*row) for row in db.lookup(statement)]
+
+
+def places(db: Database, project: str) -> set[int]:
+    return {place for (place,) in db.lookup(sa.select(_table.c.place).filter_by(project=project))}
+
+
+def members(db: Database, network: Network, limit: int | None = None) -> list[Attachment]:
+    statement = sa.select(_vifs).filter_by(network_uuid=network.uuid).order_by(_vifs.c.id)
+    return [Attachment(*row) for row in db.lookup(statement.limit(limit))]
+
+
+def nodes_with_vlan(db: Database, vlan: int) -> set[str]:
+    return {uuid for (uuid,) in db.lookup(sa.select(_vifs.c.node_uuid).filter_by(vlan=vlan))}
+
+
+def seen_vlans(db: Database) -> list[SeenVlans]:
+    """A reading from a restored backup counts as none."""
+    seen = sa.case((_switches.c.restored, None), else_=_switches.c.vlans_in_use)
+    return [SeenVlans(*row) for row in db.lookup(sa.select(_switches.c.name, seen))]
+
+
+def free_vlans(db: Database, lowest: int, highest: int) -> Iterator[int]:
+    """Those that no network has and no VIF names: the unused ones, then the longest free."""
+    statement = _FREE_VLANS.where(_vlans.c.vlan.between(lowest, highest))
+    for part in (statement.limit(_FIRST_FEW), statement.offset(_FIRST_FEW)):
+        yield from (vlan for (vlan,) in db.lookup(part))
+
+
+def holders(db: Database, network: Network, addresses: Collection[str]) -> dict[str, str | None]:
+    """Of those that have ever been given out, the attachment that has each now."""
+    statement = sa.select(*_addresses.c["address", "attachment_uuid"]).where(
+        _addresses.c.network_uuid == network.uuid, _addresses.c.address.in_(addresses)
+    )
+    return dict(map(tuple, db.lookup(statement)))
+
+
+def freed_addresses(db: Database, network: Network) -> list[str]:
+    """The longest free first."""
+    statement = (
+        sa.select(_addresses.c.address)
+        .where(_addresses.c.network_uuid == network.uuid, _addresses.c.freed_at.is_not(None))
+        .order_by(_addresses.c.freed_at, _addresses.c.address)
+    )
+    return [address for (address,) in db.lookup(statement)]
+
+
+def counts(db: Database) -> tuple[int, int]:
+    """Of networks, and of the addresses that VIFs hold."""
+    held = sa.select(sa.func.count(_addresses.c.attachment_uuid)).scalar_subquery()
+    [(networks, addresses)] = db.lookup(sa.select(sa.func.count(_table.c.id), held))
+    return networks, addresses
+
+
+def _is_unchanged(network: Network) -> sa.ColumnElement[bool]:
+    return (_table.c.uuid == network.uuid) & (_table.c.generation == network.generation)
+
+
+def join(connection: sa.Connection, network: Network) -> bool:
+    """Stored with the VIFs that were checked against it."""
+    values = {"generation": network.generation + 1, "next_addresses": network.next_addresses}
+    return connection.execute(_table.update().where(_is_unchanged(network)), values).rowcount > 0
+
+
+def create(db: Database, network: Network, entry: HistoryEntry, *, is_allocated: bool) -> Write:
+    take = _vlans.update().where(_vlans.c.vlan == network.vlan, _vlans.c.freed_at.is_not(None))
+    take = take.where(~_IS_NAMED_BY_A_VIF) if is_allocated else take
+
+    def write(connection: sa.Connection) -> bool:
+        if not connection.execute(take, {"freed_at": None}).rowcount:
+            return False
+        connection.execute(_table.insert(), schema.insert_values(network))
+        return _finish(db, connection, network.uuid, network.shared_with, entry)
+
+    return write
+
+
+def update(db: Database, network: Network, entry: HistoryEntry, *, is_renumbered: bool) -> Write:
+    values = {**schema.insert_values(network), "generation": network.generation + 1}
+
+    def write(connection: sa.Connection) -> bool:
+        if not connection.execute(_table.update().where(_is_unchanged(network)), values).rowcount:
+            return False
+        if is_renumbered:
+            connection.execute(_addresses.delete().filter_by(network_uuid=network.uuid))
+        return _finish(db, connection, network.uuid, network.shared_with, entry)
+
+    return write
+
+
+def delete(db: Database, network: Network, entry: HistoryEntry) -> Write:
+    def write(connection: sa.Connection) -> bool:
+        if not connection.execute(_table.delete().where(_is_unchanged(network))).rowcount:
+            return False
+        connection.execute(_addresses.delete().filter_by(network_uuid=network.uuid))
+        connection.execute(_vlans.update().filter_by(vlan=network.vlan), {"freed_at": db.now()})
+        return _finish(db, connection, network.uuid, [], entry)
+
+    return write
+
+
+def _finish(
+    db: Database, connection: sa.Connection, uuid: str, projects: list[str], entry: HistoryEntry
+) -> bool:
+    connection.execute(_shares.delete().filter_by(network_uuid=uuid))
+    if projects:
+        connection.execute(
+            _shares.insert(), [{"network_uuid": uuid, "project": p} for p in projects]
+        )
+    connection.execute(history.insert(db), schema.insert_values(entry))
+    return True
