@@ -235,12 +235,28 @@ def test_nodes_without_neutron(rack, lab):
         assert attached["vif"] == {"id": f"{node}-vlan{vif['vlan']}", **vif}
 
 
+def test_a_group_may_have_routes_two_gateways_or_no_address(rack, lab):
+    nodes = rack.add(2, network_interface="standalone").nodes
+    route = {"destination": "10.9.0.0/16", "nexthop": "192.0.2.9"}
+    routed = {"gateway": ["192.0.2.1", "2001:db8::1"], "routes": [route]}
+
+    for keys in (routed, {}, {"addresses": []}, {}):
+        for result in ("changed", "unchanged"):
+            assert rack.results(vifs=[{"vlan": 7, **keys}]) == [result] * 2
+        (attached,) = lab.node_network(nodes[0])["vifs"]
+        assert attached["vif"] == {"id": f"{nodes[0]}-vlan7", "vlan": 7, **keys}
+
+
 @pytest.mark.parametrize(
     ("lines", "expected"),
     [
         (
             ["  taget: tenant", "  vifs:", "  - {vlan: 5000}", "  - {gateway: x}", "- target: up"],
             {3: "Did you mean 'target'", 5: "'5000'", 6: "'x'", 7: "'up'"},
+        ),
+        (
+            ["  vifs:", "  - {gateway: [192.0.2.1, 192.0.2.2]}", "  - {routes: [10.9.0.0/16]}"],
+            {4: "one IPv4 and one IPv6", 5: "a nexthop"},
         ),
         (["  vifs:", "- target: none"], {3: "Write []", 4: "selects nothing"}),
         (

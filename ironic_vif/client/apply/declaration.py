@@ -10,7 +10,7 @@ from typing import Any
 from ironic_vif.client.inventory import decoding, documents, fields
 from ironic_vif.client.inventory.entries import Entry, Notes, Unreadable
 from ironic_vif.client.selector import FILTERS, Selector
-from ironic_vif.model import errors
+from ironic_vif.model import errors, vif_keys
 from ironic_vif.model.states import Target
 
 
@@ -106,6 +106,24 @@ def _items(value: Any) -> list[Any]:
 
 
 _ADDRESS = _ip(ipaddress.ip_address, "192.0.2.1")
+_WITH_PREFIX = _ip(ipaddress.ip_interface, "192.0.2.5/24")
+
+
+def _addresses(value: Any) -> Any:
+    return [] if value == [] else _listed(_WITH_PREFIX)(value)
+
+
+def _gateway(value: Any) -> Any:
+    given = _listed(_ADDRESS)(value)
+    vif_keys.gateways({"gateway": given}, "the")
+    return given if isinstance(value, list) else given[0]
+
+
+def _route(value: Any) -> dict[str, str]:
+    (route,) = vif_keys.routes({"routes": [value]}, "the")
+    return {"destination": str(route.to), "nexthop": str(route.via)}
+
+
 _GROUP: dict[str, fields.Convert] = {
     "nodes": _listed(_word),
     **dict.fromkeys(FILTERS, _word),
@@ -119,8 +137,9 @@ SETTINGS: dict[str, fields.Convert] = {
     "vlan": _number(1, 4094),
     "tagged": lambda value: fields.flag(_word(value)),
     "physical_network": _word,
-    "addresses": _listed(_ip(ipaddress.ip_interface, "192.0.2.5/24")),
-    "gateway": _ADDRESS,
+    "addresses": _addresses,
+    "gateway": _gateway,
+    "routes": _listed(_route),
     "dns": _listed(_ADDRESS),
     "mtu": _number(68, 65535),
 }

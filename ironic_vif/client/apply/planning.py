@@ -147,7 +147,7 @@ def _select(api: Api, declaration: Declaration, resumed: Resumed) -> list[GroupP
             where = f"in the group on line {twice.group.given.line} too"
             declaration.problem(given.line, f"Node {twice.label} is {where}.")
         for vif in group.vifs if group.vifs and len(rows) > 1 else ():
-            for key in sorted(vif.keys() & {"id", "addresses"}):
+            for key in filter(vif.get, ("addresses", "id")):
                 message = f"{key}: this can be only one node's, and the group has {len(rows)}."
                 declaration.problem(vif.line_of(key), message)
         for row in rows:

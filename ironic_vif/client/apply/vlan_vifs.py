@@ -12,7 +12,9 @@ _NIC_KEYS = ("port_uuid", "portgroup_uuid")
 
 
 def settings(vif: Json) -> Json:
-    return {key: value for key, value in vif.items() if key in SETTINGS and value}
+    """An empty value is the same as none, except that no addresses is not DHCP."""
+    given = {key: value for key, value in vif.items() if key in SETTINGS and value}
+    return {**given, "addresses": []} if vif.get("addresses") == [] else given
 
 
 def free_id(node: Json, vlan: int, taken: Collection[str]) -> str:
