@@ -5,7 +5,6 @@ import types
 import pytest
 
 from tests.support.cli import Cli
-from tests.support.converters import Converters
 from tests.support.lab import fresh_mac, fresh_name
 
 
@@ -53,6 +52,7 @@ def test_netplan(lab, trunked):
                 },
                 "macaddress": bond,
                 "mtu": 9000,
+                "accept-ra": False,
                 "addresses": ["192.0.2.2/24", "2001:db8::2/64"],
                 "routes": [
                     {"to": "0.0.0.0/0", "via": "192.0.2.1"},
@@ -121,7 +121,10 @@ def test_a_service_network_has_its_own_config(lab):
                 "nameservers": {"addresses": ["::1"]},
             },
         ),
+        ({"addresses": []}, {"mtu": 1500, "link-local": [], "optional": True}),
         ({"addresses": ["192.0.2.5\n  evil: 1"]}, None),
+        ({"gateway": ["192.0.2.1", "192.0.2.2"]}, None),
+        ({"routes": ["10.9.0.0/16"]}, None),
     ],
 )
 def test_a_vif_that_describes_itself(lab, keys, expected):
@@ -133,15 +136,15 @@ def test_a_vif_that_describes_itself(lab, keys, expected):
 
     if expected:
         assert reply.ok()["network"]["ethernets"] == {
-            "nic0": {"match": {"macaddress": mac}, **expected}
+            "nic0": {"match": {"macaddress": mac}, "accept-ra": False, **expected}
         }
     else:
         assert (reply.status, "not valid" in reply.error["faultstring"]) == (409, True)
 
 
 @pytest.mark.installs
-def test_cloud_init_and_netplan_accept_it(lab, trunked, tmp_path):
-    converters, cli = Converters(tmp_path), Cli(lab.api.url)
+def test_cloud_init_and_netplan_accept_it(lab, trunked, converters, tmp_path):
+    cli = Cli(lab.api.url)
     ours, theirs = tmp_path / "netplan", tmp_path / "cloud-init"
     (ours / "etc/netplan").mkdir(parents=True)
     (ours / "etc/netplan/50.yaml").write_text(cli.ok("network-config", trunked.node, "--netplan"))

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ironic_vif.db.snapshot import Snapshot
 from ironic_vif.model import declared, errors
-from ironic_vif.model.os_network import layout
-from ironic_vif.model.os_network.layout import Device, Use
+from ironic_vif.model.os_network import addressing, layout
+from ironic_vif.model.os_network.addressing import Use
+from ironic_vif.model.os_network.layout import Device
 from ironic_vif.model.records import Json, Nic
 from ironic_vif.network import registry
 from ironic_vif.neutron import session
@@ -21,7 +22,7 @@ def devices(snapshot: Snapshot, project: str | None, purpose: str) -> list[Devic
     ]
     if vifs and registry.get(snapshot.node.network_interface).uses_neutron:
         return layout.devices(_in_neutron(vifs), snapshot.ports)
-    return layout.devices([layout.of_settings(*each) for each in vifs], snapshot.ports)
+    return layout.devices([addressing.of_settings(*each) for each in vifs], snapshot.ports)
 
 
 def _in_neutron(vifs: Sequence[tuple[Nic, Json]]) -> list[Use]:
@@ -37,10 +38,10 @@ def _in_neutron(vifs: Sequence[tuple[Nic, Json]]) -> list[Use]:
         port = ports.get(port_id)
         if not (port and port.network_id in networks and subnets.keys() >= set(port.subnet_ids)):
             raise errors.Conflict(f"Neutron does not show port {port_id}, or its network.")
-        mtu = networks[port.network_id].get("mtu") or layout.DEFAULT_MTU
+        mtu = networks[port.network_id].get("mtu") or addressing.DEFAULT_MTU
         own = [(subnets[each["subnet_id"]], each["ip_address"]) for each in port.fixed_ips]
-        ips = [layout.of_subnet(*each) for each in own]
-        dns = [server for subnet, _ in own for server in layout.dns_of(subnet)]
+        ips = [addressing.of_subnet(*each) for each in own]
+        dns = [server for subnet, _ in own for server in addressing.dns_of(subnet)]
         return Use(nic, port.id, port.network_id, vlan, port.mac, mtu, ips, dns)
 
     uses = []

@@ -4,13 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from ironic_vif.model import errors, ips, selection
-from ironic_vif.model.ips import Address, Interface, Prefix
-from ironic_vif.model.records import Json, Nic, Port, Portgroup
+from ironic_vif.model import errors, selection
+from ironic_vif.model.os_network import addressing
+from ironic_vif.model.os_network.addressing import Use
+from ironic_vif.model.records import Json, Port, Portgroup
 
-DEFAULT_MTU = 1500
 # In the order of Linux's numbers for them.
 BOND_MODES = (
     *("balance-rr", "active-backup", "balance-xor", "broadcast"),
@@ -25,35 +24,10 @@ BOND_OPTIONS = {
 }
 # Without a monitor, a bond does not notice that a member is down.
 DEFAULT_MIIMON = 100
-
-
-class Route(NamedTuple):
-    to: Prefix
-    via: Address
-
-
-@dataclass
-class Ip:
-    version: int
-    # None if it comes by DHCP (IPv4) or by router advertisement (IPv6).
-    address: Interface | None = None
-    gateway: Address | None = None
-    routes: list[Route] = field(default_factory=list)
-
-
-@dataclass
-class Use:
-    """One network on a NIC: a VIF, or a trunk's subport."""
-
-    nic: Nic
-    vif_id: str
-    network_id: str
-    # None unless it is tagged.
-    vlan: int | None
-    mac: str | None
-    mtu: int
-    ips: list[Ip]
-    dns: list[Address]
+# An InfiniBand port's client id ends with its GUID, after a vendor's prefix.
+_CLIENT_ID = re.compile(r"([0-9a-f]{2}:){8,}[0-9a-f]{2}")
+# What comes before the GUID in a hardware address: no queue pair, and the default subnet.
+_BEFORE_GUID = "00:00:00:00:fe:80:00:00:00:00:00:00"
 
 
 @dataclass
@@ -62,6 +36,9 @@ class Device:
     mac: str
     mtu: int
     use: Use | None = None
+    # Of an InfiniBand port: its hardware address, and whether the node has no other such port.
+    infiniband: str | None = None
+    only_infiniband: bool = False
     # Of a bond.
     members: list[str] = field(default_factory=list)
     mode: str | None = None
@@ -70,51 +47,11 @@ class Device:
     parent: str | None = None
 
 
-def of_settings(nic: Nic, vif: Json) -> Use:
-    """For a VIF that describes itself. Not every interface has checked its keys."""
-    try:
-        given = [ips.interface(each) for each in vif.get("addresses") or ()]
-        gateway = ips.address(vif["gateway"]) if vif.get("gateway") else None
-        dns = [ips.address(each) for each in vif.get("dns") or ()]
-        mtu = int(vif.get("mtu") or DEFAULT_MTU)
-        vlan = int(vif["vlan"]) if vif.get("tagged") is True else None
-    except (KeyError, TypeError, ValueError):
-        raise errors.Conflict(
-            f"VIF {vif['id']} has addresses, a gateway, dns, an mtu or a vlan that is not valid."
-        ) from None
-    own = [
-        Ip(each.version, each, gateway if gateway and gateway.version == each.version else None)
-        for each in given
-    ]
-    if vif.get("addresses") is None:
-        own = [Ip(4)]
-    return Use(nic, vif["id"], vif["id"], vlan, None, mtu, own, dns)
-
-
-def of_subnet(subnet: Json, address: str) -> Ip:
-    """For a fixed IP of a Neutron port."""
-    prefix = ips.prefix(subnet["cidr"])
-    routes = [
-        Route(ips.prefix(each["destination"]), ips.address(each["nexthop"]))
-        for each in subnet.get("host_routes") or ()
-    ]
-    if subnet.get("ipv6_address_mode") in ("slaac", "dhcpv6-stateless"):
-        return Ip(6, routes=routes)
-    # As with DHCP, a default among the routes replaces the gateway.
-    default = next((each.via for each in routes if not each.to.prefixlen), None)
-    gateway = default or (subnet.get("gateway_ip") and ips.address(subnet["gateway_ip"]))
-    own = ips.interface(f"{address}/{prefix.prefixlen}")
-    return Ip(prefix.version, own, gateway or None, [each for each in routes if each.to.prefixlen])
-
-
-def dns_of(subnet: Json) -> list[Address]:
-    return list(map(ips.address, subnet.get("dns_nameservers") or ()))
-
-
 def devices(uses: Sequence[Use], ports: Sequence[Port]) -> list[Device]:
     """Each after those that it is made of. `ports` are all of the node's."""
     uses = sorted(uses, key=lambda use: use.vlan is not None)
-    _add_default_routes(uses)
+    addressing.choose_default_routes(uses)
+    infiniband_ports = sum(1 for port in ports if _infiniband_address(port))
     found: list[Device] = []
     counts: Counter[str] = Counter()
 
@@ -123,12 +60,18 @@ def devices(uses: Sequence[Use], ports: Sequence[Port]) -> list[Device]:
         counts[kind] += 1
         return found[-1]
 
+    def add_port(port: Port, mtu: int) -> Device:
+        device = add("nic", port.address, mtu)
+        device.infiniband = _infiniband_address(port)
+        device.only_infiniband = bool(device.infiniband) and infiniband_ports == 1
+        return device
+
     for nic in {use.nic.uuid: use.nic for use in uses}.values():
         own = [use for use in uses if use.nic.uuid == nic.uuid]
         # No VLAN can have a larger MTU than the device below it.
         mtu = max(use.mtu for use in own)
         untagged = own[0] if own[0].vlan is None else None
-        cables = [add("nic", port.address, mtu) for port in selection.members(nic, ports)]
+        cables = [add_port(port, mtu) for port in selection.members(nic, ports)]
         base = cables[0]
         if isinstance(nic, Portgroup):
             base = add("bond", (untagged and untagged.mac) or nic.address or base.mac, mtu)
@@ -143,12 +86,15 @@ def devices(uses: Sequence[Use], ports: Sequence[Port]) -> list[Device]:
     return found
 
 
-def _add_default_routes(uses: Sequence[Use]) -> None:
-    """One for each IP version, as two would compete."""
-    for version, everywhere in ((4, "0.0.0.0/0"), (6, "::/0")):
-        found = (ip for use in uses for ip in use.ips if ip.version == version)
-        if (ip := next((each for each in found if each.gateway), None)) and ip.gateway:
-            ip.routes.insert(0, Route(ips.prefix(everywhere), ip.gateway))
+def _infiniband_address(port: Port) -> str | None:
+    client_id = str(port.extra.get("client-id")).lower()
+    if not _CLIENT_ID.fullmatch(client_id):
+        return None
+    octets = client_id.split(":")
+    # The hardware type of InfiniBand, and then a whole address.
+    if octets[0] == "20" and len(octets) == 21:
+        return ":".join(octets[1:])
+    return ":".join([_BEFORE_GUID, *octets[-8:]])
 
 
 def _bond_mode(group: Portgroup) -> str:

@@ -3,22 +3,36 @@
 from collections.abc import Iterable, Sequence
 
 from ironic_vif.model.ips import Address
-from ironic_vif.model.os_network.layout import Device, Ip, Use
+from ironic_vif.model.os_network.addressing import Ip, Method, Use
+from ironic_vif.model.os_network.layout import Device
 from ironic_vif.model.records import Json
+
+_TYPES = {
+    Method.DHCP4: "ipv4_dhcp",
+    Method.SLAAC: "ipv6_slaac",
+    Method.STATELESS: "ipv6_dhcpv6-stateless",
+}
+# The format cannot refuse the default route of a DHCP server, but it can rank it last.
+_LAST_METRIC = 2000
 
 
 def render(devices: Sequence[Device]) -> Json:
     used = [(device.name, device.use) for device in devices if device.use]
     networks = [_network(link, use, ip) for link, use in used for ip in use.ips]
+    parents = {device.parent for device in devices}
     return {
-        "links": list(map(_link, devices)),
+        "links": [_link(device, device.name in parents) for device in devices],
         "networks": [{"id": f"network{place}", **each} for place, each in enumerate(networks)],
         "services": _services(server for _, use in used for server in use.dns),
     }
 
 
-def _link(device: Device) -> Json:
+def _link(device: Device, has_vlans: bool) -> Json:
     link: Json = {"id": device.name, "type": "phy", "mtu": device.mtu}
+    if device.parent or has_vlans:
+        # cloud-init names a VLAN after its parent, and the kernel's name for a NIC may leave no
+        # room for that within 15 characters.
+        link["name"] = device.name
     if device.use:
         link["vif_id"] = device.use.vif_id
     if device.use and device.parent:
@@ -33,11 +47,13 @@ def _link(device: Device) -> Json:
 
 def _network(link: str, use: Use, ip: Ip) -> Json:
     network: Json = {"link": link, "network_id": use.network_id}
-    if ip.address:
+    if ip.static:
         network["type"] = f"ipv{ip.version}"
-        network.update(ip_address=str(ip.address.ip), netmask=str(ip.address.netmask))
+        network.update(ip_address=str(ip.static.ip), netmask=str(ip.static.netmask))
     else:
-        network["type"] = "ipv4_dhcp" if ip.version == 4 else "ipv6_slaac"
+        network["type"] = _TYPES[ip.method]
+    if ip.method is Method.DHCP4 and not ip.learns_default:
+        network["metric"] = _LAST_METRIC
     network["routes"] = [
         {"network": str(to.network_address), "netmask": str(to.netmask), "gateway": str(via)}
         for to, via in ip.routes
