@@ -1,6 +1,7 @@
 """Fixtures for tests that drive the service over HTTP."""
 
 import contextlib
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import hypothesis
@@ -26,6 +27,13 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("repeatable")
 bounds.limit_open_files()
 forking.enable()
+
+
+@pytest.hookimpl(wrapper=True, optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as many tests wait for a timer of the service."""
+    workers = yield
+    return workers if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ else workers + 1
 
 
 @pytest.hookimpl(wrapper=True)

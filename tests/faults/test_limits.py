@@ -37,6 +37,7 @@ def cap_memory(service):
         process.rlimit(resource.RLIMIT_DATA, (process.memory_info().data + HEADROOM,) * 2)
 
 
+@pytest.mark.slow
 def test_each_limit_holds_under_a_memory_cap(start_service):
     service = start_service({"api": {"max_waiters": 3}}, neutron=False)
     api = service.api
@@ -65,6 +66,7 @@ def test_each_limit_holds_under_a_memory_cap(start_service):
     assert "MemoryError" not in service.log()
 
 
+@pytest.mark.slow
 def test_a_clients_text_is_cut_in_errors_and_history(start_service):
     service = start_service(neutron=False, database="sqlite", mode="embedded")
     lab, huge = service.lab, "x" * 3 * 2**20

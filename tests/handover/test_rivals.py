@@ -111,6 +111,7 @@ def _contest(service, rack, directory, nodes, rounds, victims=VICTIMS):
     print(dict(counts))
 
 
+@pytest.mark.slow
 def test_a_short_contest(service, rack, tmp_path):
     _contest(service, rack, tmp_path, nodes=8, rounds=2, victims=["a run"])
 

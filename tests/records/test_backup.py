@@ -63,6 +63,7 @@ def test_a_new_database_does_not_replace_the_backup_of_a_lost_one(service, tmp_p
 
 
 @pytest.mark.parametrize("lost", ["node", "port", "field", "entry"])
+@pytest.mark.slow
 def test_an_older_state_does_not_replace_a_newer_one(service, tmp_path, lost):
     lab, older, newer = service.lab, tmp_path / "older", tmp_path / "newer"
     node = lab.node()
@@ -110,6 +111,7 @@ def test_deleting_and_pruning_are_no_loss(service, tmp_path):
 
 
 @pytest.mark.parametrize("revision", ["0001", "0007"])
+@pytest.mark.slow
 def test_the_backup_of_a_release(service, tmp_path, revision):
     released.load(backup := tmp_path / "backup", released.MINUTE)
     with sa.create_engine(f"sqlite:///{backup}", poolclass=sa.NullPool).begin() as connection:

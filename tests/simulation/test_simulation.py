@@ -5,7 +5,8 @@ from tests.simulation import cures, seams, search, site
 
 MOST_SEEDS = 500
 MOST_OPERATIONS = 15
-QUICK = "old_wiring_goes_first"
+# The first seeds find these.
+QUICK = ("old_wiring_goes_first", "slow_reply_awaited")
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_each_cure_is_still_where_it_is_taken_out():
 @pytest.mark.parametrize(
     "cure",
     [
-        pytest.param(cure, marks=() if cure == QUICK else pytest.mark.longest)
+        pytest.param(cure, marks=pytest.mark.slow if cure in QUICK else pytest.mark.longest)
         for cure in cures.CURES
     ],
 )

@@ -88,6 +88,7 @@ def test_work_that_the_backup_caught_waits_for_the_operator(site, how):
     assert lab.api.get("/v1/audit").ok()["findings"] == []
 
 
+@pytest.mark.slow
 def test_a_bind_that_ended_after_the_backup_is_undone_by_the_target_none(site):
     service, switch = site
     lab, port = service.lab, switch.add_port()
@@ -105,6 +106,7 @@ def test_a_bind_that_ended_after_the_backup_is_undone_by_the_target_none(site):
     assert switch.vlans(port) == CLOSED
 
 
+@pytest.mark.slow
 def test_a_device_that_came_after_the_backup_is_accepted_as_it_is(site):
     service, switch = site
     lab, port = service.lab, switch.add_port()
@@ -130,6 +132,7 @@ def test_a_device_that_came_after_the_backup_is_accepted_as_it_is(site):
     )
 
 
+@pytest.mark.slow
 def test_no_vlan_is_given_out_while_a_switch_has_not_been_compared(own_switches):
     service, out, other = own_switches({}, {}, mode="embedded", database="sqlite")
     lab, lost = service.lab, out.add_port()
@@ -164,6 +167,7 @@ def test_a_crash_is_no_restore(own_switches):
     assert switch.vlans(port) == (100, set())
 
 
+@pytest.mark.slow
 def test_a_vif_that_has_been_detached_since_is_shown_and_not_written(site):
     service, switch = site
     lab, port = service.lab, switch.add_port()
@@ -179,6 +183,7 @@ def test_a_vif_that_has_been_detached_since_is_shown_and_not_written(site):
     assert switch.vlans(port) == (None, {200})
 
 
+@pytest.mark.slow
 def test_a_vlan_on_an_unrecorded_port_goes_to_no_newcomer(site):
     service, switch = site
     lab, (lost, also_lost, free, routers) = service.lab, [switch.add_port() for _ in range(4)]

@@ -100,6 +100,7 @@ def test_two_sections_that_reach_one_device_in_other_words(own_switches):
     assert switch.vlans(port) == (100, set())
 
 
+@pytest.mark.slow
 def test_another_device_is_written_to_only_once_it_is_confirmed(own_switches):
     service, switch = own_switches({})
     lab, ports = service.lab, [switch.add_port(), switch.add_port()]
@@ -147,6 +148,7 @@ def test_a_process_that_fails_to_start_changes_nothing(own_switches, on_its_port
     assert (ended.returncode, stored()) == (1, before)
 
 
+@pytest.mark.slow
 def test_a_new_service_vlan_is_carried_to_the_nodes_that_are_on_it(own_switches):
     service, switch = own_switches({}, config=NEVER_CHECKED)
     lab, port, dhcp_server = service.lab, switch.add_port(), switch.add_port(10)
@@ -166,6 +168,7 @@ def test_a_new_service_vlan_is_carried_to_the_nodes_that_are_on_it(own_switches)
     assert "has stray VLANs" in refused_start(service, {section: {"mode": "verify"}})
 
 
+@pytest.mark.slow
 def test_a_new_idle_vlan_is_carried_to_the_ports_that_are_parked(own_switches):
     service, switch = own_switches({"isolates": "false"}, config=NEVER_CHECKED)
     lab, parked, unknown = service.lab, switch.add_port(IDLE_VLAN), switch.add_port(IDLE_VLAN)
@@ -197,6 +200,7 @@ def test_an_uplink_is_replaced_under_live_vifs(own_switches):
     assert "error" not in [each["state"] for each in lab.history(vif=vif)]
 
 
+@pytest.mark.slow
 def test_an_uplink_that_is_added_while_the_switch_is_out(own_switches):
     service, switch = own_switches({})
     lab = service.lab

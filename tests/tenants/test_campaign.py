@@ -5,6 +5,13 @@ from tests.tenants.checker import Breach
 from tests.tenants.site import KINDS
 
 
+def test_a_short_campaign_ends_in_no_breach():
+    counts = campaign.play(seed=2, steps=250)
+
+    assert sum(counts[f"changes on {kind}"] for kind in KINDS) > 0
+
+
+@pytest.mark.slow
 def test_no_request_of_a_project_reaches_beyond_it():
     counts = campaign.play(seed=1, steps=1500)
 
