@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.http import eventually
+from tests.support.switch_nodes import findings
 from tests.support.vifs import conditions, record, refusal
 from tests.support.wire.machine import Machine
 from tests.support.wire.switches import BRIDGE, IDLE_VLAN
@@ -67,8 +68,9 @@ def test_another_port_that_exists_is_found_out_by_the_mac_table(lab, neutron, vi
 
     lab.attach(machine.node, vif).ok()
 
-    eventually(lambda: lab.vif_state(vif) == "error")
-    assert machine.server.switch_port in record(lab.api, vif)["reason"]
+    [finding] = [each for each in findings(lab, machine.node) if each["kind"] == "miscabled"]
+    assert f"is seen on leaf1 port {machine.server.switch_port}" in finding["detail"]
+    assert lab.vif_state(vif) == "active"
     machine.remove()
 
 
