@@ -10,6 +10,12 @@ prefer:
   in: header
   required: false
   type: string
+network:
+  description: |
+    A network's UUID or name.
+  in: path
+  required: true
+  type: string
 node:
   description: |
     A node's UUID, or from 1.5 its name.
@@ -118,7 +124,7 @@ query_held_kind:
   type: string
 query_held_network:
   description: |
-    Only those of the Neutron network with this name or id.
+    Only those of the network with this name or id.
   in: query
   required: false
   type: string
@@ -177,9 +183,21 @@ query_names:
   in: query
   required: false
   type: string
+query_network_name:
+  description: |
+    Only those with this name.
+  in: query
+  required: false
+  type: string
 query_node:
   description: |
     Only this node's, by name or UUID.
+  in: query
+  required: false
+  type: string
+query_project:
+  description: |
+    Only this project's.
   in: query
   required: false
   type: string
@@ -279,9 +297,22 @@ body_address:
   in: body
   required: false
   type: string
+body_addresses:
+  description: |
+    The addresses to ask of a network that has a ``cidr``; ``[]`` for none. Otherwise the server's
+    own, each with its prefix length.
+  in: body
+  required: false
+  type: array
 body_bond:
   description: |
     Its bond.
+  in: body
+  required: false
+  type: string
+body_cidr:
+  description: |
+    A prefix, or a list with one of IPv4 and one of IPv6. Each VIF gets an address of each.
   in: body
   required: false
   type: string
@@ -294,6 +325,12 @@ body_defaults:
 body_dhcp_options:
   description: |
     For a service network: objects with ``opt_name``, ``opt_value`` and optionally ``ip_version``.
+  in: body
+  required: false
+  type: array
+body_dns:
+  description: |
+    The addresses of name servers.
   in: body
   required: false
   type: array
@@ -322,6 +359,12 @@ body_findings:
   in: body
   required: false
   type: array
+body_gateway:
+  description: |
+    An address in the ``cidr``, or a list with one of each family.
+  in: body
+  required: false
+  type: string
 body_id:
   description: |
     The Neutron port's UUID, or any name on a ``standalone`` node. Further keys are stored and given
@@ -360,6 +403,12 @@ body_mode:
   in: body
   required: false
   type: string
+body_mtu:
+  description: |
+    For its servers, and the least for their switch ports.
+  in: body
+  required: false
+  type: integer
 body_name:
   description: |
     Unique in the fleet.
@@ -372,6 +421,18 @@ body_network_interface:
   in: body
   required: false
   type: string
+body_network_name:
+  description: |
+    Unique within its project.
+  in: body
+  required: true
+  type: string
+body_network_physical_network:
+  description: |
+    Its VIFs go only on NICs of this physical network.
+  in: body
+  required: false
+  type: string
 body_network_requests:
   description: |
     Each has a ``node``, by UUID, and any of ``lessee``, ``target``, ``dhcp_options`` and ``vifs``.
@@ -379,6 +440,12 @@ body_network_requests:
   in: body
   required: true
   type: array
+body_network_vlan:
+  description: |
+    For an operator: its VLAN. The VIFs that name this VLAN become its members.
+  in: body
+  required: false
+  type: integer
 body_node:
   description: |
     A node's name or UUID.
@@ -417,6 +484,12 @@ body_portgroup_uuid:
   in: body
   required: false
   type: string
+body_project:
+  description: |
+    For an operator: whose it is. By default it is the caller's.
+  in: body
+  required: false
+  type: string
 body_properties:
   description: |
     Bond options, such as ``miimon``.
@@ -435,6 +508,30 @@ body_reason:
   in: body
   required: false
   type: string
+body_reserved:
+  description: |
+    Addresses, prefixes and ranges such as ``10.0.0.2-10.0.0.9`` that are not given out.
+  in: body
+  required: false
+  type: array
+body_routes:
+  description: |
+    Objects with ``destination`` and ``nexthop``.
+  in: body
+  required: false
+  type: array
+body_shared_with:
+  description: |
+    The other projects that may put nodes on it.
+  in: body
+  required: false
+  type: array
+body_tagged:
+  description: |
+    Without Neutron, carry it tagged.
+  in: body
+  required: false
+  type: boolean
 body_target:
   description: |
     ``none``, ``tenant``, ``provisioning``, ``cleaning``, ``rescuing``, ``inspection`` or
@@ -454,6 +551,18 @@ body_verb:
   in: body
   required: true
   type: string
+body_vif_network:
+  description: |
+    The name or UUID of a network. It gives the VIF its VLAN, addresses and other settings.
+  in: body
+  required: false
+  type: string
+body_vif_vlan:
+  description: |
+    Without Neutron, a VLAN in place of a network. Only an operator may name one.
+  in: body
+  required: false
+  type: integer
 body_vifs:
   description: |
     Exactly the VIFs that the node should have, each as an attach takes it. On an observed node

@@ -94,12 +94,18 @@ def check_the_samples(service):
     eventually(lambda: service.api.get("/v1/attention").ok()["total"])
     check("attention", "GET", "/v1/attention")
 
-    node = service.lab.node(name="lab-1", network_interface="switch")
+    node = service.lab.node(name="lab-1", network_interface="switch", lessee="blue")
     link = {"switch_info": "leaf9", "port_id": "p1"}
     service.lab.port(node, address="52:54:00:00:09:01", local_link_connection=link)
     service.lab.set_target(node, "tenant")
     service.lab.attach(node, "web-1", vlan=100).ok()
     check("switches", "GET", "/v1/switches")
     check("switch", "GET", "/v1/switches/leaf9")
+
+    check("networks-create", "POST", "/v1/networks")
+    check("networks-list", "GET", "/v1/networks")
+    check("networks-update", "PATCH", "/v1/networks/private")
+    service.lab.attach(node, "web-2", network="private", tagged=True).ok()
+    check("networks-show", "GET", "/v1/networks/private")
 
     assert unchecked == set()
