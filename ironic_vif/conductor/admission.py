@@ -11,7 +11,7 @@ from ironic_vif.conductor import goals, recabling
 from ironic_vif.conductor.membership import Membership
 from ironic_vif.conductor.operations.waiting import WaitFor
 from ironic_vif.conductor.queue import WorkQueue
-from ironic_vif.conductor.reconcile import reconcile_and_save
+from ironic_vif.conductor.reconcile import reconcile
 from ironic_vif.db import history, snapshot
 from ironic_vif.db.engine import ConstraintBroken
 from ironic_vif.model import errors
@@ -135,7 +135,7 @@ class Admission:
             return False
         handed_on = False
         try:
-            handed_on = not reconcile_and_save(task)
+            handed_on = not reconcile(task)
             return not handed_on
         except Exception:
             if not task.stored:

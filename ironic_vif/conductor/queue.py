@@ -6,7 +6,7 @@ from oslo_log import log
 
 from ironic_vif.conductor.callers import log_as, own_caller
 from ironic_vif.conductor.membership import Membership
-from ironic_vif.conductor.reconcile import reconcile_and_save
+from ironic_vif.conductor.reconcile import reconcile
 from ironic_vif.conf import CONF
 from ironic_vif.db import snapshot
 from ironic_vif.db.engine import ConstraintBroken
@@ -98,7 +98,7 @@ class WorkQueue:
                 if self._stopping or self._membership.leased_elsewhere(task.node):
                     return False
                 log_as(task.caller)
-                reconcile_and_save(task)
+                reconcile(task)
                 return True
             except (snapshot.Stale, ConstraintBroken):
                 task = None

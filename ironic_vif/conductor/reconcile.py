@@ -31,14 +31,17 @@ _INTERRUPTIONS = (Stale, ConstraintBroken, errors.DatabaseUnavailable, errors.Ou
 
 
 def reconcile(task: Task) -> bool:
-    """Take every step that is possible now. False if the rest needs a worker's thread."""
+    """Take every step that is possible now, and store the result.
+
+    False if the rest needs a worker's thread. Only then is the node's lease kept.
+    """
     task.needs_worker = False
     tried: set[tuple[str, str]] = set()
     while not task.needs_worker:
         goals.update(task)
         due = [each for each in due_attachments(task) if (each.uuid, each.goal) not in tried]
         if not due:
-            return True
+            break
         # Leaving goes first: it frees MAC addresses and switch slots.
         attachment = min(due, key=lambda each: each.goal == Goal.WIRED)
         tried.add((attachment.uuid, attachment.goal))
@@ -46,15 +49,9 @@ def reconcile(task: Task) -> bool:
         progress.apply_result(task, attachment, _step(task, attachment))
         if event := task.rechecks.get(attachment.vif_id or ""):
             note_event(task, attachment, before, *event)
-    return False
-
-
-def reconcile_and_save(task: Task) -> bool:
-    """Reconcile and store the result. The lease is kept only if a worker must go on."""
-    finished = reconcile(task)
-    if not finished or task.node.lease_holder or task.needs_saving:
-        task.commit(keep_lease=not finished)
-    return finished
+    if task.needs_worker or task.node.lease_holder or task.needs_saving:
+        task.commit(keep_lease=task.needs_worker)
+    return not task.needs_worker
 
 
 def due_attachments(task: Task) -> list[Attachment]:

@@ -74,7 +74,7 @@ class Store(Database):
     def read(self):
         return contextlib.nullcontext(self._connection)
 
-    def lookup(self, statement, values):
+    def lookup(self, statement, values=None):
         return self._connection.execute(statement, values).all()
 
     def writer(self, store):
