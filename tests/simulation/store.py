@@ -74,12 +74,6 @@ class Store(Database):
     def read(self):
         return contextlib.nullcontext(self._connection)
 
-    def lookup(self, statement, values=None):
-        return self._connection.execute(statement, values).all()
-
-    def writer(self, store):
-        return lambda item: store([item])
-
     def write(self, work):
         if getattr(work, "__module__", None) in _UPKEEP:
             return self._commit(work)
@@ -101,7 +95,7 @@ class Store(Database):
 
     def _note_changes(self):
         known = {(uuid, each.node.generation) for uuid, each in self.nodes.items()}
-        changed = [row.uuid for row in self.lookup(_GENERATIONS, {}) if tuple(row) not in known]
+        changed = [row.uuid for row in self.lookup(_GENERATIONS) if tuple(row) not in known]
         if not changed:
             return
         rows = self.lookup(_ENTRIES_AFTER, {"id": self._last_entry})
@@ -128,4 +122,4 @@ class Store(Database):
         return next((each for each in self.records() if each.vif_id == vif_id), None)
 
     def slots_taken(self):
-        return self.lookup(sa.select(schema.switch_slots), {})
+        return self.lookup(sa.select(schema.switch_slots))
