@@ -132,7 +132,8 @@ def test_a_change_reaches_its_members_in_place(site, root, blue):
     assert (shown["network"]["name"], addresses(shown)) == (name, ["10.0.0.2"])
     assert site.switch.mtus[port_of(site, node)] == 9000
     config = blue.api.get(f"/v1/nodes/{node}/network/config?format=netplan").text
-    assert all(each in config for each in ("10.0.0.2/24", "10.0.0.1", "10.0.0.53", "9000"))
+    for each in ("10.0.0.2/24", "10.0.0.1", "10.0.0.53", "9000"):
+        assert each in config
     assert "unbinding" not in [each["state"] for each in root.history(vif=vif["id"])]
     found = blue.api.get(f"/v1/fleet?find={name}+10.0.0.2").text
     assert node in found

@@ -1,4 +1,4 @@
-"""Pages of rows, in one order on every database. A page goes on from a marker, not an offset."""
+"""Pages of rows, in one order on every database, at a cost that does not grow with depth."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -9,7 +9,7 @@ from ironic_vif.db import schema
 from ironic_vif.db.columns import JsonText
 from ironic_vif.db.engine import Database
 from ironic_vif.db.queries.conditions import Condition
-from ironic_vif.db.queries.page_size import fitting
+from ironic_vif.db.queries.page_size import CutShort, fitting
 from ironic_vif.model import errors
 
 R = TypeVar("R")
@@ -39,36 +39,71 @@ def read(
     page: Page,
 ) -> list[R]:
     """The marker may have left the filters since the last page, but it must be visible."""
+    after = None
+    if page.marker:
+        is_marker = schema.TABLE_OF[kind].c.uuid == page.marker
+        found = _following(db, kind, [*visible, is_marker], None, Page(1))
+        if not found:
+            raise errors.NotFound(f"The marker {page.marker} could not be found.")
+        after = found[0]
+    return _following(db, kind, [*visible, *filters], after, page)
+
+
+def _following(
+    db: Database, kind: type[R], conditions: Sequence[Condition], after: R | None, page: Page
+) -> list[R]:
+    """The records that follow `after`. Nulls sort lowest, and the id breaks ties."""
+    limit, _, sort_key, descending = page
     table = schema.TABLE_OF[kind]
-    keys = _sort_keys(table, page.sort_key)
-    order = [key.desc() if page.descending else key for key in keys]
-    statement = sa.select(table).where(*visible, *filters).order_by(*order)
+    records: list[R] = []
     with db.read() as connection:
-        if page.marker:
-            of_marker = sa.select(*keys).where(table.c.uuid == page.marker, *visible)
-            if (values := connection.execute(of_marker).first()) is None:
-                raise errors.NotFound(f"The marker {page.marker} could not be found.")
-            statement = statement.where(_beyond(keys, values, page.descending))
-        return fitting(db, connection, kind, statement, page.limit)
+        for where, order in _stretches(table, sort_key, after, descending):
+            statement = (
+                sa.select(table)
+                .where(*conditions, *where)
+                .order_by(*(column.desc() if descending else column for column in order))
+            )
+            part = fitting(db, connection, kind, statement, limit - len(records))
+            records += part
+            if isinstance(part, CutShort):
+                return CutShort(records)
+            if len(records) == limit:
+                break
+    return records
 
 
-def _sort_keys(table: sa.Table, field: str) -> list[sa.ColumnElement[Any]]:
-    """Nulls sort lowest, on which the databases would disagree, and the id breaks ties."""
-    column = table.c[field]
-    if column is table.c.id:
-        return [column]
-    keys: list[sa.ColumnElement[Any]] = [column, table.c.id]
+def _stretches(
+    table: sa.Table, sort_key: str, after: Any, descending: bool
+) -> list[tuple[list[Condition], list[sa.ColumnElement[Any]]]]:
+    """The rest of the order, cut into ranges that an index can serve.
+
+    The databases disagree on where nulls go, so the nulls are a range of their own.
+    """
+
+    def beyond(column: sa.ColumnElement[Any], value: Any) -> Condition:
+        bound = sa.literal(value, column.type)
+        return column < bound if descending else column > bound
+
+    row_id, column = table.c.id, table.c[sort_key]
+    later_id = [] if after is None else [beyond(row_id, after.id)]
+    if column is row_id:
+        return [(later_id, [row_id])]
+
+    key: sa.ColumnElement[Any] = column
+    value = None if after is None else getattr(after, sort_key)
     if isinstance(column.type, sa.Text):
-        keys[0] = sa.func.substr(column, 1, _SORTED_CHARACTERS, type_=sa.String())
-    return [sa.case((column.is_(None), 0), else_=1), *keys] if column.nullable else keys
-
-
-def _beyond(
-    keys: Sequence[sa.ColumnElement[Any]], values: Sequence[Any], descending: bool
-) -> Condition:
-    """The rows that sort after the one with these values."""
-    # Beside a null, the key before it already tells the nulls from the rest.
-    known = [(key, value) for key, value in zip(keys, values, strict=True) if value is not None]
-    row = sa.tuple_(*(key for key, _ in known))
-    marker = sa.tuple_(*(sa.literal(value, key.type) for key, value in known))
-    return row < marker if descending else row > marker
+        key = sa.func.substr(column, 1, _SORTED_CHARACTERS, type_=sa.String())
+        value = value and value[:_SORTED_CHARACTERS]
+    order: list[sa.ColumnElement[Any]] = [key] if column.unique else [key, row_id]
+    nulls: list[Any] = [([column.is_(None)], [row_id])] if column.nullable else []
+    values: list[Any] = [([column.is_not(None)], order)]
+    if after is None:
+        return values + nulls if descending else nulls + values
+    if value is None:
+        return [([column.is_(None), *later_id], [row_id]), *([] if descending else values)]
+    ties: list[Any] = [([key == sa.literal(value, key.type), *later_id], [row_id])]
+    return [
+        *([] if column.unique else ties),
+        ([beyond(key, value)], order),
+        *(nulls if descending else []),
+    ]
