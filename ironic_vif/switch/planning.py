@@ -72,7 +72,9 @@ def _changes(
     if switch.is_uplink(name):
         return f"{where} belongs to an uplink."
     for each in found:
-        if each.kind == Kind.VLAN_HOP and each.vlan not in seen.vlans:
+        # An uplink that is missing may be misspelt, and this port be the one that was meant.
+        is_unsafe = each.kind == Kind.VLAN_HOP or not switch.seen(each.port_id)
+        if is_unsafe and each.vlan not in seen.vlans:
             return each.text
     if Kind.WRONG_BOND not in kinds:
         return changes

@@ -37,7 +37,7 @@ def _request(chance, rack, row, nics):
         body["lessee"] = chance.choice(["acme", "bolt", None])
     if chance.random() < 0.8:
         kept = [each["vif"] for each in row["vifs"] if chance.random() < 0.6]
-        kept = [{**each, "mtu": chance.choice([1500, 9000])} for each in kept]
+        kept = [{**each, "gateway": chance.choice(["192.0.2.8", "192.0.2.9"])} for each in kept]
         body["vifs"] = kept + [_vif(chance, rack, nics) for _ in range(chance.randrange(3))]
     if len(body) > 1 and chance.random() < 0.3:
         del body["target"]

@@ -68,7 +68,7 @@ def test_what_does_not_reach_the_wire_changes_in_place(rack, lab, switch):
     (node,) = rack.add()
     web, storage = vif(100), vif(101, tagged=True)
     (before, _) = give(lab, node, target="tenant", vifs=[web, storage])["vifs"]
-    web |= {"dns": ["192.0.2.53"], "addresses": ["192.0.2.5/24"], "mtu": 9000}
+    web |= {"dns": ["192.0.2.53"], "addresses": ["192.0.2.5/24"], "gateway": "192.0.2.1"}
     writes = len(switch.writes)
 
     (step,) = put(lab, node, dry_run=True, vifs=[web, storage]).ok()["steps"]

@@ -74,3 +74,13 @@ def test_the_untagged_vlan_of_a_trunk_uplink_goes_to_no_server(own_switches):
     lab.set_target(new, "cleaning", wait=False)
     assert "with a second tag" in lab.node_network(new, wait="failed")["reason"]
     assert switch.vlans(ports[1]) == CLOSED
+
+
+def test_no_port_gets_a_vlan_while_an_uplink_is_missing(own_switches):
+    service, switch = own_switches({"uplinks": "up7"})
+    node = node_on(service.lab, switch, UPLINK)
+
+    reply = service.lab.attach(node, "vif", vlan=100)
+
+    assert "has no port up7" in reply.error["faultstring"]
+    assert switch.writes == []
