@@ -87,7 +87,10 @@ def test_a_rival_write_between_read_and_put_is_survived(lab, neutron, live, back
 
 def test_a_deleted_port_frees_its_nic_and_history_says_why(lab, neutron, live):
     node, vif = live(), lab.vif()
+    # Or the read for the bind's own event could be the one that finds the port gone.
+    neutron.configure(events=False)
     lab.attach(node, vif).ok()
+    neutron.configure(events=True)
     neutron.api.delete(f"/v2.0/ports/{vif}").ok()
     eventually(lambda: lab.vifs(node) == [])
     reasons = {entry["action"]: entry["reason"] for entry in lab.history(vif=vif)}
