@@ -11,7 +11,10 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 
+from tests.support import processes, users
+from tests.support.lab import Lab
 from tests.support.service import deployed
 from tests.support.switch_nodes import link
 from tests.support.wire.fabric import Fabric
@@ -19,36 +22,43 @@ from tests.support.wire.servers import Server
 
 WELCOME = """\
 The servers s1 and s3 are cabled to leaf1, and s2 to leaf2. Their addresses are 192.0.2.1 to .3.
-Each is enrolled, and has the target tenant but no VIF. The page is at {url}/ui. Try:
+The project blue leases s1 and s2, and red leases s3. Each has the target tenant but no VIF. Try:
 
-  ironic-vif attach s1 web-1 --vlan 100
-  ironic-vif attach s2 web-2 --vlan 100
+  as blue ironic-vif network create private --cidr 192.0.2.0/24
+  as blue ironic-vif attach s1 --network private
+  as blue ironic-vif attach s2 --network private
+  as red ironic-vif network create private --cidr 192.0.2.0/24
+  as red ironic-vif attach s3 --network private --address 192.0.2.3
   on s1 ping -c1 -w2 192.0.2.2
-  ironic-vif switch show leaf1
-  ironic-vif detach s2 web-2
-  on s1 ping -c1 -w2 192.0.2.2
+  on s1 ping -c1 -w2 192.0.2.3
+  ironic-vif network list
 
-"on" runs a command on a server or a switch. Leave the shell to remove the lab.
+"as" runs a command as a project's manager, and "on" runs one on a server or a switch. You are the
+operator. The page is at {url}/ui, for {OS_USERNAME} with the password "{OS_PASSWORD}".
+Leave the shell to remove the lab.
 """
+# For each server: its leaf, its port there, and its lessee.
+SERVERS = ((0, "p1", "blue"), (1, "p1", "blue"), (0, "p2", "red"))
+PROJECTS = ("blue", "red")
+OPERATOR = "system-admin"
 
 
-def add_server(lab, server, number):
+def add_server(lab, server, number, lessee):
     server.add_address(f"192.0.2.{number}/24")
-    node = lab.node(name=f"s{number}", network_interface="switch")
+    node = lab.node(name=f"s{number}", network_interface="switch", lessee=lessee)
     lab.port(
         node, address=server.mac, local_link_connection=link(server.switch, server.switch_port)
     )
     lab.set_target(node, "tenant")
 
 
-def write_on(directory, prefixes):
-    """The command that runs another on a host, by the host's name."""
+def write_runner(script, prefixes):
+    """A command that runs another behind the prefix that its first word names."""
     cases = "".join(
         f'{name}) exec {shlex.join(words)} "$@";;\n' for name, words in prefixes.items()
     )
-    usage = f"echo 'usage: on {'|'.join(prefixes)} COMMAND' >&2; exit 2"
-    script = directory / "on"
-    script.write_text(f'#!/bin/sh\nhost=$1; shift\ncase "$host" in\n{cases}*) {usage};;\nesac\n')
+    usage = f"echo 'usage: {script.name} {'|'.join(prefixes)} COMMAND' >&2; exit 2"
+    script.write_text(f'#!/bin/sh\nname=$1; shift\ncase "$name" in\n{cases}*) {usage};;\nesac\n')
     script.chmod(0o755)
 
 
@@ -59,21 +69,26 @@ def main():
         signal.signal(number, lambda *_: sys.exit(1))
     with contextlib.ExitStack() as stack:
         fabric = stack.enter_context(Fabric("ovsdb"))
-        service = stack.enter_context(deployed(fabric.config, neutron=False))
+        directory = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        config = processes.merge_config(fabric.config, users.of_projects(directory, PROJECTS))
+        service = stack.enter_context(deployed(config, neutron=False))
+        lab = Lab(users.client(service.url, OPERATOR), None)
         prefixes = {
             leaf.name: [*leaf.prefix, "env", f"OVS_RUNDIR={leaf.ovs.directory}"]
             for leaf in fabric.leaves
         }
-        for number, (leaf, port) in enumerate([(0, "p1"), (1, "p1"), (0, "p2")], 1):
+        for number, (leaf, port, lessee) in enumerate(SERVERS, 1):
             server = stack.enter_context(Server(fabric.leaves[leaf], port))
-            add_server(service.lab, server, number)
+            add_server(lab, server, number, lessee)
             prefixes[f"s{number}"] = server.prefix
-        write_on(service.directory, prefixes)
-        print(WELCOME.format(url=service.url), flush=True)
+        write_runner(service.directory / "on", prefixes)
+        managers = {each: ["env", f"OS_USERNAME={each}-manager"] for each in PROJECTS}
+        write_runner(service.directory / "as", managers)
+        print(WELCOME.format(url=service.url, **users.login(OPERATOR)), flush=True)
         paths = (service.directory, pathlib.Path(sys.executable).parent, os.environ["PATH"])
         env = {name: value for name, value in os.environ.items() if not name.startswith("OS_")}
         env |= {"PATH": ":".join(map(str, paths)), "PS1": "lab# "}
-        env |= {"OS_AUTH_TYPE": "none", "OS_ENDPOINT": service.url}
+        env |= {**users.login(OPERATOR), "OS_ENDPOINT": service.url}
         return subprocess.run(["bash", "--norc"], env=env, check=False).returncode
 
 

@@ -195,6 +195,12 @@ query_node:
   in: query
   required: false
   type: string
+query_own:
+  description: |
+    Only those of the caller's project or, for an operator, those of no project.
+  in: query
+  required: false
+  type: boolean
 query_project:
   description: |
     Only this project's.

@@ -150,11 +150,18 @@ class Neutron:
             return [each for part in pieces for each in getattr(self._proxy, kind)(**{key: part})]
 
     def create_port(
-        self, node: Json, project: str | None, network: Network, mac: str | None, *, tagged: bool
+        self,
+        node: Json,
+        project: str | None,
+        network: Network,
+        mac: str | None,
+        *,
+        tagged: bool,
+        addresses: list[str] | None = None,
     ) -> str:
         from openstack import exceptions
 
-        values = {
+        values: Json = {
             "network_id": network.id,
             "name": f"{label(node)}-{network.name}"[:255],
             "description": MARK + node["uuid"],
@@ -163,6 +170,8 @@ class Neutron:
             **({} if tagged else {"device_id": node["uuid"]}),
             **({"project_id": project} if project else {}),
         }
+        if addresses is not None:
+            values["fixed_ips"] = [{"ip_address": each} for each in addresses]
         with _explained(f"create a port on {network.name}"):
             # Only a network's owner may choose the address, and another port may hold it.
             with contextlib.suppress(exceptions.ForbiddenException, exceptions.ConflictException):

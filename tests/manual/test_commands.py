@@ -131,6 +131,31 @@ def test_selecting_attaching_waiting_and_searching(site):
     assert {(each["target"], each["state"]) for each in networks} == {("tenant", "ready")}
 
 
+def test_tenant_networks(site):
+    for name in ("lab-1", "gw-1"):
+        node_on(site.lab, site.switch, site.switch.add_port(), name=name)
+
+    *_, shown = site.follow("tenant-networks", "Make and use a network")
+    site.follow("tenant-networks", "Your own router or DHCP server")
+
+    assert "lab-1 lab-1-private, 10.0.0.10" in shown
+    config = site.cli.ok("network-config", "gw-1", "--netplan")
+    assert ("10.0.0.1/24" in config, "10.1.0.1/24" in config, "via" in config) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_one_file_sets_up_a_tenant(site):
+    node_on(site.lab, site.switch, "p1", name="lab-1")
+
+    site.cli.ok("apply", processes.PROJECT_ROOT / "doc/source/examples/tenant.yaml")
+
+    private, storage = (each["vlan"] for each in site.cli.rows("network", "list"))
+    assert site.switch.vlans("p1") == (private, {storage})
+
+
 def test_network_config(site):
     site.enrol()
     site.go_live("r1-01")

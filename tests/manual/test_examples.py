@@ -29,7 +29,8 @@ def plain(tmp_path_factory):
 
 def test_the_readme_example(plain):
     shown = readme.run_first_vif(plain.url)
-    assert (shown["id"], shown["state"], shown["vif"]["vlan"]) == ("blue", "active", 100)
+    assert (shown["id"], shown["state"], shown["vlan"]) == ("web", "active", 2)
+    assert shown["fixed_ips"] == [{"ip_address": "10.0.0.1"}]
 
 
 def test_the_controller_takes_a_standalone_node_to_ready(plain):

@@ -32,6 +32,11 @@ def of_projects(directory, projects):
     return write_files(directory, entries, text.encode())
 
 
+def login(user):
+    """The variables with which the client's commands run as this user."""
+    return {"OS_AUTH_TYPE": "http_basic", "OS_USERNAME": user, "OS_PASSWORD": _PASSWORD}
+
+
 def client(url, user):
     secret = base64.b64encode(f"{user}:{_PASSWORD}".encode()).decode()
     return Client(url, headers={"Authorization": f"Basic {secret}"})

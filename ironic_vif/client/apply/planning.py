@@ -9,9 +9,11 @@ from ironic_vif.client.api import Api
 from ironic_vif.client.apply import neutron_vifs, vlan_vifs
 from ironic_vif.client.apply.declaration import Declaration, Group
 from ironic_vif.client.apply.neutron_vifs import Wanted
+from ironic_vif.client.apply.pending_networks import Pending
 from ironic_vif.client.apply.plan import Plan, dry_run
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory.entries import Entry
+from ironic_vif.client.inventory.network_changes import Changes
 from ironic_vif.client.neutron import INTERFACES, Network, Neutron
 from ironic_vif.client.selector import Selector, label
 from ironic_vif.model import errors
@@ -46,10 +48,15 @@ class GroupPlan(Plan):
 
 
 def make(
-    api: Api, neutron: Callable[[], Neutron], declaration: Declaration, resumed: Resumed
+    api: Api,
+    neutron: Callable[[], Neutron],
+    declaration: Declaration,
+    networks: Changes,
+    resumed: Resumed,
 ) -> list[GroupPlan]:
     """What is wrong with the file is added to its problems, and then there are no plans."""
     plans = [] if declaration.problems else _select(api, declaration, resumed)
+    networks.check()
     checker = _Checker(neutron, declaration)
     for plan in plans:
         checker.check(plan)
@@ -57,15 +64,30 @@ def make(
         return []
     in_neutron = [plan.node for plan in plans if plan.wanted is not None]
     ports = neutron_vifs.Ports(neutron(), in_neutron) if in_neutron else None
+    vlans = {each["name"]: each["vlan"] for each in declaration.networks if "vlan" in each}
     for plan in plans:
-        _fill_request(api, ports, plan)
+        _fill_request(api, ports, plan, vlans)
     _check_shared_ids(declaration, plans)
-    dry_run(api, [plan for plan in plans if not plan.failure])
+    unrefused, pending = [plan for plan in plans if not plan.failure], Pending(networks)
+    if networks.needed:
+        pending.dry_run(api, unrefused)
+    else:
+        dry_run(api, unrefused)
+    pending.check_addresses(declaration, plans)
     _report_refusals(declaration, plans)
     return [] if declaration.problems else plans
 
 
-def _fill_request(api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan) -> None:
+def check_again(api: Api, declaration: Declaration, plans: list[GroupPlan]) -> None:
+    """Once the file's networks are stored, the service can check the VIFs that are on them."""
+    if not declaration.problems:
+        dry_run(api, [plan for plan in plans if not (plan.failure or plan.ports)])
+        _report_refusals(declaration, plans)
+
+
+def _fill_request(
+    api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan, vlans: Mapping[str, int]
+) -> None:
     node, given, vifs = plan.node, plan.group.given, plan.group.vifs
     if "set_lessee" in given:
         plan.settings["lessee"] = plan.lessee
@@ -80,7 +102,7 @@ def _fill_request(api: Api, ports: neutron_vifs.Ports | None, plan: GroupPlan) -
     elif vifs is not None:
         # An observed node's VIFs are only compared with the file's.
         lessee = plan.lessee if node["managed"] else None
-        plan.settings["vifs"] = vlan_vifs.bodies(node, vifs, lessee)
+        plan.settings["vifs"] = vlan_vifs.bodies(node, vifs, lessee, vlans)
     if not node["managed"]:
         _leave_to_its_manager(plan)
 
@@ -152,7 +174,7 @@ def _select(api: Api, declaration: Declaration, resumed: Resumed) -> list[GroupP
                 declaration.problem(vif.line_of(key), message)
         for row in rows:
             found.setdefault(row["uuid"], GroupPlan(row, {}, group=group))
-    declaration.selects_nothing = not found
+    declaration.selects_nothing = bool(declaration.groups) and not found
     for group in () if resumed else declaration.groups:
         rows = [row for row in _unfinished(api, group) if row["uuid"] not in found]
         declaration.unfinished += ((group.number, label(row)) for row in rows)
@@ -203,7 +225,8 @@ def _is_as_declared(node: Json, group: Group) -> bool:
         return False
     if group.vifs is None:
         return True
-    if names := {vif["network"] for vif in group.vifs if "network" in vif}:
+    names = {vif["network"] for vif in group.vifs if "network" in vif}
+    if names and node["network_interface"] not in _WITHOUT_NEUTRON:
         known = all(names & {each["id"], each["name"]} for each in node["networks"])
         return known and len(node["vifs"]) == sum(not vif.get("tagged") for vif in group.vifs)
     present = [vlan_vifs.settings(each["vif"]) for each in node["vifs"]]
@@ -238,10 +261,6 @@ class _Checker:
             interface not in _WITHOUT_NEUTRON and any("network" in vif for vif in vifs)
         ):
             plan.wanted = self._in_neutron(about, vifs, plan.lessee)
-        else:
-            for vif in vifs:
-                if "vlan" not in vif and "id" not in vif:
-                    self._problem(vif.line, f"{about}, so a VIF needs a vlan.")
 
     def _in_neutron(self, about: str, vifs: list[Entry], project: str | None) -> list[Wanted]:
         """A tagged network goes with the untagged one above it, or else with the first."""

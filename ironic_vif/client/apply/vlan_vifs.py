@@ -1,7 +1,8 @@
 """Name the VIFs of a node without Neutron, where a VIF is its own description."""
 
+import functools
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from ironic_vif.client.apply.declaration import SETTINGS
 from ironic_vif.client.inventory.entries import Entry
@@ -17,15 +18,19 @@ def settings(vif: Json) -> Json:
     return {**given, "addresses": []} if vif.get("addresses") == [] else given
 
 
-def free_id(node: Json, vlan: int, taken: Collection[str]) -> str:
+def free_id(node: Json, vif: Json, taken: Collection[str]) -> str:
     """Ids are unique in a project, so they begin with the node's name."""
-    first = f"{label(node)[:200]}-vlan{vlan}"
+    where = str(vif["network"])[:48] if vif.get("network") else f"vlan{vif['vlan']}"
+    first = f"{label(node)[:200]}-{where}"
     choices = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
     return next(each for each in choices if each not in taken)
 
 
-def _vlan_and_tag(vif: Json) -> object:
-    return vif.get("vlan"), bool(vif.get("tagged"))
+def _vlan_and_tag(vlans: Mapping[str, int], vif: Json) -> object:
+    """A network's name, its UUID and its VLAN all mean the same."""
+    network = vif.get("network")
+    vlan = vlans.get(network, network) if isinstance(network, str) else vif.get("vlan")
+    return vlan, bool(vif.get("tagged"))
 
 
 def kept_for(node: Json, lessee: str | None) -> dict[str, Json]:
@@ -34,12 +39,18 @@ def kept_for(node: Json, lessee: str | None) -> dict[str, Json]:
     return {each["vif"]["id"]: each["vif"] for each in own}
 
 
-def bodies(node: Json, wanted: list[Entry], lessee: str | None) -> list[Json]:
-    """The request's VIFs, in the file's order. One with no id keeps that of the VIF on its VLAN."""
+def bodies(
+    node: Json, wanted: list[Entry], lessee: str | None, vlans: Mapping[str, int]
+) -> list[Json]:
+    """The request's VIFs, in the file's order. One with no id keeps that of the VIF on its VLAN.
+
+    `vlans` are those that the file gives to its networks, by their names.
+    """
+    known = {each[key]: each["vlan"] for each in node["networks"] for key in ("id", "name")}
     present = kept_for(node, lessee)
     of_others = {each["vif"]["id"] for each in node["vifs"]} - present.keys()
     ids = {place: vif["id"] for place, vif in enumerate(wanted) if "id" in vif}
-    for likeness in (settings, _vlan_and_tag):
+    for likeness in (settings, functools.partial(_vlan_and_tag, {**vlans, **known})):
         free = {key: likeness(old) for key, old in present.items() if key not in ids.values()}
         for place, vif in enumerate(wanted):
             if place not in ids and (like := likeness(vif)) in free.values():
@@ -47,7 +58,7 @@ def bodies(node: Json, wanted: list[Entry], lessee: str | None) -> list[Json]:
                 del free[ids[place]]
     for place, vif in enumerate(wanted):
         if place not in ids:
-            ids[place] = free_id(node, vif["vlan"], {*ids.values(), *of_others})
+            ids[place] = free_id(node, vif, {*ids.values(), *of_others})
     return [_body(ids[at], vif, present.get(ids[at], {})) for at, vif in enumerate(wanted)]
 
 

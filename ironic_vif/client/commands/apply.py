@@ -12,11 +12,15 @@ from ironic_vif.client.apply.neutron_vifs import Ports, PortWork
 from ironic_vif.client.apply.plan import Plan, dry_run
 from ironic_vif.client.commands import base, changing
 from ironic_vif.client.failure import Exit, Failure, NoNodes
+from ironic_vif.client.inventory.entries import Notes
+from ironic_vif.client.inventory.network_changes import Changes
 from ironic_vif.client.selector import label
 from ironic_vif.model.declared import Step
+from ironic_vif.model.records import Json
 from ironic_vif.model.states import Target
 
 _MAINTENANCE = Step("maintenance", "put it in maintenance")
+_REFUSED = "Nothing was changed"
 _REASON = "It was reclaimed, and is not wiped yet."
 
 
@@ -36,7 +40,7 @@ def _resuming(args: base.Args, nodes: Sequence[tuple[int, str]]) -> list[str]:
 
 
 class Apply(changing.Changing):
-    """Bring nodes to the VIFs, target and lessee that a file declares."""
+    """Bring networks, and nodes' VIFs, target and lessee, to what a file declares."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", help="YAML or JSON; - for standard input")
@@ -51,15 +55,16 @@ class Apply(changing.Changing):
         changing.add_flags(parser)
 
     def take_action(self, args: base.Args) -> Any:
-        declared = declaration.read(base.content(args.file))
+        declared = self._declared = declaration.read(base.content(args.file))
         resumed = defaultdict[int, list[str]](list)
         for number, names in args.resume:
             resumed[number] += names
             if not 1 <= number <= len(declared.groups):
                 declared.problem(0, f"--resume: The file has no group {number}.")
-        plans = planning.make(self.api, lambda: self.neutron, declared, resumed)
+        self._networks = Changes(self.api, declared, [] if declared.problems else declared.networks)
+        plans = planning.make(self.api, lambda: self.neutron, declared, self._networks, resumed)
         try:
-            self.report(args.file, declared, "Nothing was changed")
+            self.report(args.file, declared, _REFUSED)
         except Failure as failure:
             raise (NoNodes(str(failure)) if declared.selects_nothing else failure) from None
         if declared.unfinished:
@@ -69,7 +74,19 @@ class Apply(changing.Changing):
             )
             self.tell_to_finish(_resuming(args, declared.unfinished))
             self.status = Exit.FAILED
+        if args.dry_run:
+            return self.preview(args, plans, [each.step for each in self._networks.needed])
         return self.carry_out(args, plans)
+
+    def prepare(self, args: base.Args, plans: Sequence[Any]) -> list[Json]:
+        if self._networks.needed:
+            with self._networks.stored(self.warn):
+                planning.check_again(self.api, self._declared, list(plans))
+                self.report(args.file, Notes(problems=self._declared.problems), _REFUSED)
+        return [
+            {"result": "changed" if each.values else "unchanged", "detail": each.outcome}
+            for each in self._networks.all
+        ]
 
     def command_to_finish(self, args: base.Args, left: Sequence[Any]) -> list[str] | None:
         if not any(plan.group.selector_afterwards for plan in left):

@@ -49,7 +49,8 @@ class Changing(base.Lister):
             self.warn("Interrupted." if self._begun else "Interrupted. Nothing was changed.")
             return Exit.INTERRUPTED
 
-    def preview(self, args: base.Args, plans: Sequence[Plan]) -> Any:
+    def preview(self, args: base.Args, plans: Sequence[Plan], first: Sequence[str] = ()) -> Any:
+        """`first` are the steps that are about no node."""
         for plan in plans:
             if plan.failure:
                 self.warn(f"{plan.label}: {plan.failure}")
@@ -61,8 +62,9 @@ class Changing(base.Lister):
             f"and traffic would be interrupted on {len(cut):,}."
         )
         self.warn_of_interruption(cut)
-        self.end_dry_run(args, would_change=bool(changing))
-        steps = [
+        self.end_dry_run(args, would_change=bool(changing or first))
+        steps: list[Json] = [{"step": each, "interrupts": False} for each in first]
+        steps += [
             {"node": plan.label, "step": step.text, "interrupts": step.interrupts}
             for plan in plans
             for step in plan.steps
@@ -108,6 +110,7 @@ class Changing(base.Lister):
         if args.dry_run:
             return self.preview(args, plans)
         self.get_consent(args, plans)
+        first = self.prepare(args, plans)
         self.work_on("Applying", work, plans, args.parallel)
         rows = self.results(args, plans)
         for result, verb in (("skipped", "left out"), ("failed", "failed")):
@@ -115,7 +118,11 @@ class Changing(base.Lister):
                 of_all = f"{len(found):,} of {text.count(len(rows), 'node')}"
                 self.warn(f"{of_all} {verb}: {text.some(found)}.")
                 self.status = self.status or Exit.FAILED
-        return self.rows(args, COLUMNS, rows)
+        return self.rows(args, COLUMNS, [*first, *rows])
+
+    def prepare(self, args: base.Args, plans: Sequence[Any]) -> list[Json]:
+        """Do what must come before any node's change. Returns its rows."""
+        return []
 
     def store(self, plan: Plan) -> None:
         plan.store(self.api)

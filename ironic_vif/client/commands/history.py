@@ -38,7 +38,7 @@ def add_filters(parser: argparse.ArgumentParser, since: str, until: str) -> None
     parser.add_argument("--lessee", metavar="PROJECT")
     parser.add_argument("--vif")
     parser.add_argument("--vlan", type=int)
-    parser.add_argument("--network", help="a Neutron network's name or id")
+    parser.add_argument("--network", help="a network's name or id")
 
 
 def _time(given: str) -> str:
@@ -72,6 +72,9 @@ def row(args: base.Args, item: Json) -> Json:
     if not base.is_data(args):
         shown["network"] = network.get("name") or network.get("id")
         shown["fixed_ips"] = " ".join(each["ip_address"] for each in item.get("fixed_ips") or ())
+        if not shown["node"]:
+            # The fixed columns of CSV and of --follow have no other place for its name.
+            shown["reason"] = f"Network {shown['network']}. {item['reason'] or ''}".strip()
     return shown
 
 
@@ -118,7 +121,7 @@ class History(base.Lister):
             require_known(self.api, args.node)
         more = args.columns or args.sort_columns or base.is_data(args)
         names = (*_COLUMNS, *_MORE) if more else _COLUMNS
-        table = (*_COLUMNS[:3], "lessee", *_COLUMNS[3:])
+        table = (*_COLUMNS[:3], "lessee", "vif", "network", "fixed_ips", *_COLUMNS[4:])
         return self.rows(args, names, (row(args, entry) for entry in entries), table)
 
     def _latest(self, most: int | None, wanted: Json) -> tuple[list[Json], int]:

@@ -9,6 +9,7 @@ from ironic_vif.client.commands import base
 from ironic_vif.client.failure import Exit, Failure
 from ironic_vif.client.inventory import changes, export, files, from_ironic, upload
 from ironic_vif.client.inventory.entries import Inventory, Notes
+from ironic_vif.client.inventory.network_changes import Changes
 
 
 class Import(base.Command):
@@ -74,23 +75,44 @@ class Import(base.Command):
     def _send(
         self, args: base.Args, name: str, inventory: Inventory, sending: upload.Upload
     ) -> Counter[str]:
-        counts = sending.check()
+        networks, counts = self._networks(args, inventory), sending.check()
         self.report(name, inventory, "Nothing was imported")
+        of_networks = Counter(
+            f"networks_{'updated' if e.old else 'created'}" for e in networks.needed
+        )
+        for change in networks.needed:
+            if change.old:
+                self.say(f"{change.step[0].upper()}{change.step[1:]}.")
         for line in sending.changes:
             self.say(line)
         self._ask(args, sending)
+        if not args.dry_run:
+            with networks.stored(self.warn):
+                self.report(name, Notes(problems=inventory.problems), "Nothing was imported")
         if args.dry_run or not +counts:
-            return counts
+            return counts + of_networks
         told = set(inventory.warnings)
         try:
             counts = sending.store(args.parallel, args.timeout)
         except Failure as failure:
             if failure.status != Exit.UNAVAILABLE:
                 sending.in_flight = 0
-            self.warn(sending.progress(Counter()))
+            self.warn(sending.progress(of_networks))
             raise
         self.report(name, Notes(warnings=list(set(inventory.warnings) - told)), "")
-        return counts
+        return counts + of_networks
+
+    def _networks(self, args: base.Args, inventory: Inventory) -> Changes:
+        """One that exists may have changed since the export, so only --overwrite changes it."""
+        networks = Changes(self.api, inventory, inventory.networks)
+        for change in () if args.overwrite else networks.needed:
+            if change.old:
+                keys = " and ".join(change.values)
+                message = f"The {change.label} differs in its {keys}, and is left as it is."
+                inventory.warnings.append((change.given.line, message))
+                networks.all.remove(change)
+        networks.check()
+        return networks
 
     def _ask(self, args: base.Args, sending: upload.Upload) -> None:
         live = [node.label for node in sending.live]
@@ -110,7 +132,7 @@ class Import(base.Command):
 
 
 class Export(base.Command):
-    """Write the nodes, ports and portgroups in a form that import reads."""
+    """Write the nodes, ports, portgroups and networks in a form that import reads."""
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument(
@@ -118,6 +140,9 @@ class Export(base.Command):
         )
 
     def take_action(self, args: base.Args) -> None:
-        content = export.write(export.read(self.api), args.format)
+        networks = export.read_networks(self.api)
+        if networks and args.format in ("csv", "tsv"):
+            self.warn(f"A sheet leaves out the {text.count(len(networks), 'network')}.")
+        content = export.write(export.read(self.api), args.format, networks)
         sys.stdout.buffer.write(content.encode())
         sys.stdout.buffer.flush()

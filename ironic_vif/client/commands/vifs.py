@@ -21,6 +21,7 @@ from ironic_vif.model.states import SERVICE_TARGETS, VifState
 
 _COLUMNS = ("id", "node_uuid", "address", "state", "reason")
 _TABLE = ("id", "node", "address", *vif_facts.COLUMNS, "state", "reason")
+_SETTINGS = ("network", "vlan", "tagged", "addresses")
 _VIF_HELP = "the VIF's id, or a Neutron port's name"
 
 
@@ -58,7 +59,22 @@ class Attach(base.Lister):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         base.add_node(parser)
         parser.add_argument("vif", metavar="VIF", nargs="?", help=_VIF_HELP)
-        parser.add_argument("--network", help="make a Neutron port on this network, for the VIF")
+        parser.add_argument("--network", help="the network to join; in Neutron, by a new port")
+        address = parser.add_mutually_exclusive_group()
+        address.add_argument(
+            "--address",
+            dest="addresses",
+            action="append",
+            metavar="IP",
+            help="ask the network for this address, not for any; repeatable",
+        )
+        address.add_argument(
+            "--no-address",
+            dest="addresses",
+            action="store_const",
+            const=[],
+            help="take no address from the network",
+        )
         parser.add_argument("--vlan", type=base.positive, help="the VIF's VLAN")
         parser.add_argument(
             "--tagged", action="store_true", help="carry it tagged; in Neutron, as a subport"
@@ -79,14 +95,18 @@ class Attach(base.Lister):
             if ident := getattr(args, kind):
                 vif[f"{kind}_uuid"] = self._nic_uuid(f"{kind}s", ident)
         if not _uses_neutron(node):
-            if args.network or not (args.vif or args.vlan):
+            if not (args.vif or args.network or args.vlan):
                 interface = node["network_interface"]
-                raise Failure(f"On a {interface} node, give a VIF or --vlan.", Exit.USAGE)
-            vif |= vlan_vifs.settings({"vlan": args.vlan, "tagged": args.tagged})
-            vif["id"] = args.vif or vlan_vifs.free_id(node, args.vlan, ())
+                raise Failure(
+                    f"On a {interface} node, give a VIF, --network or --vlan.", Exit.USAGE
+                )
+            vif |= vlan_vifs.settings({key: getattr(args, key) for key in _SETTINGS})
+            vif["id"] = args.vif or vlan_vifs.free_id(node, vif, ())
             return self._attach(args, vif)
         if bool(args.vif) == bool(args.network):
             raise Failure("Give either a VIF or --network.", Exit.USAGE)
+        if args.vif and args.addresses is not None:
+            raise Failure("A Neutron port that exists has its addresses already.", Exit.USAGE)
         if args.vlan and not args.tagged:
             raise Failure("In Neutron the network gives the VLAN, unless --tagged.", Exit.USAGE)
         if args.dry_run and (args.network or args.tagged):
@@ -129,7 +149,9 @@ class Attach(base.Lister):
             return
         network = self.neutron.network(args.network, node["lessee"])
         mac = parent["address"] if parent else None
-        made = self.neutron.create_port(node, node["lessee"], network, mac, tagged=args.tagged)
+        made = self.neutron.create_port(
+            node, node["lessee"], network, mac, tagged=args.tagged, addresses=args.addresses
+        )
         try:
             yield made
         except Failure as failure:

@@ -48,6 +48,7 @@ class Notes:
 @dataclass
 class Inventory(Notes):
     nodes: list[Entry] = field(default_factory=list)
+    networks: list[Entry] = field(default_factory=list)
     ignored: set[str] = field(default_factory=set)
     secrets_dropped: int = 0
     # The ids of the entries that share a value with another, which is already a problem.

@@ -3,14 +3,14 @@
 import csv
 import io
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import yaml
 
 from ironic_vif.client import text
 from ironic_vif.client.api import Api
-from ironic_vif.client.inventory import fields, listing, sheet
+from ironic_vif.client.inventory import fields, listing, network_entries, sheet
 from ironic_vif.client.inventory.columns import COLUMNS
 from ironic_vif.client.selector import label
 from ironic_vif.model import fingerprints
@@ -63,11 +63,18 @@ def read(api: Api) -> list[Json]:
     return nodes
 
 
-def write(nodes: list[Json], form: str) -> str:
+def read_networks(api: Api) -> list[Json]:
+    found = api.each("networks", "networks")
+    return [{key: each[key] for key in network_entries.KEYS if each[key]} for each in found]
+
+
+def write(nodes: list[Json], form: str, networks: Sequence[Json] = ()) -> str:
+    """A sheet has no place for the networks."""
+    document = {"nodes": nodes, **({"networks": list(networks)} if networks else {})}
     if form == "json":
-        return json.dumps({"nodes": nodes}, indent=2) + "\n"
+        return json.dumps(document, indent=2) + "\n"
     if form == "yaml":
-        return str(yaml.dump({"nodes": nodes}, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
+        return str(yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True))
     rows = [row for node in nodes for row in _rows(node)]
     used = {name for row in rows for name in row}
     output = io.StringIO()

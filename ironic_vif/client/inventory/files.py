@@ -23,7 +23,7 @@ def read(data: bytes, sheet_name: str | None = None) -> Inventory:
     except Unreadable as error:
         inventory.problem(error.line, str(error))
         inventory.nodes.clear()
-    if not inventory.nodes and not inventory.problems:
+    if not (inventory.nodes or inventory.networks or inventory.problems):
         inventory.warnings.append((0, "The file lists no node."))
     _check_unique(inventory)
     _check_cables(inventory)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ironic_vif.client.inventory import fields, metal3
+from ironic_vif.client.inventory import fields, metal3, network_entries
 from ironic_vif.client.inventory.entries import Entry, Inventory, Unreadable
 
 # TripleO puts every port that names no physical network on this one.
@@ -38,6 +38,8 @@ def read(inventory: Inventory, document: Any) -> None:
     if {"nodes", "chassis"} & set(map(fields.key_name, document)):
         top = _respelled(inventory, document, {})
         _read_nodes(inventory, top)
+        if _are_networks(top.get("networks")):
+            inventory.networks += network_entries.read(inventory, top.pop("networks"))
         for chassis in _children(inventory, top, "chassis"):
             inventory.ignored.add("chassis (but not their nodes)")
             _read_nodes(inventory, _respelled(inventory, chassis, {}))
@@ -56,6 +58,11 @@ def read(inventory: Inventory, document: Any) -> None:
 
 def _is_node(value: Any) -> bool:
     return isinstance(value, Entry) and not _SIGNS_OF_A_NODE.isdisjoint(map(fields.key_name, value))
+
+
+def _are_networks(value: Any) -> bool:
+    """Another program's file may mean something else by the key."""
+    return isinstance(value, list) and all(isinstance(e, Entry) and "name" in e for e in value)
 
 
 def _respelled(inventory: Inventory, source: Entry, synonyms: dict[str, str]) -> Entry:

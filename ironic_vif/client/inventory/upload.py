@@ -169,7 +169,7 @@ def changed(counts: Counter[str]) -> list[str]:
     for verb in ("created", "updated", "removed"):
         numbers = [
             text.count(number, noun)
-            for noun in ("node", "portgroup", "port", "VIF")
+            for noun in ("network", "node", "portgroup", "port", "VIF")
             if (number := counts[f"{noun.lower()}s_{verb}"])
         ]
         if numbers:

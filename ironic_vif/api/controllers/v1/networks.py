@@ -39,12 +39,17 @@ class NetworksController(Controller):
     @expose(
         views.PAGE,
         rule=authorization.list_rules("network"),
-        query={"limit": paging.LIMIT, "marker": fields.UUID, **_FILTERS},
+        query={"limit": paging.LIMIT, "marker": fields.UUID, "own": fields.BOOLEAN, **_FILTERS},
     )
     def get(self, context: RequestContext) -> Json:
-        """List networks. A project sees its own, and those that it has been given."""
+        """List networks. A project sees its own, and those that it has been given.
+
+        `own` keeps only the caller's project's or, for an operator, those of no project.
+        """
         project = authorization.listed_project(context)
         equal = [(name, context.query[name]) for name in _FILTERS if name in context.query]
+        if context.query.get("own"):
+            equal.append(("project", project or ""))
         found = queries.page(context.db, project, equal, paging.requested(context))
         shown = [views.summary(each, project) for each in found]
         return {"networks": shown, **paging.next_link(context, found)}
