@@ -283,6 +283,21 @@ def test_a_problem_names_its_line_and_changes_nothing(rack, cli, lines, expected
     assert (done.returncode, rack.ports()) == (1, [])
 
 
+def test_a_tag_cannot_be_the_untagged_networks_vlan(rack, cli, lab):
+    (node,) = rack.add().nodes
+    rack.apply(vifs=vifs("blue"))
+    overlay = lab.overlay()
+    clash = [{"network": "blue"}, {"network": overlay, "tagged": True, "vlan": 101}]
+
+    for done in (
+        cli("apply", "-", input=rack.file(vifs=clash)),
+        cli("attach", node, "--network", overlay, "--tagged", "--vlan", "101"),
+    ):
+        assert (done.returncode, "already on that NIC" in done.stderr) == (1, True), done.stderr
+
+    assert (rack.trunks(), lab.neutron_ports(network_id=overlay)) == ([], [])
+
+
 def test_selectors_and_tables(rack, cli, lab):
     first, second, third = rack.add(2).add(port_id="fail").nodes
     rack.apply(nodes=[first, second], vifs=vifs("blue", "storage"))

@@ -282,9 +282,10 @@ class _Checker:
         return wanted
 
     def _tag(self, beside: Wanted, vif: Entry, network: Network) -> None:
+        vlans = (beside.network.vlan, *beside.tagged)
         if not (vlan := vif.get("vlan", network.vlan)):
             self._problem(vif.line, f"Neutron shows no one VLAN for {network.name}. Give its vlan.")
-        elif vlan in beside.tagged or network in (beside.network, *beside.tagged.values()):
+        elif vlan in vlans or network in (beside.network, *beside.tagged.values()):
             self._problem(vif.line, f"{network.name}, or its VLAN, is already on that NIC.")
         else:
             beside.tagged[vlan] = network

@@ -177,6 +177,8 @@ class Attach(base.Lister):
             parent = ports[parent_id]
             if not (vlan := args.vlan or client.network(ports[port_id].network_id, None).vlan):
                 raise Failure("Neutron shows no one VLAN for that network. Give --vlan.")
+            if vlan == vifs[0]["vlan"]:
+                raise Failure(f"VLAN {vlan} is already on that NIC, untagged.")
             trunk = parent.trunk_id or client.create_trunk(node, parent.project_id, parent_id, {})
             client.add_subports(trunk, {port_id: vlan})
             waits = vifs[0]["state"] == VifState.ACTIVE and not args.no_wait
