@@ -185,6 +185,17 @@ def test_a_vif_stays_up_when_its_vlan_becomes_a_network(site, root, name):
     assert vif["vif"]["network"] == name
 
 
+def test_apply_waits_until_a_new_mtu_is_on_the_switch(site, root, name, monkeypatch):
+    node = site.node("switch")
+    groups = [{"nodes": node, "vifs": [{"network": name}]}]
+    apply(root, networks=[{"name": name}], groups=groups)
+
+    monkeypatch.setattr(site.switch, "seconds", 2)
+    apply(root, networks=[{"name": name, "mtu": 9000}], groups=groups)
+
+    assert site.switch.mtus[site.nics(node)[0]["local_link_connection"]["port_id"]] == 9000
+
+
 def test_a_second_run_only_reads(site, root, name):
     nodes = [site.node("standalone") for _ in range(3)]
     group = {"nodes": nodes, "vifs": [{"network": name}]}

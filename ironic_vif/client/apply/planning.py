@@ -78,11 +78,18 @@ def make(
     return [] if declaration.problems else plans
 
 
-def check_again(api: Api, declaration: Declaration, plans: list[GroupPlan]) -> None:
+def check_again(
+    api: Api, declaration: Declaration, networks: Changes, plans: list[GroupPlan]
+) -> None:
     """Once the file's networks are stored, the service can check the VIFs that are on them."""
     if not declaration.problems:
         dry_run(api, [plan for plan in plans if not (plan.failure or plan.ports)])
         _report_refusals(declaration, plans)
+    # A new MTU is written to the switch ports, so these nodes' rows may no longer be true.
+    resized = {each.old["uuid"] for each in networks.needed if each.old and "mtu" in each.values}
+    for plan in plans:
+        if any(each["id"] in resized for each in plan.node["networks"]):
+            plan.node["state"] = NetworkState.CHANGING
 
 
 def _fill_request(

@@ -81,7 +81,7 @@ class Apply(changing.Changing):
     def prepare(self, args: base.Args, plans: Sequence[Any]) -> list[Json]:
         if self._networks.needed:
             with self._networks.stored(self.warn):
-                planning.check_again(self.api, self._declared, list(plans))
+                planning.check_again(self.api, self._declared, self._networks, list(plans))
                 self.report(args.file, Notes(problems=self._declared.problems), _REFUSED)
         return [
             {"result": "changed" if each.values else "unchanged", "detail": each.outcome}

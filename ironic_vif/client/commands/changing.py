@@ -49,21 +49,22 @@ class Changing(base.Lister):
             self.warn("Interrupted." if self._begun else "Interrupted. Nothing was changed.")
             return Exit.INTERRUPTED
 
-    def preview(self, args: base.Args, plans: Sequence[Plan], first: Sequence[str] = ()) -> Any:
-        """`first` are the steps that are about no node."""
+    def preview(self, args: base.Args, plans: Sequence[Plan], networks: Sequence[str] = ()) -> Any:
+        """`networks` are the steps that create or change one."""
         for plan in plans:
             if plan.failure:
                 self.warn(f"{plan.label}: {plan.failure}")
                 self.status = Exit.FAILED
         changing = sum(bool(plan.steps) for plan in plans)
         cut = [plan.node for plan in plans if plan.interrupts]
+        also = f"{text.count(len(networks), 'network')} and " if networks else ""
         self.warn(
-            f"Dry run. {changing:,} of {text.count(len(plans), 'node')} would change, "
+            f"Dry run. {also}{changing:,} of {text.count(len(plans), 'node')} would change, "
             f"and traffic would be interrupted on {len(cut):,}."
         )
         self.warn_of_interruption(cut)
-        self.end_dry_run(args, would_change=bool(changing or first))
-        steps: list[Json] = [{"step": each, "interrupts": False} for each in first]
+        self.end_dry_run(args, would_change=bool(changing or networks))
+        steps: list[Json] = [{"step": each, "interrupts": False} for each in networks]
         steps += [
             {"node": plan.label, "step": step.text, "interrupts": step.interrupts}
             for plan in plans

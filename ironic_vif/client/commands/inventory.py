@@ -142,7 +142,7 @@ class Export(base.Command):
     def take_action(self, args: base.Args) -> None:
         networks = export.read_networks(self.api)
         if networks and args.format in ("csv", "tsv"):
-            self.warn(f"A sheet leaves out the {text.count(len(networks), 'network')}.")
+            self.warn("A sheet has no place for networks. YAML and JSON include them.")
         content = export.write(export.read(self.api), args.format, networks)
         sys.stdout.buffer.write(content.encode())
         sys.stdout.buffer.flush()
