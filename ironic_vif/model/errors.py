@@ -66,6 +66,18 @@ class NetworkUnknown(Invalid):
     code = "network_unknown"
 
 
+class NetworkAmbiguous(Invalid):
+    code = "network_ambiguous"
+
+
+class NoFreeAddress(Invalid):
+    code = "no_free_address"
+
+
+class AddressInUse(Invalid):
+    code = "address_in_use"
+
+
 class VifUnknown(Invalid):
     code = "vif_unknown"
 
@@ -168,10 +180,6 @@ class LesseeHasVifs(Conflict):
     code = "lessee_has_vifs"
 
 
-class NetworkAmbiguous(Conflict):
-    code = "network_ambiguous"
-
-
 class NetworkInUse(Conflict):
     code = "network_in_use"
 
@@ -182,14 +190,6 @@ class QuotaExceeded(Conflict):
 
 class NoFreeVlan(Conflict):
     code = "no_free_vlan"
-
-
-class NoFreeAddress(Conflict):
-    code = "no_free_address"
-
-
-class AddressInUse(Conflict):
-    code = "address_in_use"
 
 
 class Duplicate(Conflict):

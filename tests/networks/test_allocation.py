@@ -83,7 +83,7 @@ def test_a_freed_address_goes_to_the_back_of_the_queue(site, blue):
     assert (addresses(first), addresses(second)) == (["10.0.0.2"], ["10.0.0.5"])
     assert later == [["10.0.0.6"], ["10.0.0.5"], ["10.0.0.2"]]
     reply = blue.attach(nodes[3], "one-more", network=network["name"])
-    assert (refusal(reply), blue.vifs(nodes[3])) == ((409, "no_free_address"), [])
+    assert (refusal(reply), blue.vifs(nodes[3])) == ((400, "no_free_address"), [])
 
 
 def test_a_vif_gets_the_address_that_it_asks_for(site, blue, red):
@@ -98,7 +98,7 @@ def test_a_vif_gets_the_address_that_it_asks_for(site, blue, red):
     assert asking(red, theirs, "10.0.0.1") == (400, "invalid")
     assert addresses(join(blue, router, network, addresses=["10.0.0.1"])) == ["10.0.0.1"]
     assert addresses(join(blue, second, network, addresses=["10.0.0.2/24"])) == ["10.0.0.2"]
-    assert asking(blue, third, "10.0.0.2") == (409, "address_in_use")
+    assert asking(blue, third, "10.0.0.2") == (400, "address_in_use")
     for wrong in ("10.0.1.2", "10.0.0.255", "10.0.0.9/16", "ten"):
         assert asking(blue, third, wrong) == (400, "invalid")
     assert addresses(join(blue, third, network)) == ["10.0.0.3", "2001:db8::2"]
@@ -119,7 +119,7 @@ def test_an_address_stays_in_a_change_and_can_pass_to_the_vif_that_replaces_its_
     assert declare(id="old") == declare(id="old", dns=["192.0.2.53"]) == ["10.0.0.1"]
     assert declare(id="new", addresses=["10.0.0.1"]) == ["10.0.0.1"]
     reply = blue.attach(other, "rival", network=network["name"], addresses=["10.0.0.1"])
-    assert refusal(reply) == (409, "address_in_use")
+    assert refusal(reply) == (400, "address_in_use")
     assert declare(id="new", addresses=["10.0.0.7"]) == ["10.0.0.7"]
     join(blue, other, network, addresses=["10.0.0.1"])
 

@@ -34,7 +34,7 @@ def test_two_projects_each_have_a_network_of_one_name(site, blue, red, kind):
         found.append(network["vlan"])
     assert found[0] != found[1]
     root = site.lab("system-admin").api
-    assert refusal(root.get(f"/v1/networks/{name}")) == (409, "network_ambiguous")
+    assert refusal(root.get(f"/v1/networks/{name}")) == (400, "network_ambiguous")
     assert root.get(f"/v1/networks/{name}?project=red").ok()["vlan"] == found[1]
 
 

@@ -96,6 +96,7 @@ def test_two_sections_that_reach_one_device_in_other_words(own_switches):
     assert refusal(reply) == (503, "switch_unavailable")
     assert f"leads to the device of switch {switch.name}" in reply.error["faultstring"]
     service.api.post("/v1/switches/twin/enable").ok()
+    eventually(lambda: lab.node_network(node)["vifs"] == [])
     assert refusal(lab.attach(node, "again", vlan=200)) == (503, "switch_unavailable")
     assert switch.vlans(port) == (100, set())
 

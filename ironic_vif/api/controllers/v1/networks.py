@@ -71,7 +71,7 @@ class NetworksController(Controller):
 
 
 class NetworkController(Controller):
-    @expose(views.WITH_MEMBERS, rule="network:get", query=_WHOSE, raises=[errors.Conflict])
+    @expose(views.WITH_MEMBERS, rule="network:get", query=_WHOSE)
     def get(self, context: RequestContext) -> Json:
         """Show a network, with its first 1,000 members.
 
