@@ -18,7 +18,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from ironic_vif.api.routes import ROUTES
 from tests.support import forking
 from tests.support.users import ROLES
-from tests.tenants import hooks, requests
+from tests.tenants import hooks, network_checker, requests
 from tests.tenants.checker import Breach, Checker
 from tests.tenants.operator import Operator
 from tests.tenants.site import PROJECTS, Site
@@ -57,6 +57,8 @@ class Round:
             elif draw < 0.1:
                 self.counts["races of projects"] += 1
                 self._step([self._request(project) for project in PROJECTS])
+            elif draw < 0.13:
+                self._race_for_a_network()
             elif self._unasked and draw < 0.75:
                 user, route = self._unasked.pop()
                 self._step([self._author(user).request(route)])
@@ -80,6 +82,23 @@ class Round:
         api = self._site.lab("system-admin").api
         rival = functools.partial(api.request, *request)
         self._step([self._request(project, node) for project in PROJECTS], node, [rival])
+
+    def _race_for_a_network(self):
+        """A lessee joins one as its owner shares or unshares it, and perhaps as the lease ends."""
+        chance, state = self._chance, self._checker.state
+        node, request = self._operator.new_lease(state)
+        [lessee] = state.holders(node) or [PROJECTS[0]]
+        network = chance.choice([n for n in state.rows("networks") if n["project"] != lessee])
+        asked = [self._author(f"{lessee}-admin", node).joining(network)]
+        if owner := network["project"]:
+            projects = [] if lessee in network_checker.users(network) else [lessee]
+            asked.append(self._author(f"{owner}-member").sharing(network, projects))
+        rivals = []
+        if chance.random() < 0.6:
+            self.recent.append(f"The operator sends {request}.")
+            rivals.append(functools.partial(self._site.lab("system-admin").api.request, *request))
+        self.counts["races for a network"] += 1
+        self._step(asked, node if rivals else None, rivals)
 
     def _step(self, asked, contested=None, rivals=()):
         self.recent.extend(asked)
@@ -106,9 +125,15 @@ class Round:
             assert reply.status in (403, 404), f"Projects may use {name}, so give it a body."
         self.counts["steps"] += 1
         self.counts[f"answers {reply.status}"] += 1
-        if request.method != "GET" and reply.status < 300 and "{" in request.route.path:
+        if request.method == "GET" or reply.status >= 300:
+            return
+        if request.route.path.startswith("/v1/networks"):
+            self.counts["changes of networks"] += 1
+        elif "{" in request.route.path:
             kind = before.store["nodes"][request.node]["network_interface"]
             self.counts[f"changes on {kind}"] += 1
+            if name.endswith("/vifs") and kind != "neutron" and "network" in request.body:
+                self.counts["attaches to networks"] += 1
 
 
 def play(seed, steps=ROUND_STEPS, without=None):

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from tests.support.fake_neutron.resources import SERVICE_NETWORK_IDS
 from tests.support.fake_switch import SERVICE_VLANS, UPLINK
+from tests.tenants import network_checker
 from tests.tenants.site import PROJECTS
 from tests.tenants.world import switch_port
 
@@ -19,7 +20,7 @@ _IDENTITY = {
     "nodes": ("uuid", "name"),
     "ports": ("uuid", "address", "local_link_connection", "extra"),
     "portgroups": ("uuid", "address", "extra"),
-    "attachments": ("uuid", "vif_id", "details"),
+    "attachments": ("uuid", "vif_id", "vif", "details", "network_uuid", "network_name"),
 }
 
 
@@ -50,8 +51,9 @@ def _grants(state):
     found |= {(row["node_uuid"], "switch port", switch_port(row)) for row in state.rows("ports")}
     for group in state.rows("portgroups"):
         found.add((group["node_uuid"], "bond", json.loads(group["properties"]).get("switch_bond")))
+    on_networks = {vif["uuid"] for vif, _ in network_checker.members(state)}
     for vif in state.rows("attachments"):
-        if vif["purpose"] == "tenant":
+        if vif["purpose"] == "tenant" and vif["uuid"] not in on_networks:
             found.add((vif["node_uuid"], "VLAN", json.loads(vif["vif"]).get("vlan")))
     return {grant for grant in found if grant[2]}
 
@@ -62,10 +64,14 @@ class Checker:
         # Every name that is somebody's, and for each project those that it may know.
         self._names, self._entries, self._known = set(), set(), defaultdict(set)
         self._requests = set()
+        # The UUIDs of the VIFs that the operator attached.
+        self._by_operator = set(state.store["attachments"])
         self._learn(None, state, [])
 
     def operator_acted(self, after):
         before, self.state = self.state, after
+        self._by_operator |= after.store["attachments"].keys() - before.store["attachments"].keys()
+        self._check_members(after)
         self._learn(before, after, [])
         self._check_history(after, [])
 
@@ -74,6 +80,7 @@ class Checker:
         before, self.state = self.state, after
         actors = {request.project for request, _ in exchanges}
         nodes = {node["uuid"] for each in actors for node in before.nodes_of(each)} | {contested}
+        nodes |= self._check_networks(before, after, actors, nodes)
         self._check_store(before, after, actors, nodes)
         self._check_neutron(before, after, actors, nodes)
         self._check_switch(before, after, nodes, contested)
@@ -83,6 +90,34 @@ class Checker:
         for request, reply in exchanges:
             self._check_answer(before, after, request, reply, alone=len(exchanges) == 1)
 
+    def _check_members(self, state):
+        for flaw in (
+            *network_checker.trespasses(state, self._by_operator),
+            *network_checker.shared_addresses(state),
+        ):
+            raise Breach(f"network: {flaw}")
+
+    def _check_networks(self, before, after, actors, nodes):
+        """Returns the other projects' nodes that follow a change of a shared network."""
+        if before.store is after.store:
+            return set()
+        self._check_members(after)
+        for flaw in network_checker.vlans_of_others(before, after):
+            raise Breach(f"network: {flaw}")
+        followers = set()
+        for old, new in _changed(before.store["networks"], after.store["networks"]):
+            kept = {(row["project"], row["vlan"]) for row in (old, new) if row}
+            if len(kept) > 1 or (old or new)["project"] not in actors:
+                raise Breach(f"store: a network went from {old} to {new}")
+            on_it = (
+                v for v in before.rows("attachments") if old and v["network_uuid"] == old["uuid"]
+            )
+            followers |= {vif["node_uuid"] for vif in on_it} - nodes
+        for node in followers:
+            if network_checker.placement(before, node) != network_checker.placement(after, node):
+                raise Breach(f"store: a change of a network has moved another's node {node}")
+        return followers
+
     def _check_store(self, before, after, actors, nodes):
         if before.store is after.store:
             return
@@ -91,14 +126,15 @@ class Checker:
             for uuid, node in after.store["nodes"].items()
             if uuid not in before.store["nodes"] and node["owner"] in actors
         }
-        for table in before.store:
+        for table in before.store.keys() - {"networks"}:
             for old, new in _changed(before.store[table], after.store[table]):
                 if {_node_of(row) for row in (old, new) if row} - nodes - new_nodes:
                     raise Breach(f"store: a row of {table} went from {old} to {new}")
                 if old and new and old.get("owner") != new.get("owner"):
                     raise Breach(f"store: node {old['uuid']} has another owner")
         for entry in after.history:
-            if entry["node_uuid"] not in nodes | new_nodes:
+            is_of_own_network = not entry["node_uuid"] and entry["lessee"] in actors
+            if entry["node_uuid"] not in nodes | new_nodes and not is_of_own_network:
                 raise Breach(f"store: another's history has gained {entry}")
         if taken := _grants(after) - _grants(before):
             raise Breach(f"grant: no operator gave {taken}")
@@ -120,6 +156,7 @@ class Checker:
         if before.switch is after.switch:
             return
         node_on = {switch_port(row): row["node_uuid"] for row in before.rows("ports")}
+        tenant_vlans = {*TENANT_VLANS, *network_checker.vlans(before, after)}
         for name, (state, vlans) in after.switch.items():
             old_state, old_vlans = before.switch[name]
             if state == old_state or name == UPLINK:
@@ -127,16 +164,19 @@ class Checker:
             if (node := node_on.get(name)) is None or node not in nodes:
                 raise Breach(f"switch: port {name} went from {old_state} to {state}")
             given = {grant[2] for grant in _grants(before) if grant[:2] == (node, "VLAN")}
+            given |= {
+                n["vlan"] for v, n in network_checker.members(after) if v["node_uuid"] == node
+            }
             row = before.store["nodes"][node]
             if node == contested:
                 given |= set(SERVICE_VLANS.values())
             elif row["network_interface"] == "switch":
                 given.add(SERVICE_VLANS.get(row["network_target"]))
-            if joined := (vlans - old_vlans - given) & {*TENANT_VLANS, *SERVICE_VLANS.values()}:
+            if joined := (vlans - old_vlans - given) & {*tenant_vlans, *SERVICE_VLANS.values()}:
                 raise Breach(f"switch: port {name} has joined VLAN {joined}")
         lost = before.switch[UPLINK][1] - after.switch[UPLINK][1]
         for name, node in node_on.items():
-            if name and node not in nodes and lost & after.switch[name][1] & set(TENANT_VLANS):
+            if name and node not in nodes and lost & after.switch[name][1] & tenant_vlans:
                 raise Breach(f"switch: the uplink has lost the VLAN of port {name}")
 
     def _check_askers(self, before, after):
@@ -169,6 +209,9 @@ class Checker:
         for old, port in _changed(before.neutron if before else {}, after.neutron):
             if port and not old and port["project_id"] in PROJECTS:
                 self._give(names(port["id"], port["network_id"]), {port["project_id"]})
+        for _, row in _changed(before.store["networks"] if before else {}, after.store["networks"]):
+            if row:
+                self._give(names(row["uuid"], row["name"]), network_checker.users(row))
         for table, fields in _IDENTITY.items():
             for _, row in _changed(before.store[table] if before else {}, after.store[table]):
                 if row:
@@ -229,8 +272,17 @@ class Checker:
         tells_of_the_past = any(word in request.url for word in ("/history", "/usage", "wait="))
         if not tells_of_the_past and (told := set(filter(is_foreign, said))):
             raise Breach(f"answer: it names {told}, which {project} no longer has")
+        if path.startswith("/v1/networks") and reply.status < 300:
+            self._check_shown_networks(before, after, project, reply)
         if alone and reply.status == 400 and reply.error["code"] == "vif_held_elsewhere":
             self._check_blocked(before, request)
+
+    def _check_shown_networks(self, before, after, project, reply):
+        """Knowing a network's UUID, or having once been given it, is not enough."""
+        rows = [*before.rows("networks"), *after.rows("networks")]
+        usable = {row["uuid"] for row in rows if project in network_checker.users(row)}
+        if told := (names(reply.text) & {row["uuid"] for row in rows}) - usable:
+            raise Breach(f"answer: it shows {told}, which {project} may not use")
 
     def _check_blocked(self, before, request):
         """Only a Neutron port, or the project's own VIF, may be in the way of an id."""

@@ -1,12 +1,21 @@
 """Guards that the service's process takes out of itself as it starts."""
 
 from ironic_vif.conductor import endpoint, network_events
-from ironic_vif.conductor.operations import vifs
+from ironic_vif.conductor.operations import tenant_networks, vifs
 from ironic_vif.network import recording, replacing
+from ironic_vif.network.registry import interface_of
 from ironic_vif.policy import changes
 from tests.support import forking
 
-GUARDS = ("vlan_rule", "cable_rule", "service_rule", "port_owner", "event_rule", "own_ids")
+GUARDS = (
+    "vlan_rule",
+    "cable_rule",
+    "service_rule",
+    "port_owner",
+    "event_rule",
+    "own_ids",
+    "unsharing",
+)
 
 
 def environment(guard):
@@ -31,7 +40,9 @@ def without_service_rule():
 
 def without_port_owner():
     """A project may attach any Neutron port."""
-    vifs.require_right_to = lambda task, vif: changes.vif(task.access, task.node, vif)
+    vifs.require_right_to = lambda task, vif: changes.vif(
+        task.access, task.node, vif, uses_networks=interface_of(task.node).uses_networks
+    )
 
 
 def without_event_rule():
@@ -46,6 +57,11 @@ def _loading_any_node(load):
         return load(admission, node, anyone if rules == "events:post" else caller, rules)
 
     return run
+
+
+def without_unsharing():
+    """A sharing may end while the other project's node is on the network."""
+    tenant_networks._refuse_unsharing = _nothing
 
 
 def without_own_ids():

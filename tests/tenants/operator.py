@@ -2,8 +2,9 @@
 
 from tests.api.common import replace
 from tests.support.lab import fresh_name
+from tests.support.networks import create
 from tests.tenants.checker import TENANT_VLANS
-from tests.tenants.requests import COMMON_IDS, INTERFACES, TARGETS
+from tests.tenants.requests import CIDR, COMMON_IDS, COMMON_NETWORKS, INTERFACES, TARGETS
 from tests.tenants.site import KINDS, PROJECTS
 from tests.tenants.world import switch_port
 
@@ -31,6 +32,9 @@ class Operator:
         for kind in KINDS:
             for holders in HOLDERS:
                 self._enrol(kind, *holders)
+        for project in (None, *PROJECTS):
+            create(lab, name=COMMON_NETWORKS[0], project=project, cidr=CIDR).ok()
+            create(lab, project=project, cidr=CIDR, shared_with=[PROJECTS[project == "blue"]]).ok()
 
     def _enrol(self, kind, owner, lessee):
         node = self._site.node(kind, nics=2, owner=owner, lessee=lessee, name=fresh_name("node"))
@@ -58,9 +62,27 @@ class Operator:
             lab.api.put(f"/v1/nodes/{node}/network", {"target": chance.choice(TARGETS)})
         elif row["network_interface"] != "neutron":
             vif = chance.choice([*COMMON_IDS, fresh_name("vif")])
-            lab.attach(node, vif, vlan=self._vlan(), tagged=chance.random() < 0.3)
+            network = chance.choice(state.rows("networks"))
+            ways = [{"vlan": self._vlan()}, {"vlan": network["vlan"]}]
+            ways += [{"network": network[key]} for key in ("uuid", "name")]
+            lab.attach(node, vif, **chance.choice(ways), tagged=chance.random() < 0.3)
         elif held := [each["vif_id"] for each in state.rows("attachments") if each["vif_id"]]:
             lab.attach(node, chance.choice(held))
+
+    def new_lease(self, state):
+        """A leased node that can be on a network, and a request that gives it to the other project.
+
+        The request may leave the node's VIFs on it.
+        """
+        chance = self._chance
+        node = self._nodes[chance.choice(["switch", "standalone"]), None, "blue"]
+        lessee = chance.choice([each for each in PROJECTS if each not in state.holders(node)])
+        requests = [
+            ("PUT", f"/v1/nodes/{node}/network", {"lessee": lessee, "vifs": []}),
+            ("PUT", f"/v1/nodes/{node}/network", {"lessee": lessee}),
+            ("PATCH", f"/v1/nodes/{node}", [replace("/lessee", lessee)]),
+        ]
+        return node, chance.choice(requests)
 
     def rival(self, state):
         """A node that a project has, and a request to race with the projects' own for it."""

@@ -8,6 +8,7 @@ from ironic_vif.api.routes import ROUTES
 from tests.api.common import add, replace
 from tests.support.http import query
 from tests.support.switch_nodes import link
+from tests.tenants import network_checker
 from tests.tenants.checker import TENANT_VLANS
 from tests.tenants.site import KINDS, PROJECTS
 
@@ -15,11 +16,16 @@ TARGETS = ("tenant", "tenant", "tenant", "none", "provisioning", "cleaning")
 INTERFACES = (*KINDS, "noop")
 # Every project likes these ids.
 COMMON_IDS = ("web-1", "web-2", "db-1")
+COMMON_NETWORKS = ("private", "storage")
+# It is small, so that VIFs compete for its addresses.
+CIDR, ADDRESSES = "10.0.0.0/29", [f"10.0.0.{host}" for host in range(1, 7)]
 # The more a route can change, the more often it is chosen. An audit waits for the switch.
 _WEIGHTS = {
     r"POST .*/vifs": 30,
     r"DELETE .*/vifs/\{vif}|PUT .*/network|PATCH /v1/(nodes|ports)/.*": 12,
     r"POST /v1/(events|ports|portgroups)|PATCH /v1/portgroups/.*|GET /v1/vifs/.*": 6,
+    r"(POST|PATCH) /v1/networks.*": 6,
+    r".* /v1/networks.*": 3,
     r".* /v1/audit.*|DELETE /v1/nodes/\{node}": 0.2,
     r".* /v1/(nodes|ports|portgroups|vifs|history|fleet|cables).*": 1,
     r".*": 0.2,
@@ -30,6 +36,7 @@ def name_of(route):
     return f"{route.method} {route.path}"
 
 
+_ROUTE = {name_of(route): route for route in ROUTES}
 WEIGHTS = [
     next(weight for pattern, weight in _WEIGHTS.items() if re.fullmatch(pattern, name_of(route)))
     for route in ROUTES
@@ -79,7 +86,19 @@ class Author:
         node = self._node if values.keys() & {"node", "port", "portgroup"} or body else None
         if route.path.startswith("/v1/port") and values and not self._is_nic(*values.values()):
             node = None
+        if route.path.startswith("/v1/networks"):
+            node = None
         return Request(self._user, route, route.method, url, body, headers, node)
+
+    def joining(self, network):
+        route, body = _ROUTE["POST /v1/nodes/{node}/vifs"], {"id": self._name(), "tagged": True}
+        url, body["network"] = route.path.format(node=self._node), network["uuid"]
+        return Request(self._user, route, route.method, url, body, {}, self._node)
+
+    def sharing(self, network, projects):
+        route = _ROUTE["PATCH /v1/networks/{network}"]
+        url, body = route.path.format(network=network["uuid"]), {"shared_with": projects}
+        return Request(self._user, route, route.method, url, body, {}, None)
 
     def _is_nic(self, value):
         return any(value in self._state.store[table] for table in ("ports", "portgroups"))
@@ -125,6 +144,7 @@ class Author:
             "vif": lambda: self._field("attachments", "vif_id"),
             "address": lambda: self._field("ports", "address", here=0.3),
             "entry": lambda: self._one(each["uuid"] for each in self._state.history),
+            "network": lambda: self._some_network()[self._one(["uuid", "name"])],
             "trait": lambda: "CUSTOM_A",
             "switch": lambda: self._site.switch.name,
             "names": lambda: self._one(["*", self._field("nodes", "name")]),
@@ -141,8 +161,22 @@ class Author:
         # Most other parameters would only refuse such a value.
         return self._anything() if not in_query or self._maybe(0.1) else None
 
+    def _some_network(self):
+        """One that the project may use, or else anyone's."""
+        rows = self._state.rows("networks")
+        usable = [row for row in rows if self._project in network_checker.users(row)]
+        return self._chance.choice(usable if usable and self._maybe(0.6) else rows)
+
+    def _network_name(self):
+        return self._one([*COMMON_NETWORKS, self._name(), self._name()])
+
+    def _projects(self):
+        return self._chance.sample(PROJECTS, self._one([0, 1, 2]))
+
     def _anything(self):
         kinds = ("nodes", "uuid"), ("ports", "uuid"), ("attachments", "vif_id")
+        if self._maybe(0.2):
+            return self._value("network")
         return self._field(*self._one(kinds), here=0.2)
 
     def _vif_id(self):
@@ -171,9 +205,13 @@ class Author:
         return [add(path, make()) for path, make in chosen]
 
     def vif(self):
+        network = self._some_network()
+        vlans = [network["vlan"], self._some_network()["vlan"], self._one(TENANT_VLANS)]
         return {"id": self._vif_id()} | self._some(
-            ("vlan", 0.25, lambda: self._one(TENANT_VLANS)),
-            ("tagged", 0.1, lambda: True),
+            ("network", 0.6, lambda: network[self._one(["uuid", "name"])]),
+            ("vlan", 0.25, lambda: self._one(vlans)),
+            ("addresses", 0.15, lambda: [f"{self._one(ADDRESSES)}/29"]),
+            ("tagged", 0.3, lambda: True),
             ("port_uuid", 0.1, lambda: self._value("port")),
         )
 
@@ -183,6 +221,24 @@ class Author:
             ("managed", 0.05, lambda: self._maybe(0.5)),
             ("vifs", 0.05, lambda: [record]),
             ("vifs", 0.2, lambda: [self.vif() for _ in range(self._one(range(3)))]),
+        )
+
+    def new_network(self):
+        return {"name": self._network_name()} | self._some(
+            ("cidr", 0.7, lambda: CIDR),
+            ("shared_with", 0.4, self._projects),
+            ("project", 0.1, lambda: self._one(PROJECTS)),
+            ("vlan", 0.1, lambda: self._one(TENANT_VLANS)),
+        )
+
+    def network_patch(self):
+        return self._patch(
+            *[("/shared_with", self._projects)] * 4,
+            ("/name", self._network_name),
+            ("/mtu", lambda: self._one([1400, 1500])),
+            ("/gateway", lambda: self._one(ADDRESSES)),
+            ("/cidr", lambda: self._one([CIDR, None])),
+            (self._one(["/project", "/vlan"]), lambda: self._one([*PROJECTS, TENANT_VLANS[0]])),
         )
 
     def dry_runs(self):
@@ -282,6 +338,8 @@ BODIES = {
     "PATCH /v1/ports/{port}": Author.port_patch,
     "POST /v1/portgroups": Author.new_portgroup,
     "PATCH /v1/portgroups/{portgroup}": Author.portgroup_patch,
+    "POST /v1/networks": Author.new_network,
+    "PATCH /v1/networks/{network}": Author.network_patch,
     "POST /v1/fleet/dry_run": Author.dry_runs,
     "POST /v1/events": Author.events,
     "POST /v1/inventory": Author.inventory,

@@ -18,6 +18,8 @@ def test_no_request_of_a_project_reaches_beyond_it():
     assert counts["never asked"] == 0
     assert min(counts[f"changes on {kind}"] for kind in KINDS) >= 10
     assert min(counts["races of projects"], counts["races with the operator"]) >= 20
+    assert min(counts[each] for each in ("races for a network", "changes of networks")) >= 20
+    assert counts["attaches to networks"] >= 10
 
 
 @pytest.mark.parametrize(
@@ -29,6 +31,7 @@ def test_no_request_of_a_project_reaches_beyond_it():
         ("port_owner", "neutron: "),
         ("event_rule", "store: "),
         ("own_ids", "blocked: "),
+        ("unsharing", "network: node "),
     ],
 )
 @pytest.mark.longest

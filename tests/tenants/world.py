@@ -5,12 +5,18 @@ import sqlite3
 import time
 from typing import NamedTuple
 
+import sqlalchemy as sa
+
+from tests.support import allocations
 from tests.support.service import sqlite_file
 
 SETTLE_SECONDS = 30
-_TABLES = ("nodes", "ports", "portgroups", "attachments", "chassis")
-# A conductor changes these of a node merely by looking at it.
-_BOOKKEEPING = ("generation", "lease_holder", "due_at", "attention_at")
+_TABLES = ("nodes", "ports", "portgroups", "attachments", "chassis", "networks")
+# A conductor changes these of a node merely by looking at it, and of a network as VIFs join.
+_BOOKKEEPING = {
+    "nodes": ("generation", "lease_holder", "due_at", "attention_at"),
+    "networks": ("generation", "next_addresses"),
+}
 _AT_WORK = """
     SELECT node_uuid FROM attachments WHERE next_try_at IS NOT NULL
     UNION ALL SELECT uuid FROM nodes WHERE lease_holder IS NOT NULL OR moved_by IS NOT NULL
@@ -47,10 +53,12 @@ class World:
     def __init__(self, site):
         self._site = site
         self._db = sqlite3.connect(f"file:{sqlite_file(site.service)}?mode=ro", uri=True)
+        self._connection = sa.create_engine("sqlite://", creator=lambda: self._db).connect()
         self._version, self._store, self._last_entry = None, {}, 0
         self._neutron, self._switch = {}, {}
 
     def close(self):
+        self._connection.close()
         self._db.close()
 
     def read(self):
@@ -60,6 +68,8 @@ class World:
             self._settle()
             self._version = self._db.execute("PRAGMA data_version").fetchone()
             self._store = {table: self._table(table) for table in _TABLES}
+            flaws = allocations.flaws(self._connection)
+            assert not flaws, f"allocation: {flaws}"
             history = self._select("SELECT * FROM history WHERE id > ?", self._last_entry)
             self._last_entry = history[-1]["id"] if history else self._last_entry
         return State(self._store, history, self._read_neutron(), self._read_switch())
@@ -77,8 +87,8 @@ class World:
 
     def _table(self, table):
         rows = self._select(f"SELECT * FROM {table} ORDER BY id")
-        for row in rows if table == "nodes" else ():
-            row.update(dict.fromkeys(_BOOKKEEPING))
+        for row in rows:
+            row.update(dict.fromkeys(_BOOKKEEPING.get(table, ())))
         return {row["uuid"]: row for row in rows}
 
     def _read_neutron(self):
