@@ -42,12 +42,13 @@ def _usable(task: Task, ident: str) -> Network | None:
     if found and user and not networks.may_use(found, user):
         if project:
             return None
-        _refuse_stranger(found, user)
+        if found.project:
+            _refuse_stranger(found, user)
     return found
 
 
 def _refuse_stranger(network: Network, user: str) -> None:
-    if network.project and not networks.may_use(network, user):
+    if not networks.may_use(network, user):
         raise errors.Conflict(
             f"Project {user} may not use the network {network.name}, so its node cannot be on "
             "that. Share the network with it first."
@@ -94,6 +95,7 @@ def adopt(
     own = [each for each in networks.held_by(network, attachment.vif) if each not in taken]
     others = _held_by_others(task, attachment, network, own)
     attachment.network_addresses = [each for each in own if each not in others]
+    attachment.from_network = None
     follow(attachment, network)
 
 
@@ -152,7 +154,7 @@ def _next_free(task: Task, network: Network, prefix: ips.Prefix) -> str:
 def require_usable(task: Task) -> None:
     """For a node that has a new lessee or owner, who must be one that may use its networks."""
     for each in task.attachments:
-        if each.from_network and not each.leaving and task.user:
+        if each.from_network and not (each.leaving or each.pinned) and task.user:
             network = task.fleet.network("uuid", each.network_uuid or "")
             if network:
                 _refuse_stranger(_remembered(task, network), task.user)
