@@ -11,6 +11,8 @@ from tests.support.lab import fresh_name
 
 # Only an answer that never comes takes this long.
 PATIENCE_SECONDS = 5
+# Of IPv4 and ICMP.
+_HEADER_BYTES = 28
 _CLONE_NEWNET = 0x40000000
 
 
@@ -45,10 +47,18 @@ class Host(processes.Managed):
         self.run("ip", "link", "set", nic, "up")
         other.run("ip", "link", "set", other_nic, "up")
 
-    def pings(self, address, seconds=PATIENCE_SECONDS):
-        """Whether an echo comes back within this time."""
+    def pings(self, address, seconds=PATIENCE_SECONDS, packet_bytes=84):
+        """Whether an echo comes back within this time. It may not be fragmented."""
         self.run("ip", "neighbour", "flush", "all")
-        ping = (processes.system_command("ping"), "-n", "-c1", "-i0.2", f"-w{seconds}", address)
+        options = (
+            "-n",
+            "-c1",
+            "-i0.2",
+            f"-w{seconds}",
+            "-Mdo",
+            f"-s{packet_bytes - _HEADER_BYTES}",
+        )
+        ping = (processes.system_command("ping"), *options, address)
         return (
             subprocess.run([*self.prefix, *ping], capture_output=True, check=False).returncode == 0
         )
