@@ -7,9 +7,11 @@ import pytest
 
 from tests.faults import hooks, switches
 from tests.faults.checker import UNSURE, Beliefs, Checker, by_uuid
+from tests.support import allocations, networks
 from tests.support.http import eventually
 from tests.support.lab import fresh_name, link
 from tests.support.processes import merge_config
+from tests.support.switch_nodes import node_on
 
 pytestmark = pytest.mark.slow
 
@@ -29,6 +31,7 @@ CASES = [
     *(("neutron", *each) for each in CHANGES),
     *(("untagged", *each) for each in ON_A_WIRE),
     *(("tagged", *each) for each in ON_A_WIRE),
+    *(("network", *each) for each in ON_A_WIRE),
     *(("tagged", *each) for each in itertools.permutations(["tenant", "provisioning"])),
 ]
 IN_CI = [("neutron", "none", "attach"), ("untagged", "tenant", "attach")]
@@ -40,12 +43,22 @@ def managed():
         yield running
 
 
+def new_network(lab):
+    """It is refused until the switch has been read."""
+    eventually(lambda: lab.api.get("/v1/switches").ok()["switches"][0]["reachable"])
+    return networks.create(lab, cidr="10.0.0.0/29").ok()
+
+
 def enrol(lab, judge, managed, kind):
     """A node and its VIF. A tagged one shares a bond with an untagged VIF, which must stay."""
     interface = "neutron" if kind == "neutron" else "switch"
     node = lab.node(network_interface=interface)
     if kind == "neutron":
         vifs, cables = {lab.vif(): {}}, [link()]
+    elif kind == "network":
+        network = new_network(lab)
+        fields = {"network": network["name"], "vlan": network["vlan"], "tagged": False}
+        vifs, cables = {fresh_name("vif"): fields}, [managed.new_link(0)]
     else:
         tags = [False, True] if kind == "tagged" else [False]
         vifs = {fresh_name("vif"): {"vlan": 100 + tag, "tagged": tag} for tag in tags}
@@ -67,7 +80,10 @@ def change(lab, judge, beliefs, vif, what):
     reply = None
     with contextlib.suppress(OSError):
         if what == "attach":
-            reply = lab.attach(beliefs.node, vif, **beliefs.fields[vif])
+            fields = beliefs.fields[vif]
+            # The checker knows a network's VLAN, but the request need not.
+            fields = {"network": fields["network"]} if "network" in fields else fields
+            reply = lab.attach(beliefs.node, vif, **fields)
         elif what == "detach":
             reply = lab.detach(beliefs.node, vif)
         else:
@@ -117,6 +133,56 @@ def test_it_ends_whole_or_undone(start_service, tmp_path, managed, kind, start, 
             lab.assert_unbound(vif)
 
     judge.at_the_end(everyone, service.config["database"]["connection"])
-    assert judge.violations == []
+    assert judge.violations + allocations.flaws_of(service) == []
     # At the least: around the stored intent, around one write outside, and before the result.
     assert step >= 5
+
+
+@pytest.mark.longest
+@pytest.mark.parametrize(("method", "least_steps"), [("POST", 2), ("PATCH", 5), ("DELETE", 2)])
+def test_a_change_of_a_network_ends_whole_or_undone(
+    start_service, tmp_path, managed, method, least_steps
+):
+    steps_left = tmp_path / "steps"
+    env = managed.env | hooks.environment("crash_at_a_step", steps_left)
+    service = start_service(merge_config(managed.config, OPTIONS), env=env, mode="embedded")
+    lab, [switch], outcomes = service.lab, managed.members, []
+
+    for step in itertools.count():
+        network, name = new_network(lab), fresh_name("net")
+        node = node_on(lab, switch, port := switch.add_port())
+        vif = networks.join(lab, node, network)
+        if method == "DELETE":
+            lab.detach(node, vif["id"]).ok()
+        lab.node_network(node, wait="ready")
+        path = "/v1/networks" if method == "POST" else networks.path(network)
+        body = None if method == "DELETE" else {"name": name, "mtu": 9000}
+
+        steps_left.write_text(str(step))
+        reply = None
+        with contextlib.suppress(OSError):
+            reply = lab.api.request(method, path, body)
+            lab.node_network(node, wait="ready")
+        if has_survived := steps_left.exists():
+            steps_left.unlink()
+        else:
+            eventually(lambda: not service.processes[0].running)
+            service.start()
+
+        assert lab.node_network(node, wait="ready")["state"] == "ready"
+        if method == "DELETE":
+            is_done = lab.api.get(path).status == 404
+        else:
+            is_done = lab.api.get(f"/v1/networks/{name}").status == 200
+            now = lab.api.get(f"/v1/nodes/{node}/vifs/{vif['id']}").ok()
+            assert (now["fixed_ips"], switch.vlans(port)[0]) == (vif["fixed_ips"], network["vlan"])
+            follows = now["network"]["name"] == name, switch.mtus.get(port) == 9000
+            assert follows == (is_done and method == "PATCH",) * 2, step
+        assert reply is None or (reply.status < 300 and is_done), reply.text
+        assert allocations.flaws_of(service) == []
+        outcomes.append(is_done)
+        if has_survived:
+            break
+
+    assert (outcomes[0], outcomes[-1]) == (False, True)
+    assert step >= least_steps

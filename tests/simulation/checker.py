@@ -21,7 +21,7 @@ def _cabling(stored, attachment):
 
 
 def _lanes(stored, attachment):
-    tag = attachment.vif["vlan"] if attachment.vif.get("tagged") else 0
+    tag = attachment.resolved_vif["vlan"] if attachment.vif.get("tagged") else 0
     return [(port, tag) for port in stored.switch_ports(attachment)]
 
 
@@ -120,7 +120,7 @@ class Checker:
     def _check_gone(self, old):
         own = self._site.switch_ports[old.node_uuid]
         for command in (*self._switch.plugs.values(), *self._switch.pending):
-            ours = command.vif == old.vif_id and command.port in own
+            ours = self._site.backend.is_for(command, old) and command.port in own
             if ours and command.action == PLUG:
                 self.fail("still plugged", f"{old.vif_id} is detached, but has {command.port}")
 

@@ -41,14 +41,17 @@ class Clients:
 
     def attach(self, node, vif):
         node, vif = self._site.node(node), self._site.backend.vif(vif)
-        self._start(self._attach, node.node.uuid, vif)
+        self.start(self._attach, node.node.uuid, vif)
 
     def detach(self, node, vif):
         """Of one of the node's VIFs, if it has any."""
         node = self._site.node(node)
         held = [each.vif_id for each in node.attachments if not each.temporary]
         vif_id = held[vif % len(held)] if held else self._site.backend.vif(vif)["id"]
-        self._start(self._change, "vif_detach", node.node.uuid, {"vif_id": vif_id})
+        self.detach_vif(node.node.uuid, vif_id)
+
+    def detach_vif(self, node_uuid, vif_id):
+        self.start(self._change, "vif_detach", node_uuid, {"vif_id": vif_id})
 
     def move(self, node, target):
         self.set_target(self._site.node(node), TARGETS[target % len(TARGETS)])
@@ -62,7 +65,7 @@ class Clients:
         settings = {"vifs": list({vif["id"]: vif for vif in held + new}.values())}
         if chance.random() < 0.5:
             settings["target"] = chance.choice(TARGETS)
-        self._start(self._declare, node.node.uuid, settings)
+        self.start(self._declare, node.node.uuid, settings)
 
     def _declare(self, node_uuid, settings):
         asked = self._site.checker.asked
@@ -76,7 +79,7 @@ class Clients:
 
     def set_target(self, node, target):
         arguments = {"settings": {"target": target}, "dry_run": False}
-        self._start(self._change, "network_set", node.node.uuid, arguments)
+        self.start(self._change, "network_set", node.node.uuid, arguments)
 
     def recable(self, node, choice):
         """To a free switch port, which another of the node's NICs may just have left."""
@@ -144,9 +147,9 @@ class Clients:
 
         if node.node.uuid not in self._being_changed:
             self._being_changed.add(node.node.uuid)
-            self._start(edit, node.node.uuid)
+            self.start(edit, node.node.uuid)
 
-    def _start(self, request, *arguments):
+    def start(self, request, *arguments):
         def run():
             request(*arguments)
             self.in_flight -= 1

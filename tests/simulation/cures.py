@@ -6,7 +6,7 @@ from ironic_vif.conductor import goals, network_events, recabling
 from ironic_vif.conductor.operations import network
 from ironic_vif.model import lifecycle, plan
 from ironic_vif.network.interfaces.neutron import late_writes
-from ironic_vif.switch import sync
+from ironic_vif.switch import sync, vlan_pool
 
 _move, _add_service_ports = network.move, goals._add_service_ports
 
@@ -37,6 +37,7 @@ CURES = {
     "asking_again_is_a_repair": (network, "move", _never_a_repair),
     "old_link_left_first": (recabling, "in_the_way", _nothing),
     "hold_after_an_unseen_write": (sync, "LATE_WRITE_FACTOR", 0),
+    "vlans_in_use_avoided": (vlan_pool, "in_use", lambda switch: frozenset()),
 }
 # Where a cure matters on one back end only, the search skips the others.
 BACKEND_OF = {
@@ -44,6 +45,7 @@ BACKEND_OF = {
     "slow_reply_awaited": "neutron",
     "hold_after_a_lost_reply": "neutron",
     "hold_after_an_unseen_write": "switch",
+    "vlans_in_use_avoided": "networks",
 }
 
 

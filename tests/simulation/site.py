@@ -11,6 +11,7 @@ from tests.simulation.clients import Clients
 from tests.simulation.clock import START, Clock
 from tests.simulation.cluster import Cluster
 from tests.simulation.controller import Controller
+from tests.simulation.networks import Networks
 from tests.simulation.neutron import Neutron
 from tests.simulation.store import Stored
 from tests.simulation.switches import Switches
@@ -20,6 +21,7 @@ BACKENDS = {
     "neutron": Neutron,
     "standalone": Controller,
     "switch": Switches,
+    "networks": Networks,
 }
 SETTLE_SECONDS = 400
 
@@ -42,6 +44,7 @@ class Site:
         self.checker, self.clients = Checker(self), Clients(self)
         self.cluster = Cluster(self, conductors)
         self.store.around_commit, self.store.on_change = self.cluster.step, self._committed
+        self.store.on_commit = self.backend.check_store
 
     def _enrol(self, name, interface):
         """A PXE port, another port and a bond of two. Maintenance allows each change to them."""

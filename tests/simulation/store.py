@@ -8,6 +8,7 @@ import sqlalchemy as sa
 
 from ironic_vif.db import cluster, history, hold_downs, intervals, schema, snapshot
 from ironic_vif.db.engine import ConstraintBroken, Database
+from ironic_vif.model import vlans
 from ironic_vif.model.records import HistoryEntry, Node
 
 # Heartbeats and pruning are so frequent that they would use up most crashes and pauses.
@@ -55,6 +56,8 @@ class Store(Database):
         self.engine = sa.create_engine("sqlite://", creator=lambda: self._live)
         self._connection = self.engine.connect()
         schema.metadata.create_all(self._connection)
+        unused = [{"vlan": vlan, "freed_at": 0} for vlan in sorted(vlans.ALL)]
+        self._connection.execute(schema.vlans.insert(), unused)
         self._connection.commit()
         self._live.backup(self._empty)
 
@@ -63,6 +66,8 @@ class Store(Database):
         self.now, self.nodes, self._last_entry = clock.monotonic, {}, 0
         # Called before and after each commit.
         self.around_commit = lambda: None
+        # Called once after each commit, even one that changes no node.
+        self.on_commit = lambda: None
         # Called with a node as it was before a commit, as it is after, and with its new history.
         self.on_change = lambda before, after, entries: None
 
@@ -80,6 +85,7 @@ class Store(Database):
         self.around_commit()
         result = self._commit(work)
         self._note_changes()
+        self.on_commit()
         self.around_commit()
         return result
 

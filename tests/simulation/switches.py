@@ -76,7 +76,7 @@ class Switches(Backend):
         ports = stored.switch_ports(attachment)
         bond_mode = getattr(stored.nic(attachment), "mode", None)
         states = self.states[self._switch_of[port]]
-        if not states[UPLINK].carries(attachment.vif["vlan"]):
+        if not states[UPLINK].carries(attachment.resolved_vif["vlan"]):
             return "the uplink lacks its VLAN"
         if attachment.temporary and not states[port].isolated:
             return "it is not isolated"

@@ -85,6 +85,9 @@ class Backend:
         """What its switch ports carry when it is active. None if the tenant has deleted it."""
         raise NotImplementedError
 
+    def is_for(self, command, attachment):
+        return command.vif == attachment.vif_id
+
     def neutron_client(self):
         """For a conductor that starts."""
 
@@ -101,6 +104,9 @@ class Backend:
 
     def drift_is_known(self):
         """The service has had the time to find it."""
+
+    def check_store(self):
+        """Something was committed."""
 
     def committed(self, entries):
         """These history entries were stored."""
