@@ -13,6 +13,7 @@ from tools.benchmark import (
     dry_run,
     events,
     fleet_tools,
+    networks,
     page,
     racks,
     real_neutron,
@@ -44,6 +45,7 @@ SECTIONS = {
         racks.apply_scale,
         dry_run.apply_check,
         search.search,
+        networks.networks,
     )
 }
 
