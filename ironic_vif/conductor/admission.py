@@ -4,7 +4,7 @@ import contextlib
 import threading
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ironic_vif.conductor import goals, recabling
@@ -39,6 +39,8 @@ class Request:
     node_uuid: str | None = None
     # It is checked as any other, but neither it nor its refusal is stored.
     dry_run: bool = False
+    # The UUIDs of the networks that its last try joined.
+    networks: set[str] = field(default_factory=set)
 
 
 def run_operation(task: Task, run: Callable[[Task], Any]) -> Any:
@@ -54,7 +56,7 @@ class Admission:
         self._queue = queue
         self._membership = membership
         # These are not needed for safety; they spare rivals from redoing their reads.
-        self._node_locks = weakref.WeakValueDictionary[str, threading.Lock]()
+        self._locks = weakref.WeakValueDictionary[str, threading.Lock]()
         self._lock = threading.Lock()
 
     def load(self, node_ident: str, caller: Caller, rules: Rules) -> Task:
@@ -93,15 +95,14 @@ class Admission:
         return Reply(error=error, node=request.node_uuid)
 
     def _try(self, request: Request) -> Reply[Any] | None:
-        """None if the request has started the work that it waits for, and must run again."""
-        with self._lock:
-            new_lock = self._services.runtime.lock()
-            node_lock = self._node_locks.setdefault(request.node_ident, new_lock)
-        if not node_lock.acquire(timeout=LOCK_SECONDS):
-            busy = errors.NodeBusy("The node is busy with other requests.")
-            return Reply(error=busy, node=self._load(request).node.uuid)
+        """None if it must run again: it has started work that it waits for, or must queue."""
         with contextlib.ExitStack() as until_stored:
-            until_stored.callback(node_lock.release)
+            seconds_left = max(request.context.deadline - self._services.db.now(), 0)
+            if not self._lock_networks(request.networks, seconds_left, until_stored):
+                return None
+            if not self._acquire(f"node {request.node_ident}", LOCK_SECONDS, until_stored):
+                busy = errors.NodeBusy("The node is busy with other requests.")
+                return Reply(error=busy, node=self._load(request).node.uuid)
             task = self._load(request)
             task.store_by = request.context.deadline
             task.when_stored.append(until_stored.close)
@@ -113,12 +114,26 @@ class Admission:
                 return self._refuse(task, request, result.as_error(task))
             if request.dry_run:
                 return Reply(result, node=task.node.uuid)
+            locked, request.networks = request.networks, set(task.snapshot.networks)
+            if not self._lock_networks(request.networks - locked, 0, until_stored):
+                return None
             for each in (task, *task.others):
                 goals.update(each)
             awaited = list(dict.fromkeys(map(Pending.of, task.awaited)))
             if self._store_and_reconcile(task):
                 awaited = [pending for pending in awaited if not _succeeded(task, pending)]
             return None if isinstance(result, WaitFor) else Reply(result, awaited, task.node.uuid)
+
+    def _lock_networks(self, uuids: set[str], seconds: float, held: contextlib.ExitStack) -> bool:
+        """Of rivals that join a network at once, all but one would have to start over."""
+        return all(self._acquire(f"network {each}", seconds, held) for each in sorted(uuids))
+
+    def _acquire(self, name: str, seconds: float, held: contextlib.ExitStack) -> bool:
+        with self._lock:
+            lock = self._locks.setdefault(name, self._services.runtime.lock())
+        if is_acquired := lock.acquire(timeout=seconds):
+            held.callback(lock.release)
+        return is_acquired
 
     def _store_and_reconcile(self, task: Task) -> bool:
         """True if the task is stored as it stands, so that the outcome can be read from it."""
