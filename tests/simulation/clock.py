@@ -38,7 +38,7 @@ class Clock:
         # The process of everything that is not the service's.
         self.outside = Process()
         self._agenda = []
-        self._order = itertools.count()
+        self._order, self.event_numbers = itertools.count(), itertools.count()
         self._hub = greenlet.getcurrent()
         self._fibers, self._idle = [], []
         self.runtime = Runtime(
@@ -152,6 +152,11 @@ class Event:
     def __init__(self, clock):
         self._clock, self._waiting = clock, []
         self.is_set = False
+        self._number = next(clock.event_numbers)
+
+    def __hash__(self):
+        """The service keeps events in sets, whose order would otherwise follow their addresses."""
+        return self._number
 
     def set(self):
         self.is_set = True
