@@ -12,6 +12,8 @@ from tests.simulation.site import BACKENDS, Site
 OPERATIONS_PER_SEED = 200
 PAUSES = [0, 0, 0.03, 0.1, 0.1, 0.3, 1, 1, 2, 6]
 CHOICES = 12
+# Neutron has the most ways to fail. A change of this list gives each seed another scenario.
+DRAWN_BACKENDS = ["neutron", "networks", "neutron", "standalone", "switch"]
 
 
 class Operation(NamedTuple):
@@ -36,7 +38,7 @@ class Scenario(NamedTuple):
 def scenario(seed, backends=None):
     """Each leaves out some kinds of operation, so that the others meet more often."""
     chance = random.Random(seed)
-    backend = chance.choice(backends or ["neutron", "switch", *BACKENDS])
+    backend = chance.choice(backends or DRAWN_BACKENDS)
     kinds = [*Clients.OPERATIONS, *Cluster.OPERATIONS, *BACKENDS[backend].OPERATIONS]
     kept = [each for each in kinds if each[0] in ("attach", "move") or chance.random() < 0.7]
     names, weights = zip(*kept, strict=True)
