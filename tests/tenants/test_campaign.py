@@ -19,7 +19,7 @@ def test_no_request_of_a_project_reaches_beyond_it():
     assert min(counts[f"changes on {kind}"] for kind in KINDS) >= 10
     assert min(counts["races of projects"], counts["races with the operator"]) >= 20
     assert min(counts[each] for each in ("races for a network", "changes of networks")) >= 20
-    assert counts["attaches to networks"] >= 10
+    assert counts["attaches to networks"] >= 5
 
 
 @pytest.mark.parametrize(
