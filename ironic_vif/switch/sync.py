@@ -154,8 +154,10 @@ class Sync:
             self._put_right(list((ports | {port.port_id: port for port in due}).values()))
         if self._check:
             self._close_exposed_ports()
-            if former := planning.of_former_uplinks(switch, self._ports):
-                self._apply(Batch(uplinks=former))
+            # A write that was refused halfway may have left a VLAN, which no network could get.
+            unused = planning.of_uplinks(switch, set(), self._vlans_to_keep())
+            if changes := unused + planning.of_former_uplinks(switch, self._ports):
+                self._apply(Batch(uplinks=changes))
 
     def _free_port(self, name: str) -> SwitchPort:
         seen = self._switch.seen(name)
@@ -193,11 +195,14 @@ class Sync:
         vifs = [v for p in accepted for key, v in p.staying.items() if key in asked[p.port_id]]
         if UPLINKS in self._requested:
             vifs += (v for port in every.values() if port.in_effect for v in port.staying.values())
-        in_use = desired(switch.settings, self._ports.values()).uplink_vlans
         plan.batch.uplinks = planning.of_uplinks(
-            switch, {v for vif in vifs for v in vif.vlans}, in_use | {s.vlan for s in self._strays}
+            switch, {v for vif in vifs for v in vif.vlans}, self._vlans_to_keep()
         )
         return plan
+
+    def _vlans_to_keep(self) -> frozenset[int]:
+        in_use = desired(self._switch.settings, self._ports.values()).uplink_vlans
+        return in_use | {each.vlan for each in self._strays}
 
     def _asked_vifs(self, port: SwitchPort) -> set[str]:
         """A node asks only for the VIFs that it binds, and a request for all that are sound."""

@@ -4,7 +4,7 @@ import dataclasses
 
 from ironic_vif.db import schema
 from ironic_vif.model.switches import PortState
-from tests.simulation.switches import FIRST_TENANT_VLAN, Switches
+from tests.simulation.switches import FIRST_TENANT_VLAN, UPLINK, Switches
 from tests.support import allocations
 
 NAMES = ["net-0", "net-1", "net-2"]
@@ -48,6 +48,11 @@ class Networks(Switches):
         others = self.site.store.nodes[attachment.node_uuid].attachments
         is_alone = not attachment.temporary and all(o.vlan != attachment.vlan for o in others)
         return is_alone and command.network == self.network_of(attachment)
+
+    def leftovers(self):
+        """A VLAN that stays on an uplink is never given out again."""
+        kept = [(name, vlan) for name, on in self.states.items() for vlan in on[UPLINK].tagged]
+        return [*super().leftovers(), *(each for each in kept if each[1] >= FIRST_TENANT_VLAN)]
 
     def check_store(self):
         checker, known = self.site.checker, {each.uuid for each in self._networks.values()}

@@ -52,6 +52,18 @@ def test_a_late_unbind_is_awaited_though_its_service_port_was_deleted(bench, mon
     assert search.play(bench, scenario)[0].kind == "still plugged"
 
 
+def test_a_vlan_leaves_the_uplink_though_the_switch_refused_that_part_of_a_write(bench):
+    operations = [
+        ("move", 0, 0, 2),
+        ("attach", 0, 0, 2),
+        ("spoil_change", 1, 1, 0),
+        ("detach", 0, 0, 6),
+    ]
+    scenario = search.Scenario("networks", 1, [search.Operation(*each) for each in operations])
+
+    assert search.play(bench, scenario)[0] is None
+
+
 def test_each_cure_is_still_where_it_is_taken_out():
     assert [
         cure for cure, (owner, name, _) in cures.CURES.items() if not hasattr(owner, name)
