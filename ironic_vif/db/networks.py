@@ -37,7 +37,7 @@ def shared_with(project: str) -> sa.ColumnElement[bool]:
 
 
 def named(db: Database, name: str, project: str | None, *, of_operators: bool) -> list[Network]:
-    """Those that the project may use, and maybe the operators'. With no project, the first few."""
+    """Those that the project may use, and maybe the operators'. With no project, any two."""
     select = sa.select(_table).filter_by(name=name)
     if project is None:
         statement: sa.Executable = select.order_by(_table.c.project).limit(2)
@@ -49,8 +49,9 @@ def named(db: Database, name: str, project: str | None, *, of_operators: bool) -
     return [Network(*row) for row in db.lookup(statement)]
 
 
-def places(db: Database, project: str) -> set[int]:
-    return {place for (place,) in db.lookup(sa.select(_table.c.place).filter_by(project=project))}
+def quota_slots(db: Database, project: str) -> set[int]:
+    statement = sa.select(_table.c.quota_slot).filter_by(project=project)
+    return {slot for (slot,) in db.lookup(statement)}
 
 
 def members(db: Database, network: Network, limit: int | None = None) -> list[Attachment]:
@@ -104,21 +105,21 @@ def _is_unchanged(network: Network) -> sa.ColumnElement[bool]:
     return (_table.c.uuid == network.uuid) & (_table.c.generation == network.generation)
 
 
-def join(connection: sa.Connection, network: Network) -> bool:
+def raise_generation(connection: sa.Connection, network: Network) -> bool:
     """Stored with the VIFs that were checked against it."""
     values = {"generation": network.generation + 1, "next_addresses": network.next_addresses}
     return connection.execute(_table.update().where(_is_unchanged(network)), values).rowcount > 0
 
 
-def create(db: Database, network: Network, entry: HistoryEntry, *, is_allocated: bool) -> Write:
+def create(db: Database, network: Network, entry: HistoryEntry, *, vlan_was_picked: bool) -> Write:
     take = _vlans.update().where(_vlans.c.vlan == network.vlan, _vlans.c.freed_at.is_not(None))
-    take = take.where(~_IS_NAMED_BY_A_VIF) if is_allocated else take
+    take = take.where(~_IS_NAMED_BY_A_VIF) if vlan_was_picked else take
 
     def write(connection: sa.Connection) -> bool:
         if not connection.execute(take, {"freed_at": None}).rowcount:
             return False
         connection.execute(_table.insert(), schema.insert_values(network))
-        return _finish(db, connection, network.uuid, network.shared_with, entry)
+        return _write_shares_and_history(db, connection, network.uuid, network.shared_with, entry)
 
     return write
 
@@ -131,7 +132,7 @@ def update(db: Database, network: Network, entry: HistoryEntry, *, is_renumbered
             return False
         if is_renumbered:
             connection.execute(_addresses.delete().filter_by(network_uuid=network.uuid))
-        return _finish(db, connection, network.uuid, network.shared_with, entry)
+        return _write_shares_and_history(db, connection, network.uuid, network.shared_with, entry)
 
     return write
 
@@ -142,12 +143,12 @@ def delete(db: Database, network: Network, entry: HistoryEntry) -> Write:
             return False
         connection.execute(_addresses.delete().filter_by(network_uuid=network.uuid))
         connection.execute(_vlans.update().filter_by(vlan=network.vlan), {"freed_at": db.now()})
-        return _finish(db, connection, network.uuid, [], entry)
+        return _write_shares_and_history(db, connection, network.uuid, [], entry)
 
     return write
 
 
-def _finish(
+def _write_shares_and_history(
     db: Database, connection: sa.Connection, uuid: str, projects: list[str], entry: HistoryEntry
 ) -> bool:
     connection.execute(_shares.delete().filter_by(network_uuid=uuid))

@@ -89,7 +89,7 @@ networks = _table(
     "networks",
     records.Network,
     sa.UniqueConstraint("name", "project"),
-    sa.UniqueConstraint("project", "place"),
+    sa.UniqueConstraint("project", "quota_slot"),
     unique=["uuid", "vlan"],
 )
 

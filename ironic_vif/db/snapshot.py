@@ -188,6 +188,8 @@ class Snapshot:
                 writes.insert(record)
         for old in gone.values():
             writes.delete(old)
+        stored = (old for old in self._stored.values() if type(old) is Attachment)
+        writes.follow_addresses(stored, self.attachments)
         if self.deleted:
             writes.delete(self.node)
         # Deletions are written first, and another node may take a VIF that this one gives up.
@@ -297,7 +299,7 @@ def save(
     def write(connection: sa.Connection) -> None:
         if not writes.update_nodes(connection):
             raise Stale
-        if not all(networks.join(connection, each) for each in joined.values()):
+        if not all(networks.raise_generation(connection, each) for each in joined.values()):
             raise Stale
         if also and not also(connection):
             raise Stale

@@ -39,8 +39,12 @@ def _wired_ports(attachment: Attachment) -> set[str]:
     return port_refs.index_keys(attachment.links) if attachment.wired else set()
 
 
-def _held_addresses(attachment: Attachment) -> set[tuple[str | None, str]]:
-    return {(attachment.network_uuid, each) for each in attachment.network_addresses or ()}
+def _holders(attachments: Iterable[Attachment]) -> dict[tuple[str | None, str], str]:
+    """By network and address. A VIF that replaces another may list the same one, and holds it."""
+    replaced_first = sorted(attachments, key=lambda each: bool(each.holds_nic))
+    return {
+        (a.network_uuid, ip): a.uuid for a in replaced_first for ip in a.network_addresses or ()
+    }
 
 
 def _delete_by(column: sa.Column[Any]) -> sa.Delete:
@@ -123,6 +127,17 @@ class Statements:
         self._index_terms(old, None)
         self._follow_attachment(old, None)
 
+    def follow_addresses(self, old: Iterable[Attachment], new: Iterable[Attachment]) -> None:
+        """Of one node. An address is free only once none of its attachments lists it."""
+        had, has = _holders(old), _holders(new)
+        for network, address in had.keys() - has.keys():
+            freed = {"attachment_uuid": None, "freed_at": self._db.now()}
+            self.add(_FREE_ADDRESS, [{"_network": network, "_address": address, **freed}])
+        for (network, address), uuid in has.items() - had.items():
+            self.add(_CLEAR_ADDRESS, [{"_network": network, "_address": address}])
+            taken = {"network_uuid": network, "address": address, "attachment_uuid": uuid}
+            self.add(_TAKE_ADDRESS, [taken])
+
     def _index_terms(self, old: Record | None, new: Record | None) -> None:
         if isinstance(old, SwitchPort) or isinstance(new, SwitchPort):
             return
@@ -133,20 +148,12 @@ class Statements:
         self.add(search_index.ADD, (row for row in after if row not in before))
 
     def _follow_attachment(self, old: Any, new: Any) -> None:
-        """Keep its slots, its addresses and its rows in the indexes true."""
+        """Keep its slots and its rows in the indexes true."""
         if not isinstance(old or new, Attachment):
             return
         uuid = (old or new).uuid
         if old and old.has_slot and not (new and new.has_slot):
             self.add(_FREE_SLOTS, [{"_key": uuid}])
-        had, has = (_held_addresses(each) if each else set() for each in (old, new))
-        for network, address in had - has:
-            freed = {"attachment_uuid": None, "freed_at": self._db.now()}
-            self.add(_FREE_ADDRESS, [{"_network": network, "_address": address, **freed}])
-        for network, address in has - had:
-            self.add(_CLEAR_ADDRESS, [{"_network": network, "_address": address}])
-            taken = {"network_uuid": network, "address": address, "attachment_uuid": uuid}
-            self.add(_TAKE_ADDRESS, [taken])
         for index, keys_of in _INDEXES.items():
             before, after = (keys_of(each) if each else set() for each in (old, new))
             if before != after:

@@ -1,13 +1,18 @@
 """A network's addresses, who may use it, and what it gives to a VIF. All pure."""
 
+import bisect
 import ipaddress
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 from ironic_vif.model import errors, ips, vif_keys
 from ironic_vif.model.records import Json, Network
 
 # The keys that a VIF takes from its network, unless it gives its own.
 DEFAULT_KEYS = ("physical_network", "mtu", "gateway", "routes", "dns")
+
+MOST_ADDRESSES = 16
+SMALLEST_IPV6_MTU = 1280
 
 Span = tuple[ips.Address, ips.Address]
 
@@ -23,8 +28,11 @@ def prefixes(network: Network) -> list[ips.Prefix]:
 
 def span(text: str) -> Span:
     """Of an address, a range such as 10.0.0.1-10.0.0.9, or a prefix. Raises ValueError."""
+    if "%" in text:
+        raise ValueError(text)
     if "/" in text:
-        return ips.prefix(text)[0], ips.prefix(text)[-1]
+        prefix = ipaddress.ip_network(text)
+        return prefix[0], prefix[-1]
     first, _, last = text.partition("-")
     low, high = ips.address(first.strip()), ips.address(last.strip() or first.strip())
     if low.version != high.version or int(low) > int(high):
@@ -32,15 +40,25 @@ def span(text: str) -> Span:
     return low, high
 
 
-def _reserved(network: Network, version: int) -> list[tuple[int, int]]:
+def _reserved_spans(network: Network, version: int) -> list[tuple[int, int]]:
     """Sorted. The gateway, the routers and the name servers need not be listed."""
     routers = [*listed(network.gateway), *(route["nexthop"] for route in network.routes)]
     spans = map(span, (*network.reserved, *routers, *network.dns))
     return sorted((int(low), int(high)) for low, high in spans if low.version == version)
 
 
-def is_reserved(network: Network, address: ips.Address) -> bool:
-    return any(low <= int(address) <= high for low, high in _reserved(network, address.version))
+def reserved_among(network: Network, addresses: Iterable[str]) -> set[str]:
+    found = set()
+    parsed = {text: ips.address(text) for text in addresses}
+    for version in {each.version for each in parsed.values()}:
+        spans = _reserved_spans(network, version)
+        # Spans may overlap, so each reaches as far as any before it.
+        reach = list(itertools.accumulate((high for _, high in spans), max))
+        for text, address in parsed.items():
+            count = bisect.bisect(spans, int(address), key=lambda each: each[0])
+            if address.version == version and count and int(address) <= reach[count - 1]:
+                found.add(text)
+    return found
 
 
 def _hosts(prefix: ips.Prefix) -> range:
@@ -52,7 +70,7 @@ def unreserved(network: Network, prefix: ips.Prefix, start: str | None = None) -
     """The addresses that may be given out, in order, from `start` on."""
     hosts = _hosts(prefix)
     number = int(ips.address(start)) if start else hosts.start
-    for low, high in (*_reserved(network, prefix.version), (hosts.stop, hosts.stop)):
+    for low, high in (*_reserved_spans(network, prefix.version), (hosts.stop, hosts.stop)):
         yield from (str(type(prefix[0])(n)) for n in range(number, min(low, hosts.stop)))
         number = max(number, high + 1)
 
@@ -64,6 +82,8 @@ def check(network: Network) -> None:
     own = [_checked_prefix(each) for each in listed(network.cidr)]
     if len({each.version for each in own}) < len(own):
         raise errors.Invalid("The cidr may have one prefix of each family, IPv4 and IPv6.")
+    if any(each.version == 6 for each in own) and (network.mtu or 1500) < SMALLEST_IPV6_MTU:
+        raise errors.Invalid(f"With IPv6, the mtu must be at least {SMALLEST_IPV6_MTU}.")
     nexthops = [route["nexthop"] for route in network.routes]
     for key, texts in (("gateway", listed(network.gateway)), ("nexthop", nexthops)):
         for address in map(ips.address, texts):
@@ -92,7 +112,7 @@ def _checked_prefix(text: str) -> ips.Prefix:
         raise errors.Invalid(
             f"The cidr {text!r} is not a network's prefix, such as 10.0.0.0/24."
         ) from None
-    if prefix.is_multicast or prefix[0].is_loopback or prefix[0].is_unspecified:
+    if prefix.is_multicast or prefix[0].is_reserved or prefix[0].is_loopback or not int(prefix[0]):
         raise errors.Invalid(f"The cidr {prefix} has no addresses that a server can use.")
     return prefix
 
@@ -109,10 +129,15 @@ def may_use(network: Network, project: str) -> bool:
     return project == network.project or project in network.shared_with
 
 
-def choose(found: Sequence[Network], project: str | None) -> Network | None:
-    """Of those with one name: the project's own, else one shared with it, else an operator's."""
-    own = [each for each in found if each.project == (project or "")]
-    best = own or [each for each in found if project in each.shared_with] or found
+def choose(found: Sequence[Network], project: str | None, *, is_operator: bool) -> Network | None:
+    """Of those with one name: the project's own, else an operator's, else the only other one.
+
+    So no project can take over an operator's name by sharing a network. An operator who could mean
+    either of the first two must say which.
+    """
+    own = [each for each in found if project and each.project == project]
+    operators = [each for each in found if not each.project]
+    best = (own + operators if is_operator else own or operators) or found
     if len(best) > 1:
         raise errors.NetworkAmbiguous(
             f"Several networks are named {best[0].name}. Give the UUID of the one that you mean."
@@ -120,13 +145,14 @@ def choose(found: Sequence[Network], project: str | None) -> Network | None:
     return best[0] if best else None
 
 
-def held_by(network: Network, vif: Json) -> list[str]:
+def unreserved_addresses_of(network: Network, vif: Json) -> list[str]:
     """Those of the VIF's own `addresses` that the network would otherwise give out."""
     try:
-        given = [ips.address(each["ip_address"]) for each in vif_keys.fixed_ips(vif)]
+        given, own = [each.ip for each in vif_keys.addresses(vif)], prefixes(network)
     except errors.Invalid:
         return []
-    return list(dict.fromkeys(str(each) for each in given if _is_host(each, prefixes(network))))
+    inside = {str(each) for each in given if _is_host(each, own)}
+    return sorted(inside - reserved_among(network, inside))
 
 
 def asked_for(network: Network, vif: Json) -> list[str] | None:
@@ -134,8 +160,8 @@ def asked_for(network: Network, vif: Json) -> list[str] | None:
     given = vif.get("addresses")
     if given is None or not network.cidr:
         return None
-    if not isinstance(given, list):
-        raise errors.Invalid('The VIF\'s addresses must be a list, such as ["10.0.0.5"].')
+    if not isinstance(given, list) or len(given) > MOST_ADDRESSES:
+        raise errors.Invalid(f"The VIF's addresses must be a list of at most {MOST_ADDRESSES}.")
     found = []
     for text in given:
         try:
@@ -164,7 +190,7 @@ def settings_for(network: Network, vif: Json, addresses: Sequence[str]) -> Json:
         found["addresses"] = [f"{each}/{lengths[each.version]}" for each in held]
 
         def is_next_hop(text: str) -> bool:
-            """A router does not route through itself, nor any server without an address."""
+            """Not if it is the VIF's own address, or of a family in which the VIF has none."""
             hop = ips.address(text)
             return hop not in held and any(each.version == hop.version for each in held)
 

@@ -1,7 +1,8 @@
 """What "the same switch port" means. All pure.
 
-A link to a configured switch resolves to a `PortRef`, which is compared with ==. For any other
-switch there are only the links' own words, which `same` compares.
+A link to a configured switch resolves to a `PortRef`, which is compared with ==.
+`Switches.port_of` in switch/placement.py does that. For any other switch there are only the links'
+own words, which `same` compares. Both spell a port's name by port_names.py.
 """
 
 import hashlib
@@ -14,7 +15,7 @@ from ironic_vif.model.port_names import whole_name
 # What inspection and inventory tools write when they know no id.
 UNKNOWN_SWITCH_ID = "00:00:00:00:00:00"
 
-# No stripped word can be this.
+# Stands for a name or an id that a link leaves out. Real ones are stripped, so none is a space.
 _ANY = " "
 
 Link = dict[str, Any]
@@ -49,7 +50,7 @@ def spelling(link: Link) -> Spelling | None:
 
 
 def same(one: Link, other: Link) -> bool:
-    """Either may leave out the switch's name or id. One can be a dummy, so both must agree."""
+    """Either may leave out the switch's name or id. What both give must match."""
     return not _indexed(one).isdisjoint(_searched(other))
 
 
@@ -85,7 +86,7 @@ def index_keys(links: Iterable[Link]) -> set[str]:
 
 
 def search_keys(links: Iterable[Link]) -> set[str]:
-    """These meet the `index_keys` of just the links that are the `same`."""
+    """They overlap another link's `index_keys` exactly if that is the `same` as one of these."""
     return {digest(each) for link in links for each in _searched(link)}
 
 

@@ -225,7 +225,7 @@ class Network:
     # Empty for an operator's.
     project: str = ""
     # Its number among the project's. It is unique, so that rivals cannot pass the quota together.
-    place: Int32 = 0
+    quota_slot: Int32 = 0
     vlan: Int32 = 0
     physical_network: Key | None = None
     mtu: Int32 | None = None

@@ -4,7 +4,6 @@ Each network that is read goes into the snapshot, which is then stored only if i
 """
 
 import itertools
-from collections.abc import Collection
 from dataclasses import replace
 
 from oslo_utils import uuidutils
@@ -22,35 +21,47 @@ def network_of(task: Task, vif: Json) -> Network | None:
     ident = vif.get("network")
     if ident is None:
         found = task.fleet.network("vlan", vif["vlan"]) if vlans.is_vlan(vif.get("vlan")) else None
-    elif not isinstance(ident, str) or not (found := _usable(task, ident)):
+    elif not isinstance(ident, str) or not (found := _find(task, _joined(task, vif) or ident)):
         raise errors.NetworkUnknown(f"Network {str(ident)[:255]} could not be found.")
     elif vif.get("vlan") not in (None, found.vlan):
         raise errors.Invalid(f"The VIF's vlan is not that of {found.name}. Give only one of them.")
-    return found and _remembered(task, found)
+    return found and _fenced(task, found)
 
 
-def _remembered(task: Task, network: Network) -> Network:
+def _joined(task: Task, vif: Json) -> str | None:
+    """A VIF's name for its network keeps its meaning until the node has a new lessee."""
+    for each in task.attachments if task.next_lessee is None else ():
+        is_same = (each.name, each.vif.get("network")) == (vif["id"], vif["network"])
+        if is_same and each.from_network and not each.leaving:
+            return each.network_uuid
+    return None
+
+
+def _fenced(task: Task, network: Network) -> Network:
+    """The task's copy. Saving the task fails if the network has changed since."""
     return task.snapshot.networks.setdefault(network.uuid, replace(network))
 
 
-def _usable(task: Task, ident: str) -> Network | None:
-    """An operator chooses as the node's user would, and also among the operators' networks."""
-    project, user = task.caller.project, task.caller.project or task.user
+def _find(task: Task, ident: str) -> Network | None:
+    """An operator acts for the node's user, and may also use the operators' networks."""
+    is_operator = task.caller.project is None
+    project = task.caller.project or task.user
     if not uuidutils.is_uuid_like(ident):
-        return networks.choose(task.fleet.networks_named(ident, user, not project), user)
-    found = task.fleet.network("uuid", ident.lower())
-    if found and user and not networks.may_use(found, user):
-        if project:
+        found = task.fleet.networks_named(ident, project, is_operator)
+        return networks.choose(found, project, is_operator=is_operator)
+    network = task.fleet.network("uuid", ident.lower())
+    if network and project and not networks.may_use(network, project):
+        if not is_operator:
             return None
-        if found.project:
-            _refuse_stranger(found, user)
-    return found
+        if network.project:
+            _require_shared(network, project)
+    return network
 
 
-def _refuse_stranger(network: Network, user: str) -> None:
-    if not networks.may_use(network, user):
-        raise errors.Conflict(
-            f"Project {user} may not use the network {network.name}, so its node cannot be on "
+def _require_shared(network: Network, project: str) -> None:
+    if not networks.may_use(network, project):
+        raise errors.Invalid(
+            f"Project {project} may not use the network {network.name}, so its node cannot be on "
             "that. Share the network with it first."
         )
 
@@ -71,6 +82,7 @@ def join(task: Task, attachment: Attachment) -> None:
     if network is None:
         return
     if attachment.network_uuid is None:
+        # What an operator puts on an operator's network, the lessee cannot detach.
         attachment.pinned = not (network.project or task.caller.project)
     if vif.get("network") is None:
         adopt(task, attachment, network)
@@ -85,58 +97,51 @@ def join(task: Task, attachment: Attachment) -> None:
         _check_asked(task, attachment, network, asked)
     attachment.network_addresses = asked
     attachment.from_network = networks.settings_for(network, vif, asked)
-    follow(attachment, network)
+    copy_settings(attachment, network)
 
 
-def adopt(
-    task: Task, attachment: Attachment, network: Network, taken: Collection[str] = ()
-) -> None:
+def adopt(task: Task, attachment: Attachment, network: Network) -> None:
     """For a VIF that names the network's VLAN. No other is given the addresses that it has."""
-    own = [each for each in networks.held_by(network, attachment.vif) if each not in taken]
-    others = _held_by_others(task, attachment, network, own)
-    attachment.network_addresses = [each for each in own if each not in others]
-    attachment.from_network = None
-    follow(attachment, network)
+    own = networks.unreserved_addresses_of(network, attachment.vif)
+    _require_free(task, attachment, network, own)
+    attachment.network_addresses, attachment.from_network = own, None
+    copy_settings(attachment, network)
 
 
-def follow(attachment: Attachment, network: Network) -> None:
-    """Take the network's present settings."""
+def copy_settings(attachment: Attachment, network: Network) -> None:
     attachment.network_uuid, attachment.network_name = network.uuid, network.name
     if attachment.from_network:
         addresses = attachment.network_addresses or ()
         attachment.from_network = networks.settings_for(network, attachment.vif, addresses)
 
 
-def _held_by_others(
-    task: Task, attachment: Attachment, network: Network, addresses: Collection[str]
-) -> set[str]:
-    """A VIF that is leaving this node hands its addresses on at once, as it goes off first."""
-    own = {each.uuid for each in task.attachments}
-    stored = store.holders(task.db, network, addresses) if addresses else {}
-    held = {address for address, holder in stored.items() if holder and holder not in own}
-    for other in task.attachments:
-        if other is not attachment and other.network_uuid == network.uuid:
-            theirs = other.network_addresses or []
-            if other.holds_nic:
-                held.update(each for each in theirs if each in addresses)
-            else:
-                other.network_addresses = [each for each in theirs if each not in addresses]
-    return held
+def _on_this_node(task: Task, network: Network, *, replaced: bool) -> set[str]:
+    """The addresses of the node's VIFs that are being replaced, or of its others."""
+    on_it = (each for each in task.attachments if each.network_uuid == network.uuid)
+    return {ip for a in on_it if replaced != bool(a.holds_nic) for ip in a.network_addresses or ()}
+
+
+def _require_free(task: Task, attachment: Attachment, network: Network, wanted: list[str]) -> None:
+    """A VIF may have the address of one that it replaces, as that goes off the wire first."""
+    new = set(wanted).difference(attachment.network_addresses or ())
+    own = {None, *(each.uuid for each in task.attachments)}
+    stored = store.holders(task.db, network, new) if new else {}
+    held = {address for address, holder in stored.items() if holder not in own}
+    if held := held | (new & _on_this_node(task, network, replaced=False)):
+        raise errors.AddressInUse(f"The address {min(held)} is in use on {network.name}.")
 
 
 def _check_asked(task: Task, attachment: Attachment, network: Network, asked: list[str]) -> None:
-    new = [each for each in asked if each not in (attachment.network_addresses or ())]
-    for address in new if task.caller.project not in (None, network.project) else ():
-        if networks.is_reserved(network, ips.address(address)):
-            raise errors.Invalid(f"The address {address} is reserved on {network.name}.")
-    if held := _held_by_others(task, attachment, network, new):
-        raise errors.AddressInUse(f"The address {min(held)} is in use on {network.name}.")
+    if task.caller.project not in (None, network.project):
+        new = set(asked).difference(attachment.network_addresses or ())
+        if reserved := networks.reserved_among(network, new):
+            raise errors.Invalid(f"The address {min(reserved)} is reserved on {network.name}.")
+    _require_free(task, attachment, network, asked)
 
 
 def _next_free(task: Task, network: Network, prefix: ips.Prefix) -> str:
     """One that was never given out, or else the one that has been free for longest."""
-    on_it = (each for each in task.attachments if each.network_uuid == network.uuid)
-    own = {address for each in on_it for address in each.network_addresses or ()}
+    own = _on_this_node(task, network, replaced=False)
     unused = networks.unreserved(network, prefix, network.next_addresses.get(str(prefix)))
     while batch := list(itertools.islice(unused, _CANDIDATES_AT_ONCE)):
         given = store.holders(task.db, network, batch).keys() | own
@@ -144,9 +149,11 @@ def _next_free(task: Task, network: Network, prefix: ips.Prefix) -> str:
         network.next_addresses = {**network.next_addresses, str(prefix): address or batch[-1]}
         if address:
             return address
-    for address in store.freed_addresses(task.db, network):
-        found = ips.address(address)
-        if found in prefix and address not in own and not networks.is_reserved(network, found):
+    freed = store.freed_addresses(task.db, network)
+    freed += sorted(_on_this_node(task, network, replaced=True))
+    unusable = own | networks.reserved_among(network, freed)
+    for address in freed:
+        if address not in unusable and ips.address(address) in prefix:
             return address
     raise errors.NoFreeAddress(f"No address of {prefix} is left on {network.name}.")
 
@@ -157,4 +164,4 @@ def require_usable(task: Task) -> None:
         if each.from_network and not (each.leaving or each.pinned) and task.user:
             network = task.fleet.network("uuid", each.network_uuid or "")
             if network:
-                _refuse_stranger(_remembered(task, network), task.user)
+                _require_shared(_fenced(task, network), task.user)

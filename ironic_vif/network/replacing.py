@@ -60,12 +60,14 @@ class ReplacingInterface(NetworkInterface):
         return found._replace(going=list(present))
 
     def _is_on_its_network(self, task: Task, old: Attachment) -> bool:
-        """A name may mean another network now, or to a new lessee."""
+        """To a new lessee, a name may mean another network, or none."""
+        if task.next_lessee is None or old.pinned or not old.from_network:
+            return True
         try:
-            found = joining.network_of(task, old.vif) if old.from_network else None
-        except (errors.NetworkUnknown, errors.NetworkAmbiguous):
-            return task.next_lessee is None
-        return found is None or found.uuid == old.network_uuid
+            found = joining.network_of(task, old.vif)
+        except errors.Invalid:
+            return False
+        return bool(found and found.uuid == old.network_uuid)
 
     def _can_stay(self, task: Task, old: Attachment, vif: Json) -> bool:
         with errors.about(vif["id"]):

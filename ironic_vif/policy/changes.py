@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from ironic_vif.model import errors
 from ironic_vif.model.keys import BOND_KEY, NETWORK_OPTIONS, SERVICE_PORT_OPTIONS
-from ironic_vif.model.records import Json, Node, Port, Portgroup
+from ironic_vif.model.records import Json, Network, Node, Port, Portgroup
 from ironic_vif.model.states import SERVICE_TARGETS, ProvisionState
 from ironic_vif.policy.access import Access
 
@@ -57,9 +57,19 @@ def target(access: Access, node: Node, wanted: str, *, drives_switches: bool) ->
 
 
 def vif(access: Access, node: Node, given: Json, *, uses_networks: bool) -> None:
-    """Beside a network, a `vlan` can only repeat that network's."""
+    """Who may name a VLAN: here for a VIF, and below for a network.
+
+    Beside a network, a `vlan` can only repeat that network's.
+    """
     if given.get("vlan") is not None and not (uses_networks and given.get("network") is not None):
         access.require("node:vif:attach:vlan", node)
+
+
+def new_network(access: Access, network: Network) -> None:
+    """A project gets whichever VLAN is free, and only for itself."""
+    access.require("network:create", network)
+    if network.vlan or network.project != (access.project or ""):
+        access.require("network:assign", network)
 
 
 def port(access: Access, node: Node, old: Port, new: Port, groups: Collection[Portgroup]) -> None:

@@ -99,7 +99,7 @@ def _of_foreign(node_uuid: str, seen: Sighting, holder: str) -> Finding:
 
 def of_strays(switch: str, port_id: str, stray: frozenset[int]) -> Finding:
     if not port_id:
-        return Finding(Kind.STRAY_VLAN, "", switch, strays.uncompared(switch))
+        return Finding(Kind.STRAY_VLAN, "", switch, strays.unread_since_restore(switch))
     detail = (
         f"{switch} port {port_id} has VLAN {vlans.text(stray)}, but no VIF for it, so that goes to "
         "no other server. Attach the VIF again, or take the VLAN off the port. If the port is your "

@@ -14,18 +14,18 @@ from ironic_vif.switch.desired import Desired, DesiredPort
 
 class Kind(Enum):
     UNREAD = auto()
-    # These three keep one VLAN from working.
+    # One VLAN does not work.
     MISSING_VLAN = auto()
     SMALL_MTU = auto()
     UPLINK_LACKS_VLAN = auto()
-    # Of a VIF that is leaving, or of one that should have it tagged the other way.
+    # The port has too much. A leftover is of a VIF that is leaving, or is wrongly tagged.
     LEFTOVER_VLAN = auto()
     FOREIGN_VLAN = auto()
     WRONGLY_ISOLATED = auto()
     WRONG_BOND = auto()
     # No write of ours can mend it.
     BLOCKED = auto()
-    # With these three the VIFs work, but their server can reach a stranger's.
+    # Exposure: the VIFs work, but their server can reach a stranger's.
     ON_IDLE_VLAN = auto()
     NOT_ISOLATED = auto()
     VLAN_HOP = auto()

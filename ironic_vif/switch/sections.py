@@ -36,7 +36,12 @@ def changes(
                 f"[{PREFIX}{name}] is gone or no longer managed, but the switch has stray VLANs. "
                 "Put the section back, and settle what `ironic-vif audit` lists."
             )
-        if others_run and old and new and _reserved(old.settings) != _reserved(new):
+        if (
+            others_run
+            and old
+            and new
+            and _idle_and_service_vlans(old.settings) != _idle_and_service_vlans(new)
+        ):
             raise ValueError(
                 f"[{PREFIX}{name}] has another idle or service VLAN than a running conductor. "
                 "To change one, stop every conductor first."
@@ -49,7 +54,7 @@ def changes(
     return found
 
 
-def _reserved(settings: Settings) -> object:
+def _idle_and_service_vlans(settings: Settings) -> object:
     return (settings.idle_vlan, settings.service_vlans) if settings.managed else None
 
 

@@ -10,7 +10,7 @@ from ironic_vif.model.switches import PortState
 _FACTORY_STATE = PortState(1)
 
 
-def uncompared(switch: str) -> str:
+def unread_since_restore(switch: str) -> str:
     return (
         f"Switch {switch} has not been read since the database was restored, so any VLAN may be "
         "stray on it, and none goes to a new server. To go on without it, run "

@@ -29,7 +29,7 @@ from ironic_vif.switch.port_lifecycle import State, Trigger
 
 LOG = log.getLogger(__name__)
 
-# Of whole nodes, so that a batch ends within the switch's timeout.
+# So that a batch ends within the switch's timeout. A node's ports are never split, and may pass it.
 PORTS_PER_BATCH = 64
 # A write may land for this many times the switch's timeout.
 LATE_WRITE_FACTOR = 1.5
@@ -44,7 +44,7 @@ class Conductor:
     uuid: str
     runtime: Runtime
     # The network interfaces whose nodes' ports the writers configure.
-    driving: Container[str]
+    writing_interfaces: Container[str]
     # Has these VIFs, by their node's UUID, looked at soon.
     wake_vifs: Callable[[dict[str, set[str]]], None]
 
@@ -97,7 +97,7 @@ class Sync:
             return False
         self._note(True, None)
         self._store([*due, *unwritten], [each.id for each in self._requests])
-        self._wake([*due, *unwritten, *(self._misjudged() if self._check else ())])
+        self._wake([*due, *unwritten, *(self._ports_with_stale_vifs() if self._check else ())])
         return len(due) + len(unwritten) == len(queued)
 
     def _needs_no_undoing(self, port: SwitchPort) -> bool:
@@ -215,7 +215,11 @@ class Sync:
         ports = [p for p in self._ports.values() if port_lifecycle.state(p) == State.WRITTEN]
         free = (switch.reading or {}).keys() - self._ports.keys()
         parked = {name for name in free if drift.exposure(switch, SwitchPort(port_id=name))}
-        nodes = cabled.nodes(self._db, switch.settings, self._conductor.driving) if parked else ()
+        nodes = (
+            cabled.nodes(self._db, switch.settings, self._conductor.writing_interfaces)
+            if parked
+            else ()
+        )
         for _, own in nodes:
             ports += (SwitchPort(port_id=n, siblings=sorted(own)) for n in sorted(own & parked))
         changes = planning.of_exposed_ports(switch, ports)
@@ -239,7 +243,7 @@ class Sync:
         switch.write_until = self._db.now() + LATE_WRITE_FACTOR * settings.timeout
         self._store()
         touched = [each.port_id for each in batch.ports] + [UPLINKS] * bool(batch.uplinks)
-        when_late = functools.partial(self._have_rewritten, touched)
+        when_late = functools.partial(self._request_rewrite, touched)
         refusal = None
         try:
             with metrics.SWITCH_WRITE_SECONDS.labels(switch.name).time():
@@ -259,7 +263,7 @@ class Sync:
         switch.uplink_vlans = {name: ours for name, ours in still_there.items() if ours}
         return refusal
 
-    def _have_rewritten(self, port_ids: Collection[str]) -> None:
+    def _request_rewrite(self, port_ids: Collection[str]) -> None:
         """A write that ended late may have undone a newer one, which the writer then repeats."""
         with contextlib.suppress(errors.Unavailable):
             switches.request(self._db, [(self._switch.name, each) for each in port_ids])
@@ -294,7 +298,7 @@ class Sync:
         self._in_effect.update((port.port_id, port.in_effect) for port in marked)
         self._stored_strays = self._strays
 
-    def _misjudged(self) -> list[SwitchPort]:
+    def _ports_with_stale_vifs(self) -> list[SwitchPort]:
         """The ports of VIFs whose state the switch belies. A crash can lose the news of that."""
         return [
             port

@@ -22,7 +22,7 @@ _MICROSECONDS = 1_000_000
 
 
 def records(snapshot: Snapshot, vif_id: str | None) -> list[SwitchPort]:
-    # Without switches the read is saved.
+    # Skip the query if no switch is configured.
     ports = snapshot.switch_ports if registry.configured().by_name else ()
     return [port for port in ports if vif_id in port.vifs]
 

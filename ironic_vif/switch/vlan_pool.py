@@ -18,7 +18,7 @@ _DEFAULT_VLAN = 1
 def in_use(switch: Switch) -> frozenset[int]:
     """The VLANs that its reading shows on any port."""
     settings, found = switch.settings, set[int]()
-    usable = vlans.parse(settings.allowed_vlans) - _reserved(settings)
+    usable = vlans.parse(settings.allowed_vlans) - _not_for_tenants(settings)
     for name, seen in (switch.reading or {}).items():
         # A trunk that was made to carry whatever may come says nothing of any one VLAN.
         takes_any = (
@@ -28,7 +28,7 @@ def in_use(switch: Switch) -> frozenset[int]:
     return frozenset(found)
 
 
-def _reserved(settings: Settings) -> set[int | None]:
+def _not_for_tenants(settings: Settings) -> set[int | None]:
     return {_DEFAULT_VLAN, settings.idle_vlan, *settings.service_vlans.values()}
 
 
@@ -40,8 +40,13 @@ def _pool(configured: Switches, physical_network: str | None) -> tuple[set[str],
     reserved = {_DEFAULT_VLAN, *registry.service_vlans().values()}
     allowed = vlans.ALL.intersection(*map(vlans.parse, ranges)) - reserved
     return {s.name for s in serving}, allowed.difference(
-        *map(_reserved, configured.by_name.values())
+        *map(_not_for_tenants, configured.by_name.values())
     )
+
+
+def is_served(configured: Switches, physical_network: str | None) -> bool:
+    """False if switches are managed, but none of this physical network."""
+    return bool(_pool(configured, physical_network)[0]) or not _pool(configured, None)[0]
 
 
 def allowed(configured: Switches, physical_network: str | None) -> frozenset[int]:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.support import users
 from tests.support.fake_switch import UPLINK, UPLINK_VLANS, FakeSwitch
 from tests.support.http import eventually
+from tests.support.lab import Lab, fresh_name
 from tests.support.networks import addresses, create, join, path
 from tests.support.processes import merge_config
 from tests.support.switch_nodes import attach, node_on
@@ -135,6 +137,9 @@ def test_an_address_stays_in_a_change_and_can_pass_to_the_vif_that_replaces_its_
         ({"gateway": "10.0.1.1"}, "is outside"),
         ({"cidr": "10.0.0.0/24", "reserved": ["10.0.0.9-10.0.0.2"]}, "no address, prefix or range"),
         ({"cidr": "10.0.0.0/24", "reserved": ["10.0.0.9-10.0.1.2"]}, "is outside"),
+        ({"cidr": "10.0.0.0/24", "reserved": ["10.0.0.5/28"]}, "no address, prefix or range"),
+        ({"cidr": "::ffff:10.0.0.0/120"}, "no addresses that a server can use"),
+        ({"cidr": "2001:db8::/64", "mtu": 68}, "at least 1280"),
         ({"dns": ["ns1"]}, "network's dns"),
         ({"mtu": 20}, "mtu"),
         ({"vlan": 10}, "service VLAN"),
@@ -169,3 +174,52 @@ def test_an_uplink_that_is_too_small_is_a_refusal(start_service):
         assert "has an MTU of 1500, not 9000" in reply.error["faultstring"]
         join(lab, node, plain)
         assert lab.api.patch(path(plain), {"mtu": 9000}).status == 400
+
+
+def test_a_project_cannot_leave_the_switches_by_its_physical_network(start_service, tmp_path):
+    with FakeSwitch() as east, FakeSwitch() as west:
+        config = merge_config(
+            QUICK,
+            users.of_projects(tmp_path, ["red"]),
+            east.section(physical_networks="east"),
+            west.section(physical_networks="west"),
+        )
+        url = start_service(config, neutron=False, env=east.env).url
+        root, red = (Lab(users.client(url, each), None) for each in ("system-admin", "red-manager"))
+        node = node_on(root, west, west.add_port(), lessee="red")
+        name = eventually(lambda: create(red, physical_network="east").json.get("name"))
+
+        assert refusal(create(red, physical_network="nowhere")) == (400, "invalid")
+        assert refusal(red.attach(node, "vif", network=name)) == (400, "no_usable_nic")
+
+
+def test_an_address_is_free_only_once_every_vif_that_had_it_is_gone(site, root, blue, monkeypatch):
+    network = create(blue, cidr="10.0.0.0/24").ok()
+    node, other = (site.node("switch", lessee="blue") for _ in range(2))
+    asking = {"network": network["name"], "addresses": ["10.0.0.1"]}
+    join(blue, node, network)
+    monkeypatch.setattr(
+        site.switch, "refused", [site.nics(node)[0]["local_link_connection"]["port_id"]]
+    )
+
+    for vifs in ([{"id": fresh_name("vif"), **asking}], []):
+        blue.api.put(f"/v1/nodes/{node}/network", {"vifs": vifs}).ok()
+
+    assert refusal(blue.attach(other, "second", **asking)) == (400, "address_in_use")
+    by_vlan = root.attach(other, "second", vlan=network["vlan"], addresses=["10.0.0.1/30"])
+    assert refusal(by_vlan) == (400, "address_in_use")
+    monkeypatch.undo()
+    eventually(lambda: blue.vifs(node) == [])
+    join(blue, other, network, addresses=["10.0.0.1"])
+
+
+def test_a_vif_on_a_full_network_can_be_replaced_and_asks_for_few_addresses(site, blue):
+    network = create(blue, cidr="10.0.0.0/30", gateway="10.0.0.1").ok()
+    node = site.node("switch", lessee="blue")
+    vif = join(blue, node, network)["vif"]
+
+    blue.api.put(f"/v1/nodes/{node}/network", {"vifs": [{**vif, "tagged": True}]}).ok()
+
+    assert list(map(addresses, blue.node_network(node, wait="ready")["vifs"])) == [["10.0.0.2"]]
+    reply = blue.attach(node, "many", network=network["name"], addresses=["10.0.0.2"] * 17)
+    assert "at most 16" in reply.error["faultstring"]

@@ -12,7 +12,7 @@ def test_the_right_to_an_operators_network_does_not_pass_with_the_node(site, roo
     join(root, given, network)
 
     for field in ("lessee", "owner"):
-        assert patch(root.api, f"/v1/nodes/{chosen}", **{field: "red"}).status == 409
+        assert patch(root.api, f"/v1/nodes/{chosen}", **{field: "red"}).status == 400
     patch(root.api, f"/v1/nodes/{given}", owner="red").ok()
 
 

@@ -101,11 +101,11 @@ def test_a_node_cannot_go_to_a_project_that_may_not_use_its_network(site, root, 
     leased, free = site.node("switch", lessee="red"), site.node("switch")
 
     assert refusal(root.attach(leased, "vif", network=network["name"])) == (400, "network_unknown")
-    assert root.attach(leased, "vif", network=network["uuid"]).status == 409
+    assert root.attach(leased, "vif", network=network["uuid"]).status == 400
     join(root, free, network)
     for field in ("lessee", "owner"):
-        assert patch(root.api, f"/v1/nodes/{free}", **{field: "red"}).status == 409
-    assert root.api.put(f"/v1/nodes/{free}/network", {"lessee": "red"}).status == 409
+        assert patch(root.api, f"/v1/nodes/{free}", **{field: "red"}).status == 400
+    assert root.api.put(f"/v1/nodes/{free}/network", {"lessee": "red"}).status == 400
     patch(root.api, f"/v1/nodes/{free}", lessee="blue").ok()
 
 
@@ -151,3 +151,31 @@ def test_vifs_that_name_a_vlan_show_its_network_and_keep_their_addresses(site, r
         assert root.api.get(f"/v1/vifs/{vif}").ok()["network"]["id"] == network["uuid"]
     assert addresses(join(root, other, network)) == ["10.0.0.3"]
     assert refusal(create(root, vlan=3000)) == (409, "duplicate")
+
+
+def test_no_project_takes_over_the_name_of_an_operators_network(site, root, blue, red):
+    name = fresh_name("management")
+    network = create(root, name=name).ok()
+    node, later = (site.node("switch", lessee="blue") for _ in range(2))
+    body = {"vifs": [{"id": fresh_name("vif"), "network": name}]}
+    root.api.put(f"/v1/nodes/{node}/network", body).ok()
+
+    create(red, name=name, shared_with=["blue"]).ok()
+    assert join(root, later, network)["vlan"] == network["vlan"]
+    create(blue, name=name).ok()
+
+    assert refusal(root.attach(later, "vif", network=name, tagged=True)) == (
+        400,
+        "network_ambiguous",
+    )
+    root.api.put(f"/v1/nodes/{node}/network", body).ok()
+    assert [each["vlan"] for each in root.node_network(node, wait="ready")["vifs"]] == [
+        network["vlan"]
+    ]
+
+
+def test_a_stranger_cannot_block_a_name_that_an_operator_has_shared(site, root, blue, red):
+    network = create(root, shared_with=["blue"]).ok()
+    create(red, name=network["name"], shared_with=["blue"]).ok()
+
+    assert join(blue, site.node("switch", lessee="blue"), network)["vlan"] == network["vlan"]

@@ -11,7 +11,8 @@ _TAKEN_VLANS = sa.select(schema.vlans.c.vlan).where(schema.vlans.c.freed_at.is_(
 _ADDRESSES = sa.select(schema.network_addresses)
 _SHARES = sa.select(schema.network_shares)
 _MEMBERS = sa.select(
-    *schema.attachments.c["uuid", "vif", "vlan", "network_uuid", "network_addresses", "holds_nic"]
+    *schema.attachments.c["uuid", "node_uuid", "vif", "vlan", "holds_nic"],
+    *schema.attachments.c["network_uuid", "network_addresses"],
 ).where(schema.attachments.c.network_uuid.is_not(None))
 
 
@@ -21,10 +22,20 @@ def flaws(connection):
     found = _differences("VLAN", vlans, taken)
     shares = ((uuid, project) for uuid, each in networks.items() for project in each.shared_with)
     found += _differences("share", shares, map(tuple, connection.execute(_SHARES)))
-    held = []
-    for vif in connection.execute(_MEMBERS).all():
+    held, members = [], connection.execute(_MEMBERS).all()
+    # A VIF that is being replaced may list an address that another of its node now holds.
+    holders = {
+        (vif.node_uuid, vif.network_uuid, address): vif.uuid
+        for vif in sorted(members, key=lambda each: bool(each.holds_nic))
+        for address in vif.network_addresses or ()
+    }
+    for vif in members:
         network, addresses = networks.get(vif.network_uuid), vif.network_addresses
-        held += [(vif.network_uuid, address, vif.uuid) for address in addresses or ()]
+        held += [
+            (vif.network_uuid, address, vif.uuid)
+            for address in addresses or ()
+            if vif.holds_nic or holders[vif.node_uuid, vif.network_uuid, address] == vif.uuid
+        ]
         if network is None or network.vlan != vif.vlan:
             found.append(f"{vif.vif} is on VLAN {vif.vlan}, but its network is {network}")
         elif network.cidr and vif.holds_nic and _takes_any_address(vif.vif) and not addresses:

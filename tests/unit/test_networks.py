@@ -22,3 +22,4 @@ def test_just_the_hosts_that_are_not_reserved_are_given_out(cidr, spans, start):
 
     taken = {prefix[n] for low, high in spans for n in range(low, high + 1)}
     assert found == [str(h) for h in prefix.hosts() if h not in taken and h >= prefix[start]]
+    assert networks.reserved_among(network, map(str, prefix)) == set(map(str, taken))

@@ -35,7 +35,7 @@ def _fill(service, network_count, node_count):
     networks = []
     for number in range(network_count):
         project, place = divmod(number, NETWORKS_PER_PROJECT)
-        fields = {"project": f"p{project}", "place": place, "vlan": FIRST_VLAN + number}
+        fields = {"project": f"p{project}", "quota_slot": place, "vlan": FIRST_VLAN + number}
         networks.append(Network(name=f"net{place}", cidr=CIDR, **fields))
     nodes, ports = site.machines(node_count, 2, network_interface="standalone")
     vifs = []

@@ -17,6 +17,7 @@ from ironic_vif.network import joining, progress
 from ironic_vif.network.recording import RecordingInterface
 from ironic_vif.network.registry import interface_of
 from ironic_vif.network.task import Services, Task, Thread, save_tasks
+from ironic_vif.policy import changes as allowed
 from ironic_vif.policy.access import Access
 from ironic_vif.rpc.messages import Context
 from ironic_vif.switch import vlan_pool
@@ -39,31 +40,36 @@ class Networks:
         """Returns its UUID."""
         access, project = Access(context.caller.credentials), context.caller.project
         network = Network(**{"project": project or "", **values})
-        access.require("network:create", network)
-        if "vlan" in values or network.project != (project or ""):
-            access.require("network:assign", network)
+        allowed.new_network(access, network)
         networks.check(network)
+        if project and not vlan_pool.is_served(self._configured, network.physical_network):
+            raise errors.Invalid(
+                f"No switch is on the physical network {network.physical_network}."
+            )
         with self._creating:
             self._until_stored(context, lambda: self._create(context, replace(network)))
         return network.uuid
 
     def _create(self, context: Context, network: Network) -> None:
         self._refuse_name_in_use(network)
-        places, quota = store.places(self._db, network.project), CONF.conductor.networks_per_project
-        if context.caller.project and 0 <= quota <= len(places):
+        slots, quota = (
+            store.quota_slots(self._db, network.project),
+            CONF.conductor.networks_per_project,
+        )
+        if context.caller.project and 0 <= quota <= len(slots):
             raise errors.QuotaExceeded(
                 f"The project has its quota of {quota} networks. Delete one, or ask an operator."
             )
-        network.place = next(each for each in itertools.count() if each not in places)
-        tasks, is_allocated = [], not network.vlan
-        if is_allocated:
+        network.quota_slot = next(each for each in itertools.count() if each not in slots)
+        tasks, vlan_was_picked = [], not network.vlan
+        if vlan_was_picked:
             network.vlan = vlan_pool.next_free(self._db, self._configured, network.physical_network)
         else:
             self._check_vlan(network)
             tasks = self._adopt(context, network)
         entry = self._entry(context, network, Action.NETWORK_CREATED, None)
         self._save(
-            context, tasks, store.create(self._db, network, entry, is_allocated=is_allocated)
+            context, tasks, store.create(self._db, network, entry, vlan_was_picked=vlan_was_picked)
         )
         self._services.on_commit("", [entry], False)
 
@@ -83,8 +89,14 @@ class Networks:
         for task, interface, vif in _vifs(tasks):
             if vif.vlan == network.vlan and vif.purpose == Target.TENANT:
                 vif.pinned = not network.project
-                joining.adopt(task, vif, network, taken)
-                taken.update(vif.network_addresses or ())
+                joining.adopt(task, vif, network)
+                own = set(vif.network_addresses or ()) if vif.holds_nic else set()
+                if twice := own & taken:
+                    raise errors.AddressInUse(
+                        f"Two VIFs on VLAN {network.vlan} have the address {min(twice)}. If they "
+                        "are meant to, give it as reserved."
+                    )
+                taken |= own
                 interface.vif_changed(task, vif)
         return tasks
 
@@ -103,13 +115,13 @@ class Networks:
         is_renumbered = set(networks.prefixes(old)) != set(networks.prefixes(new))
         if is_renumbered and members:
             raise errors.NetworkInUse(f"The cidr of {old.name} cannot change while VIFs are on it.")
-        # What is no longer reserved may lie behind the next address.
+        # Search from the start again, as lower addresses may no longer be reserved.
         new.next_addresses = {}
         tasks = self._tasks(context, {each.node_uuid for each in members})
         for task, interface, vif in _vifs(tasks):
             if vif.network_uuid == uuid:
                 _refuse_unsharing(task, vif, old, new)
-                _follow(task, interface, vif, new)
+                _update_member(task, interface, vif, new)
         reason = f"Its {' and '.join(sorted(changes))} changed."
         entry = self._entry(context, new, Action.NETWORK_CHANGED, reason)
         self._save(context, tasks, store.update(self._db, new, entry, is_renumbered=is_renumbered))
@@ -201,12 +213,13 @@ def _refuse_unsharing(task: Task, vif: Attachment, old: Network, new: Network) -
             )
 
 
-def _follow(task: Task, interface: RecordingInterface, vif: Attachment, network: Network) -> None:
+def _update_member(
+    task: Task, interface: RecordingInterface, vif: Attachment, network: Network
+) -> None:
     before = vif.network_name, vif.from_network
-    try:
-        joining.follow(vif, network)
-    except errors.Invalid:
-        raise errors.NetworkInUse(f"A VIF on {network.name} has a larger mtu of its own.") from None
+    if vif.from_network and network.mtu and (vif.vif.get("mtu") or 0) > network.mtu:
+        raise errors.NetworkInUse(f"A VIF on {network.name} has a larger mtu of its own.")
+    joining.copy_settings(vif, network)
     if before == (vif.network_name, vif.from_network):
         return
     progress.refuse_if_restored(task)

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from datetime import timedelta
 
 from ironic_vif import metrics
-from ironic_vif.db import snapshot, switches
+from ironic_vif.db import snapshot
 from ironic_vif.model import errors, readiness, selection, vif_keys, wiring
-from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup, utcnow
+from ironic_vif.model.records import Attachment, Json, Nic, Port, Portgroup, StrayVlan, utcnow
 from ironic_vif.model.states import Goal, VifState
 from ironic_vif.model.switches import Segment
 from ironic_vif.network import progress, switch_ports
@@ -18,9 +18,9 @@ from ironic_vif.switch import diff, registry, strays, vif_ports
 from ironic_vif.switch.placement import Placement
 from ironic_vif.switch.vif_ports import VifPorts
 
-_NOT_NEUTRONS = "This VIF is not a Neutron port."
-_UNCOMPARED_SECONDS = 0.5
-# A new link has its switch read, which gets this long to show a port that is new too.
+_NOT_A_NEUTRON_PORT = "This VIF is not a Neutron port."
+_POLL_SECONDS = 0.5
+# After a link changes, wait this long for a new reading before calling its port missing.
 _NEW_CABLE = timedelta(seconds=3)
 
 
@@ -32,6 +32,7 @@ class SwitchInterface(RecordingInterface):
     uses_networks = True
 
     def physical_networks(self, task: Task, vif: Json) -> Collection[str]:
+        """It checks the whole VIF too."""
         if vif.get("vlan") is None:
             raise errors.Invalid("The VIF needs a network, or a vlan.")
         vif_keys.check_all(vif)
@@ -40,14 +41,17 @@ class SwitchInterface(RecordingInterface):
     def check_nic(self, task: Task, nic: Nic, vif: Json) -> None:
         ports = _placement(task, nic)
         _check_vlan(ports, vif["vlan"])
+        if vif.get("network"):
+            _check_served(ports, vif.get("physical_network"))
         if vif.get("mtu"):
             _check_uplinks(task, ports, Segment(vif["vlan"], mtu=vif["mtu"]))
         present = task.attachment(vif["id"])
         if not present or present.leaving:
-            unread = _check_strays(task, ports, vif["vlan"])
-            for name, switch in switches.named(task.db, unread).items() if unread else ():
-                if switch.reachable is False:
-                    raise errors.SwitchUnavailable(strays.uncompared(name))
+            found = task.fleet.strays(vif["vlan"])
+            _refuse_stray(found, ports, vif["vlan"])
+            for name in _unread_switches(found):
+                if (switch := task.fleet.switch(name)) and switch.reachable is False:
+                    raise errors.SwitchUnavailable(strays.unread_since_restore(name))
         if isinstance(obstacle := switch_ports.taken(task, ports), Failed):
             raise obstacle.error
 
@@ -164,6 +168,13 @@ def _check_vlan(ports: Placement, vlan: int) -> None:
             raise errors.Invalid(refusal)
 
 
+def _check_served(ports: Placement, physical_network: str | None) -> None:
+    """A network's VLAN is known to be free only on the switches of its physical network."""
+    for ref in ports:
+        if not registry.configured().by_name[ref.switch].serves(physical_network):
+            raise errors.NoUsableNic(f"{ref} is not on the physical network {physical_network}.")
+
+
 def _check_uplinks(task: Task, ports: Placement, segment: Segment) -> None:
     for switch in filter(None, map(task.fleet.switch, {ref.switch for ref in ports})):
         for name in switch.settings.uplinks:
@@ -172,9 +183,8 @@ def _check_uplinks(task: Task, ports: Placement, segment: Segment) -> None:
                     raise errors.Invalid(f"{each.text} An operator must raise it first.")
 
 
-def _check_strays(task: Task, ports: Placement, vlan: int) -> list[str]:
-    """Refuse a stray VLAN to a server that lacks it. Returns the switches that cannot tell yet."""
-    found = task.fleet.strays(vlan)
+def _refuse_stray(found: list[StrayVlan], ports: Placement, vlan: int) -> None:
+    """A stray VLAN goes only to a server that has it already."""
     holders = {(each.switch, each.port_id) for each in found if each.port_id}
     members = {(ref.switch, name) for ref, bond in ports.items() if bond for name in bond.members}
     if holders and holders.isdisjoint({*ports, *members}):
@@ -182,6 +192,10 @@ def _check_strays(task: Task, ports: Placement, vlan: int) -> list[str]:
             f"VLAN {vlan} is still on a switch port that has no VIF for it, so that port's server "
             "would share it. `ironic-vif audit` names the port, and the ways to settle it."
         )
+
+
+def _unread_switches(found: list[StrayVlan]) -> list[str]:
+    """Those that may have any VLAN, as they have not been read since a restore."""
     return [each.switch for each in found if not each.port_id]
 
 
@@ -191,8 +205,10 @@ def _bind(task: Task, attachment: Attachment) -> Result:
     if not attachment.temporary:
         _check_vlan(ports, segment.vlan)
     is_new = not (attachment.temporary or attachment.wired)
-    if is_new and (unread := _check_strays(task, ports, segment.vlan)):
-        return Waiting(_UNCOMPARED_SECONDS, "get its VLAN", strays.uncompared(unread[0]))
+    found = task.fleet.strays(segment.vlan) if is_new else []
+    _refuse_stray(found, ports, segment.vlan)
+    if unread := _unread_switches(found):
+        return Waiting(_POLL_SECONDS, "get its VLAN", strays.unread_since_restore(unread[0]))
     _refuse_second_nic(task, attachment, ports)
     own = switch_ports.of_vif(task, attachment)
     if obstacle := switch_ports.put_on(task, own, ports, (segment,)):
@@ -216,7 +232,7 @@ def _bind(task: Task, attachment: Attachment) -> Result:
 
 
 def _refuse_second_nic(task: Task, attachment: Attachment, ports: Placement) -> None:
-    """Only the members of a bond that cannot be dissolved may share what is configured."""
+    """Two NICs may share a switch port only if that is a bond which the operator made."""
     for port in task.snapshot.switch_ports:
         if port.ref not in ports or ((bond := ports[port.ref]) and not bond.members):
             continue
@@ -252,5 +268,5 @@ def _check(task: Task, attachment: Attachment) -> Result | None:
 
 def _note_conditions(attachment: Attachment, own: VifPorts, *, bound: bool) -> None:
     seen = own.condition()
-    others = readiness.only_bound(bound, None if bound else seen["reason"], _NOT_NEUTRONS)
+    others = readiness.only_bound(bound, None if bound else seen["reason"], _NOT_A_NEUTRON_PORT)
     attachment.conditions = [*others, seen, own.isolation()]

@@ -119,7 +119,8 @@ def _find(context: RequestContext, ident: str) -> Network:
     else:
         found = store.named(context.db, ident, project or whose, of_operators=False)
     usable = [each for each in found if not project or networks.may_use(each, project)]
-    network = networks.choose([e for e in usable if whose in (None, e.project)], project or whose)
+    usable = [each for each in usable if whose in (None, each.project)]
+    network = networks.choose(usable, project or whose, is_operator=project is None)
     if network is None:
         raise errors.NotFound(f"Network {ident} could not be found.")
     return network

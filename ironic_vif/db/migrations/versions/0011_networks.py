@@ -55,7 +55,7 @@ def _create_networks() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
         sa.Column("uuid", ddl.string(36), nullable=False),
         *(sa.Column(name, ddl.string(255), nullable=False) for name in ("name", "project")),
-        *(sa.Column(name, sa.Integer, nullable=False) for name in ("place", "vlan")),
+        *(sa.Column(name, sa.Integer, nullable=False) for name in ("quota_slot", "vlan")),
         sa.Column("physical_network", ddl.string(64)),
         sa.Column("mtu", sa.Integer),
         *(sa.Column(name, _JSON) for name in ("cidr", "gateway")),
@@ -69,7 +69,7 @@ def _create_networks() -> None:
         sa.UniqueConstraint("uuid", name="uq_networks_uuid"),
         sa.UniqueConstraint("vlan", name="uq_networks_vlan"),
         sa.UniqueConstraint("name", "project", name="uq_networks_name_project"),
-        sa.UniqueConstraint("project", "place", name="uq_networks_project_place"),
+        sa.UniqueConstraint("project", "quota_slot", name="uq_networks_project_quota_slot"),
     )
     ddl.create_table(
         "network_shares",
