@@ -77,7 +77,8 @@ class TestTheDoctor:
             return found.keys()
 
         yield check
-        eventually(lambda: failures(running.cli) == {}, 120)
+        # An outage may have lost an earlier test's event, and only the next event clears that.
+        eventually(lambda: failures(running.cli, "--probe") == {}, 120)
         assert PASSWORD not in running.log()
 
     @staticmethod
