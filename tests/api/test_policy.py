@@ -14,9 +14,10 @@ from ironic_vif.neutron.session import TIMEOUTS_TO_OPEN_BREAKER
 from tests.api.common import add, every_page, new_id, replace
 from tests.api.fake_keystone import FakeKeystone
 from tests.conftest import DEPLOYMENT
+from tests.support import networks
 from tests.support.fake_neutron import FakeNeutron
 from tests.support.fake_switch import FakeSwitch
-from tests.support.http import Client
+from tests.support.http import Client, eventually
 from tests.support.lab import Lab, fresh_mac, fresh_name
 from tests.support.processes import merge_config
 from tests.support.service import Service, neutron_config
@@ -45,6 +46,10 @@ SERVICES = {"system:service", "owner:service", "lessee:service"}
 EXPECTED = {
     r"GET /v1/(nodes|ports|portgroups|vifs|history|usage|fleet|attention|audit)(/detail)?": LISTERS,
     r"GET /v1/cables(/switches)?": LISTERS,
+    r"GET /v1/networks": LISTERS,
+    r"GET /v1/networks/.*": SYSTEM | these("owner"),
+    r"POST /v1/networks": OPERATORS | these("owner", *MEMBERS) | these("lessee", *MEMBERS),
+    r"(PATCH|DELETE) /v1/networks/.*": OPERATORS | these("owner", *MEMBERS),
     r"POST /v1/audit/repair": MANAGERS | these("lessee", "admin", "manager", "service"),
     r"POST /v1/fleet/dry_run": USERS | these("lessee", "member", "service"),
     r"POST /v1/inventory": these("system", "admin", "service"),
@@ -123,6 +128,7 @@ def equipped(admin, owner="owner", lessee="lessee"):
         "port": admin.port(node),
         "portgroup": admin.group(node),
         "chassis": chassis,
+        "network": eventually(lambda: networks.create(admin, project=owner).json.get("uuid")),
         "trait": "CUSTOM_A",
         "switch": "leaf1",
         "entry": admin.history(node=node)[0]["uuid"],
@@ -146,12 +152,14 @@ def send(api, route, values):
         "traits": {"traits": []},
         "provision": {"target": "manage"},
         "network": {"target": "none"},
+        "networks": {"name": fresh_name("net")},
         "events": {"events": [event]},
         "inventory": {"nodes": []},
         "dry_run": {"nodes": []},
         "repair": {"findings": []},
     }
-    body = {"PATCH": [add("/extra/a", 1)], "GET": None, "DELETE": None}.get(
+    change = add("/mtu", 1500) if "{network}" in route.path else add("/extra/a", 1)
+    body = {"PATCH": [change], "GET": None, "DELETE": None}.get(
         route.method, bodies.get(route.path.rpartition("/")[2], {})
     )
     return api.request(route.method, route.path.format_map(values), body)
@@ -204,7 +212,8 @@ def test_route(route, service, client, admin, own, foreign):
 
     for persona in sorted(PERSONAS - (SYSTEM if allowed is None else allowed)):
         # A node that the persona cannot see does not exist; in a body, that is a bad request.
-        refusals = {403} if persona in READERS else {400, 403, 404}
+        sees_it = persona in READERS and not ("{network}" in route.path and "lessee" in persona)
+        refusals = {403} if sees_it else {400, 403, 404}
         assert send(client(persona), route, own).status in refusals, persona
 
     # Most changes can be repeated; the others need a new node each time.
@@ -219,7 +228,7 @@ def test_route(route, service, client, admin, own, foreign):
         values = equipped(admin) if one_off else values
 
     missing = {key: new_id() for key in foreign}
-    names_node = re.search(r"\{(node|port|portgroup|vif)}|POST /v1/port", name_of(route))
+    names_node = re.search(r"\{(node|port|portgroup|vif|network)}|POST /v1/port", name_of(route))
     for persona in sorted(PERSONAS - SYSTEM):
         if names_node:
             seen, unseen = (send(client(persona), route, each) for each in (foreign, missing))

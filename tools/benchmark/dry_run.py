@@ -92,7 +92,7 @@ def _dry_runs(size):
             old, new = (_dry_run_seconds(*side, _file(vlans), changing) for side in sides)
             yield figure(f"dry run where {name} would change, s", new)
             yield figure(f"the same at {release.RELEASE}, s", old)
-            yield figure("times as fast", old / new)
+            yield figure("times as fast", old / new, at_least=5)
 
 
 def _requests(service, file):
