@@ -63,7 +63,9 @@ def test_a_network_is_created_changed_and_deleted(site, blue, name):
     assert "10.1.0.0/16 via 10.0.0.3" in blue.ok("network", "show", name)
     assert "10.0.0.0/24, 2001:db8::/64" in blue.ok("network", "list", "--name", name)
 
-    blue.ok("network", "set", name, "--share=green", "--unshare=red", "--unset=routes", "--mtu=1400")
+    blue.ok(
+        "network", "set", name, "--share=green", "--unshare=red", "--unset=routes", "--mtu=1400"
+    )
     [now] = blue.rows("network", "list", "--name", name)
     assert (now["shared_with"], now["routes"], now["mtu"]) == (["green"], [], 1400)
     assert now["dns"] == ["10.0.0.2"]

@@ -67,14 +67,27 @@ def store(service):
         yield connection
 
 
+_FORMER = {
+    "binding": "sent",
+    "port_digest": "seen",
+    "values_we_set": "borrowed",
+    "unconfirmed_revision": "fence",
+}
+
+
 def _insert(connection, records):
     for chunk in _chunks(records):
         table = schema.TABLE_OF[type(chunk[0])]
-        # An earlier release's database lacks the newer columns.
+        # The last release's database lacks the newer columns, and has other names for some.
         present = {each["name"] for each in sa.inspect(connection).get_columns(table.name)}
-        keys = {column.key for column in table.c if column.name in present}
-        rows = [{k: v for k, v in schema.insert_values(r).items() if k in keys} for r in chunk]
-        connection.execute(table.insert(), rows)
+        names = {c.name: c.name if c.name in present else _FORMER.get(c.name) for c in table.c}
+        stored = sa.table(
+            table.name, *(sa.column(v, table.c[k].type) for k, v in names.items() if v)
+        )
+        rows = [
+            {names[k]: v for k, v in schema.insert_values(r).items() if names[k]} for r in chunk
+        ]
+        connection.execute(stored.insert(), rows)
         terms = [row for record in chunk for row in search_index.rows(record)]
         connection.execute(search_index.ADD, terms)
 
