@@ -66,6 +66,8 @@ def serve_metrics(db: Database, monitor: Monitor) -> None:
 def wait_for_signal() -> None:
     # What start-up made lives for ever, so the collector need not walk it again.
     gc.freeze()
+    # A page of nodes is many objects with no cycle, which the default would walk again and again.
+    gc.set_threshold(100_000)
     stop = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
