@@ -90,7 +90,8 @@ def service(keystone, switch):
             neutron_config(neutron.url),
             keystone.config(),
             switch.section(),
-            {"DEFAULT": interfaces},
+            # Each node that `equipped` makes has a network, and nearly all are one project's.
+            {"DEFAULT": interfaces, "conductor": {"networks_per_project": 1000}},
         )
         with Service(config, env=switch.env, **DEPLOYMENT) as running:
             running.neutron = neutron
