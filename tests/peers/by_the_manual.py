@@ -49,7 +49,6 @@ class Site(processes.Managed):
         (register,) = steps.blocks(PAGE, "Register the service")
         self.openstack(*register)
         self.broker.start()
-        self.rabbitmqctl(*steps.blocks(PAGE, "Create the virtual host")[0])
         return self
 
     def filled_in(self, text):
@@ -79,7 +78,10 @@ class Site(processes.Managed):
 
 
 class Deployment(processes.Managed):
-    """Of the source in ``clone``, on an empty database. ``options`` are laid over the file's."""
+    """Of the source in ``clone``, on an empty database and virtual host.
+
+    ``options`` are laid over the file's.
+    """
 
     def __init__(self, site, clone, options=None, env=None):
         super().__init__()
@@ -95,6 +97,10 @@ class Deployment(processes.Managed):
             'mariadb -e "DROP DATABASE IF EXISTS ironic_vif"',
             *steps.blocks(PAGE, "Create the database")[0],
         )
+        site.rabbitmqctl(*steps.blocks(PAGE, "Create the virtual host")[0])
+        # Queues outlive their processes, and another release may declare them differently.
+        removals = (f"rabbitmqctl delete_{kind} ironic-vif" for kind in ("vhost", "user"))
+        self.resources.callback(site.rabbitmqctl, *removals)
         (self.root / "etc/systemd/system").mkdir(parents=True)
         self.follow("Install it", self._clone)
         self._filled_in = self._rooted(site.filled_in(self.config_file.read_text()))
