@@ -101,7 +101,8 @@ def test_a_vif_with_a_neutron_ports_id_does_not_block_the_port(site, root, blue,
     site.neutron.reset()
 
     blue.attach(squatter, port).ok()
-    assert site.neutron.calls() == []
+    # The sweep may meanwhile read other ports.
+    assert site.neutron.calls(about=port) == []
     red.attach(node, port).ok()
     assert red.api.get(f"/v1/vifs/{port}").ok()["node_uuid"] == node
     blue.detach(squatter, port).ok()
