@@ -12,6 +12,7 @@ from schemathesis.specs.openapi import checks
 
 from ironic_vif.api.routes import ROUTES
 from tests.api.contract import Contract, closed
+from tests.support import networks
 from tests.support.lab import fresh_mac
 
 EXAMPLES = 5
@@ -88,6 +89,7 @@ def things(lab):
         "file": "page.js",
         "driver": "ipmi",
         "chassis": lab.api.post("/v1/chassis", {}).ok()["uuid"],
+        "network": networks.create(lab).ok()["uuid"],
         "entry": lab.history(node=node)[0]["uuid"],
         "hostname": lab.api.get(f"/v1/nodes/{node}").ok()["conductor"],
     }

@@ -151,7 +151,7 @@ def test_one_failed_bind_stops_no_other(rack):
     assert rack.ports() == []
 
 
-@pytest.mark.slow
+@pytest.mark.longest
 @pytest.mark.parametrize(
     ("method", "path", "then"),
     [

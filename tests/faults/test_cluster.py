@@ -70,6 +70,7 @@ def test_a_call_that_timed_out_does_not_run_later(start_service):
     lab.assert_unbound(vif)
 
 
+@pytest.mark.longest
 def test_outages_of_the_database_and_the_broker(start_service):
     with private_servers.PostgreSQL() as database, private_servers.RabbitMQ() as broker:
         config = {

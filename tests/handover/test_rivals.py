@@ -116,12 +116,13 @@ def test_a_short_contest(service, rack, tmp_path):
     _contest(service, rack, tmp_path, nodes=8, rounds=2, victims=["a run"])
 
 
+@pytest.mark.longest
 @pytest.mark.parametrize(
     "deployment",
     [
-        pytest.param({"database": "sqlite", "mode": "embedded"}, marks=pytest.mark.slow),
-        pytest.param({"database": "mariadb", **SPLIT}, marks=pytest.mark.servers),
-        pytest.param({"database": "postgresql", **SPLIT}, marks=pytest.mark.servers),
+        {"database": "sqlite", "mode": "embedded"},
+        {"database": "mariadb", **SPLIT},
+        {"database": "postgresql", **SPLIT},
     ],
     ids=lambda each: each["database"],
 )

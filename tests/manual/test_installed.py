@@ -21,7 +21,7 @@ def git_url(directory):
     return f"git+{processes.PROJECT_ROOT.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
+@pytest.mark.parametrize("source", [wheel, pytest.param(git_url, marks=pytest.mark.longest)])
 def test_it_serves_the_readme_example(tmp_path, source):
     uv, venv, port = processes.command("uv"), tmp_path / "venv", processes.free_port()
     processes.run(uv, "venv", "--python", sys.executable, venv)

@@ -9,8 +9,6 @@ from tests.support.relay import Relay
 from tests.support.service import Service
 from tests.support.vifs import ASYNC, record
 
-pytestmark = pytest.mark.ci
-
 
 @pytest.fixture(scope="module")
 def service():

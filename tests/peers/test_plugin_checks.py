@@ -2,8 +2,6 @@
 
 import contextlib
 
-import pytest
-
 from tests.api.common import provision
 from tests.peers.test_beside_ironic import PLUGIN, STOCK, reach
 from tests.support.http import eventually
@@ -53,7 +51,6 @@ def test_the_services_networks_count():
         assert passed(ironic, PLUGIN, **dict.fromkeys(UNSET, "misspelt")) == set()
 
 
-@pytest.mark.ci
 def test_without_them_the_checks_are_ironics():
     with beside(UNSET) as ironic:
         for kind in (STOCK, PLUGIN):

@@ -5,8 +5,6 @@ from tests.simulation import cures, seams, search, site
 
 MOST_SEEDS = 500
 MOST_OPERATIONS = 15
-# The first seeds find these.
-QUICK = ("old_wiring_goes_first", "slow_reply_awaited")
 
 
 @pytest.fixture
@@ -70,13 +68,8 @@ def test_each_cure_is_still_where_it_is_taken_out():
     ] == []
 
 
-@pytest.mark.parametrize(
-    "cure",
-    [
-        pytest.param(cure, marks=pytest.mark.slow if cure in QUICK else pytest.mark.longest)
-        for cure in cures.CURES
-    ],
-)
+@pytest.mark.longest
+@pytest.mark.parametrize("cure", cures.CURES)
 def test_a_fault_is_found_and_shrunk_when_its_cure_is_taken_out(bench, cure):
     backends = [cures.BACKEND_OF[cure]] if cure in cures.BACKEND_OF else None
     with cures.without(cure):

@@ -15,8 +15,6 @@ from tests.support.http import eventually
 from tests.support.switch_nodes import attach, findings, link
 from tests.support.wire.fabric import gateway
 
-pytestmark = pytest.mark.ci
-
 CHANGES = 200
 TENANT_VLANS = (170, 171, 172, 173)
 _TAGS = (*TENANT_VLANS, *SERVICE_VLANS.values(), IDLE_VLAN, 0, 4095)
@@ -67,6 +65,7 @@ def uplinks_with_every_vlan(fabric):
             leaf.set(UPLINK, None, UPLINK_VLANS)
 
 
+@pytest.mark.ci
 def test_no_frame_crosses_between_idle_and_tagged_only_servers(lab, fabric, new_server):
     servers = [new_server(fabric.leaves[leaf]) for leaf in (0, 0, 0, 1, 0, 1)]
     with uplinks_with_every_vlan(fabric):
@@ -84,6 +83,7 @@ def test_no_frame_crosses_between_idle_and_tagged_only_servers(lab, fabric, new_
     assert "state UP" in servers[1].run("ip", "link", "show", servers[1].NIC)
 
 
+@pytest.mark.ci
 def test_servers_on_a_service_network_reach_only_the_operators(lab, switch, new_server):
     servers, cleaning = [new_server(switch) for _ in range(3)], SERVICE_VLANS["cleaning"]
     switch.set(servers[2].switch_port, cleaning)
@@ -95,6 +95,7 @@ def test_servers_on_a_service_network_reach_only_the_operators(lab, switch, new_
     assert servers[0].reached([gateway(cleaning)], [], 1) == {(None, gateway(cleaning))}
 
 
+@pytest.mark.ci
 def test_forged_frames_do_not_disturb_another_node(lab, switch, new_server):
     victim, peer, forger = servers = [new_server(switch) for _ in range(3)]
     nodes = [enrol(lab, server) for server in servers]

@@ -14,8 +14,6 @@ from tests.support.wire.fabric import DRIVERS, Leaf
 from tests.support.wire.pinging import pinging
 from tests.support.wire.switches import BRIDGE
 
-pytestmark = pytest.mark.ci
-
 only_ovsdb = pytest.mark.parametrize("leaf", ["ovsdb"], indirect=True)
 
 

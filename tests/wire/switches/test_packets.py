@@ -14,8 +14,6 @@ from tests.support.wire.bonded_servers import BondedServer
 from tests.support.wire.fabric import SERVED_VLANS, gateway
 from tests.support.wire.switches import BRIDGE
 
-pytestmark = pytest.mark.ci
-
 CHANGES = 200
 
 
@@ -32,6 +30,7 @@ def assert_reaches_only(server, untagged=None, tagged=()):
     assert found == wanted
 
 
+@pytest.mark.ci
 def test_one_vlan_across_two_switches_isolation_and_a_detach(lab, fabric, new_server):
     servers = [new_server(fabric.leaves[leaf]) for leaf in (0, 1, 0)]
     nodes = [enrol(lab, server) for server in servers]
@@ -50,6 +49,7 @@ def test_one_vlan_across_two_switches_isolation_and_a_detach(lab, fabric, new_se
     assert not first.pings("192.0.2.2", 1)
 
 
+@pytest.mark.ci
 def test_each_target(lab, switch, new_server):
     server = new_server(switch)
     node = enrol(lab, server, target="none")
@@ -66,6 +66,7 @@ def test_each_target(lab, switch, new_server):
         assert_reaches_only(server, *vlans)
 
 
+@pytest.mark.ci
 def test_recabling(lab, fabric, new_server):
     old, new = map(new_server, fabric.leaves)
     node = enrol(lab, old)
@@ -79,6 +80,7 @@ def test_recabling(lab, fabric, new_server):
     assert_reaches_only(old)
 
 
+@pytest.mark.ci
 def test_a_server_boots_on_one_member_and_runs_on_the_bond(lab, switch):
     members = sorted(fresh_name("p")[:12] for _ in range(2))
     with BondedServer(switch, members) as server:

@@ -15,8 +15,6 @@ from tests.support.wire.pinging import pinging
 from tests.support.wire.servers import Server
 from tests.support.wire.switches import BRIDGE, Switch
 
-pytestmark = pytest.mark.ci
-
 
 def tagging_server(switch, port, server, vlan):
     """Open vSwitch stands in for the server's 802.1Q."""
